@@ -1,5 +1,6 @@
 """Stores of other releases."""
 
+import json
 import sqlite3
 import subprocess
 import sys
@@ -10,7 +11,8 @@ from support import old_stores
 
 from backstory.app import App
 from backstory.errors import StoreError
-from backstory.features import doctor, notes
+from backstory.features import doctor, notes, tracking
+from backstory.features.book import queue
 from backstory.features.book.brief import brief
 from backstory.features.recall.search import recall
 from backstory.features.saves import snapshots
@@ -62,6 +64,10 @@ def fresh_layout(tmp_path):
 def test_the_store_of_a_release_opens_whole(released, app, repo, fresh_layout):
     path = old_stores.unpack(released, app.store.path)
     counts = {table: query(path, f"SELECT count(*) FROM {table}") for table in LASTING}
+    state = query(path, "SELECT key, value FROM state")
+    app.store.value("SELECT 1")
+    assert len(state) > 20
+    assert set(state) <= set(query(path, "SELECT key, value FROM state"))
     memory = app.open(old_stores.shop(repo).root)
     assert layout(path) == fresh_layout
     assert {table: query(path, f"SELECT count(*) FROM {table}") for table in LASTING} == counts
@@ -74,6 +80,24 @@ def test_the_store_of_a_release_opens_whole(released, app, repo, fresh_layout):
         assert note.id in [hit.id for hit in recall(memory, note.text)]
     assert "缓存失效时先重试三次" in brief(memory)
     assert doctor.as_json(doctor.examine(app.store, lambda: memory))["ok"]
+
+
+def test_what_a_user_decided_in_the_first_release_still_holds(app, repo):
+    path = old_stores.unpack(old_stores.RELEASED[0], app.store.path)
+    ((note_id, project),) = query(path, "SELECT id, project FROM notes WHERE text = 'Queue is Postgres'")
+    decided = {
+        f"trusted:{project}": True,
+        f"untracked:{project}": True,
+        f"proposed:{project}": {note_id: "CLAUDE.md"},
+    }
+    with closing(sqlite3.connect(path)) as connection, connection:
+        rows = [(key, json.dumps(value)) for key, value in decided.items()]
+        connection.executemany("INSERT INTO state VALUES (?, ?)", rows)
+    memory = app.open(old_stores.shop(repo).root, for_agent=True)
+    app.tick(memory)
+    assert memory.scope.team
+    assert tracking.is_paused(memory)
+    assert [(note.id, target) for note, target in queue.candidates(memory)][:1] == [(note_id, "CLAUDE.md")]
 
 
 @pytest.mark.parametrize("number", range(1, len(schema.MIGRATIONS)))
