@@ -53,7 +53,7 @@ class App:
 
     def tick(self, memory: Memory) -> None:
         """Acts on all that is new. Any process may call it at any time: each event is acted on once."""
-        from backstory.features.ticking import tick  # Most hooks only record, and need not load it all.
+        from backstory.features.tick import tick  # Most hooks only record, and need not load it all.
 
         tick(memory)
 
@@ -62,7 +62,7 @@ class App:
 
 
 def _built_in_plugins(hook: str) -> Sequence[object]:
-    from backstory.features.book import compaction
+    from backstory.features.book import retention
     from backstory.rules import evidence, triggers
 
-    return [plugin for plugin in (evidence, triggers, compaction) if hasattr(plugin, hook)]
+    return [plugin for plugin in (evidence, triggers, retention) if hasattr(plugin, hook)]

@@ -10,11 +10,11 @@ from pathlib import Path
 from statistics import median
 
 from backstory.app import App
-from backstory.features.book import keeping
+from backstory.features.book import tick as book_tick
 from backstory.features.book.brief import brief
-from backstory.features.book.transcripts import chapters_of
-from backstory.features.contexts import managing
-from backstory.formats.book.chapters import render
+from backstory.features.book.render import render
+from backstory.features.book.story.from_transcript import chapters_of
+from backstory.features.contexts import actions
 from backstory.formats.text import count_tokens
 from backstory.model import NOTE_KINDS, Note
 from backstory.store import notes
@@ -30,7 +30,7 @@ def chapter_sizes(memory, folder):
 
 
 def scaling(app, memory):
-    managing.start(memory, "billing")
+    actions.start(memory, "billing")
     stored = 0
     for size in (100, 10_000, 100_000):
         with memory.store.transaction():
@@ -40,7 +40,9 @@ def scaling(app, memory):
                 notes.add(memory.store, note._replace(context=f"area-{number % 40}"))
         stored = size
         app.tick(memory)
-        costs = (f"{step.__name__} {_milliseconds(step, memory):.1f} ms" for step in (brief, keeping.upkeep))
+        costs = (
+            f"{step.__name__} {_milliseconds(step, memory):.1f} ms" for step in (brief, book_tick.upkeep)
+        )
         print(f"{size:>7,} notes: {', '.join(costs)}")
 
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 STEPS = (
-    ["pytest", "-q", "-n", "2", "hardening", "-m", "not hypothesis"],
+    ["pytest", "-q", "-n", "2", "system", "store", "-m", "not (hypothesis or editor or agents or packages)"],
     ["pytest", "-q", "-n", "2", ".", "-m", "hypothesis"],
     ["benchmarks.scale"],
     ["benchmarks.growth"],

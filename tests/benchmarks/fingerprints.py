@@ -18,8 +18,8 @@ from pathlib import Path
 
 from benchmarks import broken_programs as programs
 
+from backstory.features.fixes.fingerprints import fingerprint
 from backstory.rules.failures import Failure, errors_in
-from backstory.rules.fixes.fingerprints import fingerprint
 
 ESLINT_RULES = (
     "no-unused-vars no-undef no-const-assign eqeqeq no-var prefer-const no-dupe-keys no-unreachable"

@@ -16,8 +16,7 @@ from itertools import chain
 from pathlib import Path
 
 from backstory.formats.transcripts.turns import todos_after
-from backstory.rules.gathering.chores import is_chore
-from backstory.rules.gathering.extraction import from_commit, from_message
+from backstory.rules.gathering.extraction import from_commit, from_message, is_chore
 from backstory.workspace.transcripts import read
 
 LABELS = Path(__file__).with_name("gathering_labels.json")

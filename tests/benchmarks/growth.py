@@ -13,7 +13,7 @@ from support.repository import Repository
 from support.work import Work
 
 from backstory.app import App
-from backstory.features import backing_up, tracking
+from backstory.features import backup_schedule, tracking
 
 DAYS, TURNS_A_DAY = 90, 100
 
@@ -41,7 +41,7 @@ def a_day(work, day):
         if turn % 10 == 0:
             work.tick()
     work.wait(minutes=24 * 60 - 3 * TURNS_A_DAY)
-    backing_up.if_due(work.memory)
+    backup_schedule.if_due(work.memory)
 
 
 def measure(folder):

@@ -21,9 +21,9 @@ from support.repository import Repository
 
 from backstory.app import App
 from backstory.features import anchors, notes
+from backstory.features.agents.connect.config_files import own_command
 from backstory.model import NOTE_KINDS, Note
 from backstory.store import notes as stored_notes
-from backstory.workspace.host_files import own_command
 
 BASELINE = [sys.executable, "-c", "import json, sqlite3"]
 TARGETS = {"shell command": 2.5, "prompt": 6, "session start": 15}

@@ -16,8 +16,8 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from backstory.app import App
-from backstory.features.imports.importing import import_path
-from backstory.features.recall import meaning
+from backstory.features.imports.run import import_path
+from backstory.features.recall import by_meaning as recall_by_meaning
 from backstory.features.recall.search import recall
 
 UNRELATED_QUESTIONS = 100
@@ -39,7 +39,7 @@ def indexed(app, notes, folder):
     folder.mkdir()
     memory = app.open(folder)
     import_path(memory, notes)
-    meaning.index(memory, lambda done, due: None)
+    recall_by_meaning.index(memory, lambda done, due: None)
     return memory
 
 

@@ -11,7 +11,7 @@ import time
 from support.secrets import made_up_secrets
 
 from backstory.formats.text import decode
-from backstory.rules.redaction import redact
+from backstory.rules.secrets.redaction import redact
 
 SOURCE = (".py", ".js", ".ts", ".go", ".rs", ".c", ".java", ".sh", ".yml", ".yaml", ".toml", ".md", ".rst")
 HOSTILE = [

@@ -17,7 +17,7 @@ from support.work import Work
 
 from backstory.app import App
 from backstory.features import notes
-from backstory.features.contexts import managing
+from backstory.features.contexts import actions
 from backstory.features.saves import snapshots
 
 FILES_BY_HAND, HUNKS_BY_HAND, COMMITS_A_DAY = 12, 6, 5
@@ -62,7 +62,7 @@ def replay(source, count, folder):
         saves = " ".join("+".join(save.triggers) for save in reversed(new))
         print(f"{subject[:50]:50} {', '.join(work.contexts)[:60]:60} {saves}")
         work.wait(**({"minutes": 10} if number % COMMITS_A_DAY else {"hours": 22}))
-    contexts = managing.listing(work.memory, archived=True)
+    contexts = actions.listing(work.memory, archived=True)
     hours = sum(context["seconds"] for context in contexts) / 3600
     print(f"\n{len(commits)} commits, {hours:.1f} hours of work, {len(contexts)} contexts:")
     print(", ".join(f"{context['name']} {context['seconds'] // 60} min" for context in contexts))

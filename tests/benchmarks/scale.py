@@ -21,13 +21,13 @@ from support.doors import Lsp
 from support.repository import Repository
 
 from backstory.app import App
-from backstory.features import anchors, backing_up, forgetting, notes
-from backstory.features.placing import Files
+from backstory.features import anchors, backup_schedule, forgetting, notes
+from backstory.features.agents.connect.config_files import own_command
+from backstory.features.anchors.locate import Files
+from backstory.features.anchors.matcher.capture import anchor_at
 from backstory.model import DAY, NOTE_KINDS, Chapter, Note
-from backstory.rules.anchors.capture import anchor_at
 from backstory.store import chapters
 from backstory.store import notes as stored_notes
-from backstory.workspace.host_files import own_command
 
 HOOK_RUNS, HOVERS, IDLE_SECONDS = 15, 1000, 60
 KEYSTROKES_AN_HOUR, KEYSTROKES_A_SAVE = 36_000, 300
@@ -67,7 +67,7 @@ class World:
         lost.unlink()
         notes.current(self.memory)
         self.app.tick(self.memory)
-        backing_up.if_due(self.memory)
+        backup_schedule.if_due(self.memory)
 
     def _fill(self, start, span):
         memory, store, project = self.memory, self.app.store, self.memory.project.id
@@ -186,7 +186,7 @@ def upkeep(world):
     passing = notes.remember(world.memory, sentence())
     for name, work in {
         "Putting a note on code": lambda: anchors.capture(world.memory, world.paths[1], 1, 3),
-        "Backup": lambda: backing_up.take(world.memory),
+        "Backup": lambda: backup_schedule.take(world.memory),
         "Forgetting, with two backups": lambda: forgetting.forget(world.memory, passing.id),
     }.items():
         began = time.perf_counter()

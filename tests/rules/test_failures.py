@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from backstory.features.fixes.fingerprints import fingerprint
 from backstory.rules.failures import errors_in, plain
-from backstory.rules.fixes.fingerprints import fingerprint
 
 # What the real tools printed, in colour where they have it, for programs of benchmarks/broken_programs.py.
 OUTPUTS = Path(__file__).with_name("outputs")

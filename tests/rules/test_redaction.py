@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.secrets import made_up_secrets
 
-from backstory.rules.redaction import redact
+from backstory.rules.secrets.redaction import redact
 
 SECRETS = made_up_secrets()
 HARMLESS = [

@@ -3,9 +3,9 @@
 import json
 import os
 
-from backstory.features.agents.reply import Reply
-from backstory.features.agents.respond import respond
-from backstory.formats.agents import payloads
+from backstory.features.agents.hook import payloads
+from backstory.features.agents.hook.conversation import Reply
+from backstory.features.agents.hook.respond import respond
 
 
 def context_in(output):

@@ -10,8 +10,8 @@ from itertools import count
 from pathlib import Path
 
 from backstory.app import App
-from backstory.features import backing_up, forgetting, notes, promotion, tracking
-from backstory.features.book import chapters, readable
+from backstory.features import backup_schedule, forgetting, notes, promotion, tracking
+from backstory.features.book import chapters, files
 
 BATCH = 30
 
@@ -23,7 +23,7 @@ def writing(app, memory, text):
 
 
 def importing(app, memory, text):
-    from backstory.features.imports.importing import import_path
+    from backstory.features.imports.run import import_path
 
     source = app.home.parent / f"{text}.jsonl"
     lines = [json.dumps({"text": each}) for each in (text, *(f"{text}, part {n}" for n in range(BATCH)))]
@@ -32,7 +32,7 @@ def importing(app, memory, text):
 
 
 def syncing(app, memory, text):
-    from backstory.features.sync.syncing import sync
+    from backstory.features.sync.run import sync
 
     notes.remember(memory, text)
     sync(memory, str(app.home.parent / "remote.git"))
@@ -49,13 +49,13 @@ def migrating(app, memory, text):
 def rewriting(app, memory, text):
     promotion.promote(memory, notes.remember(memory, text).id, "CLAUDE.md")
     chapters.close(memory, text)
-    readable.rebuild(memory)
+    files.rebuild(memory)
 
 
 def backing_up_and_forgetting(app, memory, text):
     notes.remember(memory, text)
     passing = notes.remember(memory, f"Passing thought {hash(text)}")
-    backing_up.take(memory)
+    backup_schedule.take(memory)
     forgetting.forget(memory, passing.id)
 
 

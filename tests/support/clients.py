@@ -12,7 +12,7 @@ from typing import NamedTuple
 from support.tools import TOOLS, unavailable
 
 TESTS = Path(__file__).parents[1]
-PINNED = TESTS / "agents" / "clients"
+PINNED = TESTS / "system" / "agents" / "clients"
 INSTALLED = TOOLS / "agents"
 PROGRAMS = INSTALLED / "node_modules" / ".bin"
 

@@ -18,12 +18,12 @@ from support.work import Work
 
 from backstory.app import App
 from backstory.features import anchors, forgetting, notes
-from backstory.features.contexts import managing
-from backstory.features.imports.importing import import_path
-from backstory.features.sync.syncing import sync
+from backstory.features.contexts import actions
+from backstory.features.imports.run import import_path
+from backstory.features.sync.run import sync
 from backstory.store import schema
 
-FOLDER = Path(__file__).parent.parent / "hardening" / "stores"
+FOLDER = Path(__file__).parent.parent / "store" / "stores"
 RELEASED = sorted(FOLDER.glob("*.db.gz"))
 REMOTE = "https://example.com/acme/shop.git"
 CODE = {
@@ -70,8 +70,8 @@ def _fill(folder):
     repo, app = shop(Repository.create(folder / "acme" / "shop", clock)), App(folder / "home", clock=clock)
     memory = app.open(repo.root, session="editor:release")
     work, agent, (path,) = Work(app, memory, clock), Agent(app, repo.root), CODE
-    managing.start(memory, "billing")
-    managing.start(memory, "refunds")
+    actions.start(memory, "billing")
+    actions.start(memory, "refunds")
     notes.remember(
         memory, "Invoices round half-even", kind="decision", anchor=anchors.capture(memory, path, 2, 3)
     )

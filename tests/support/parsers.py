@@ -9,21 +9,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from backstory.errors import BackstoryError
+from backstory.features import promotion
+from backstory.features.book.working_memory import layout
+from backstory.features.fixes import fingerprints, packages, patches
+from backstory.features.recall import periods
 from backstory.features.settings.layers import Sources
 from backstory.features.settings.validation import validate
-from backstory.formats import batches, documents, injected, instructions, jsonc, packages, prose, text, times
-from backstory.formats.book import working_memory
-from backstory.formats.team import entries
-from backstory.formats.team.file import TeamFile
+from backstory.features.sync import wire
+from backstory.features.team import entries
+from backstory.features.team.file import TeamFile
+from backstory.formats import documents, injected, jsonc, prose, text, times
 from backstory.lsp.positions import path_of
 from backstory.model import Note
-from backstory.rules import commands, failures, identity, paths, prompts
-from backstory.rules.fixes import fingerprints, patches
+from backstory.rules import commands, failures, identity, paths, prompts, terms
 from backstory.rules.gathering import extraction
 from backstory.rules.paths import stays_inside
-from backstory.rules.recall import periods, terms
-from backstory.rules.redaction import redact
-from backstory.workspace.remote import without_credentials
+from backstory.rules.secrets.redaction import redact
+from backstory.workspace.sync_remote import without_credentials
 
 
 def _team_file(given):
@@ -62,11 +64,11 @@ PARSERS = {
         prose.sentences(each) for each in prose.paragraphs(injected.without_injected(given))
     ],
     "documents": documents.parse_document,
-    "instructions": lambda given: instructions.with_note(given.encode(), Note("Rates are fractions")),
-    "working memory": lambda given: list(working_memory.parse(f"## Discoveries\n{given}")),
+    "instructions": lambda given: promotion.with_note(given.encode(), Note("Rates are fractions")),
+    "working memory": lambda given: list(layout.parse(f"## Discoveries\n{given}")),
     "team file": lambda given: _team_file(f"## Semantic Memory\n{given}"),
     "team entries": entries.parse,
-    "sync records": batches.read,
+    "sync records": wire.read,
     "jsonc": _jsonc,
     "front matter": lambda given: validate(Sources(given, "", {}, {}), Path("config.toml")),
     "settings": lambda given: validate(

@@ -11,7 +11,7 @@ import click
 
 from backstory.cli.main import with_commands
 from backstory.config import all_options
-from backstory.lsp.requests import all_commands
+from backstory.lsp.dispatch import all_commands
 
 PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
 MARK = "<!-- Generated from here on: in tests/, run `python -m support.reference`. -->\n"

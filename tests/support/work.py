@@ -1,7 +1,7 @@
 """A developer at work: each action is an event some seconds later, followed by a tick."""
 
 from backstory.features import tracking
-from backstory.features.contexts import leading
+from backstory.features.contexts import leadership
 from backstory.features.saves import snapshots
 
 
@@ -46,7 +46,7 @@ class Work:
 
     @property
     def contexts(self):
-        return [context.name for context in leading.active(self.memory)]
+        return [context.name for context in leadership.active(self.memory)]
 
     @property
     def triggers(self):

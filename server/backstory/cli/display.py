@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from backstory.formats.json_views import place_label, shown_place
 from backstory.formats.times import ago
-from backstory.formats.values import place_label, shown_place
 from backstory.model import Note
 
 _STATE_COLOURS = {"fresh": "cyan", "changed": "yellow", "gone": "red"}

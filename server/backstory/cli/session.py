@@ -11,9 +11,9 @@ import click
 from backstory.app import App
 from backstory.cli import display
 from backstory.errors import BackstoryError, StoreError
-from backstory.features import backing_up
+from backstory.features import backup_schedule
 from backstory.features.memory import Memory
-from backstory.formats.values import parse_place
+from backstory.formats.json_views import parse_place
 
 Servers = dict[str, Callable[[App], None]]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -40,7 +40,7 @@ class Session:
     def tick(self) -> None:
         """After a change, so that saves, readable files and backups follow it."""
         self._tick(self.memory)
-        backing_up.if_due(self.memory)
+        backup_schedule.if_due(self.memory)
 
     def _tick(self, memory: Memory) -> None:
         # The command itself has succeeded, or only reads: a busy or read-only store must not fail it.

@@ -1,22 +1,57 @@
-"""Checks the set-up and the store, and mends what it can. Both work when the store does not open."""
+"""Checks the set-up and the store, and mends what it can. Both work when the store does not open.
+
+What `doctor` says of team memory and of syncing.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from backstory.config import TEAM_FILE
 from backstory.errors import BackstoryError, StoreBusyError, StoreError
-from backstory.features import backing_up
-from backstory.features.agents import health as agents
-from backstory.features.book import readable
+from backstory.features import backup_schedule
+from backstory.features.agents.connect import checks as connect_checks
+from backstory.features.book import files
 from backstory.features.memory import Memory
-from backstory.features.recall import health as recall
-from backstory.features.sharing import health as sharing
+from backstory.features.recall import checks as recall_checks
+from backstory.features.team import tick as team_tick
+from backstory.features.team import trust
+from backstory.features.team import write as team_write
 from backstory.formats.text import plural
-from backstory.formats.times import local
+from backstory.formats.times import ago, local
 from backstory.model import Check, Json
 from backstory.store import backups, recovery, state
 from backstory.store.database import Store
 from backstory.store.recovery import Recovery
 from backstory.workspace import git, log
+
+
+def checks(memory: Memory) -> list[Check]:
+    return [*_team_checks(memory), *_sync_checks(memory)]
+
+
+def _team_checks(memory: Memory) -> list[Check]:
+    if problem := team_tick.problem(memory):
+        return [Check("team memory", "broken", problem)]
+    if not (memory.checkout.root / TEAM_FILE).exists():
+        return []
+    notices = []
+    if memory.checkout.git_dir and not team_write.has_merge_attribute(memory):
+        notices.append(f"Branches that each add to {TEAM_FILE} may conflict: run `backstory init`")
+    if not trust.is_trusted(memory):
+        notices.append(f"Agents do not get {TEAM_FILE} until you run `backstory trust`")
+    found = [Check("team memory", "notice", notice) for notice in notices]
+    return found or [Check("team memory", "ok", f"{TEAM_FILE} is read, and agents get it too")]
+
+
+def _sync_checks(memory: Memory) -> list[Check]:
+    last = state.get(memory.store, "last_sync")
+    if last is None:
+        return []
+    when = ago(last["at"], memory.now())
+    if last["problem"]:
+        return [Check("sync", "notice", f"Failed {when}: {last['problem']}")]
+    return [Check("sync", "ok", f"Synced {when}")]
+
 
 Opener = Callable[[], Memory]
 
@@ -28,8 +63,8 @@ def examine(store: Store, open_memory: Opener) -> list[Check]:
     try:
         memory = open_memory()
         found += _set_up(memory)
-        for checks in (recall.checks, sharing.checks, agents.checks):
-            found += checks(memory)
+        for checks_of in (recall_checks.checks, checks, connect_checks.checks):
+            found += checks_of(memory)
     except BackstoryError as error:
         if found[0].state != "broken":
             found.append(Check("project", "broken", str(error)))
@@ -40,16 +75,16 @@ def repair(store: Store, open_memory: Opener, now: float) -> list[str]:
     """What was done, and what is missing."""
     done = []
     is_damaged = store.path.exists() and backups.damage(store.path)
-    if is_damaged or backing_up.was_emptied(store):
+    if is_damaged or backup_schedule.was_emptied(store):
         store.close()
         kept = recovery.keep_damaged(store.path, f"{local(now):%Y-%m-%d-%H%M}")
         done += _told(recovery.recover(store.path, needs_backup=not is_damaged))
         done.append(f"The file as it was is kept as {kept}, until a note that it holds is forgotten")
     memory = open_memory()
-    recall.rebuild(memory)
-    readable.rebuild(memory)
+    recall_checks.rebuild(memory)
+    files.rebuild(memory)
     state.bump_revision(store)
-    backing_up.take(memory)
+    backup_schedule.take(memory)
     return [*done, "Rebuilt the search index and this project's readable files, and took a backup"]
 
 
@@ -62,7 +97,7 @@ def _store(store: Store) -> Check:
     try:
         if store.path.exists() and (damage := backups.damage(store.path)):
             return Check("store", "broken", f"{store.path} is damaged ({damage}): {advice}")
-        if backing_up.was_emptied(store):
+        if backup_schedule.was_emptied(store):
             afresh = f"or remove {backups.folder(store.path)} to start afresh"
             return Check("store", "broken", f"{store.path} was emptied or removed: {advice}, {afresh}")
         with suppress(StoreBusyError), store.patience(1):
@@ -73,7 +108,7 @@ def _store(store: Store) -> Check:
 
 
 def _set_up(memory: Memory) -> Iterator[Check]:
-    yield backing_up.check(memory)
+    yield backup_schedule.check(memory)
     yield from (Check("settings", "notice", problem) for problem in memory.settings.problems)
     if git.run(memory.checkout.root, "version") is None:
         yield Check("git", "notice", "git was not found, so commits and merges are not noticed")

@@ -1,22 +1,64 @@
-"""Erasing a note from everything that holds its words."""
+"""Erasing a note from everything that holds its words.
 
-from collections.abc import Sequence
+Finding a forgotten note's words in the files that lie beside the store.
+"""
+
+import json
+import mmap
+import os
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from backstory.errors import StoreError
+from backstory.errors import BackstoryError, StoreError
 from backstory.features import notes as note_features
 from backstory.features import timeline
-from backstory.features.book import scrubbing
+from backstory.features.book import scrub
 from backstory.features.memory import Memory
 from backstory.formats.text import one_line
 from backstory.model import Note
 from backstory.rules.identity import text_digest
 from backstory.store import backups, notes, recovery, schema
 from backstory.store.database import Store
-from backstory.store.erasing import drop_events_with
+from backstory.store.events import drop_events_with
 from backstory.store.notes import Tombstone
-from backstory.workspace import erasing, files, log, remote
+from backstory.workspace import files, log, sync_remote
+
+
+def remove_those_with(candidates: Iterable[Path], traces: Sequence[str]) -> None:
+    for file in candidates:
+        with suppress(FileNotFoundError):
+            if _holds(file, traces):
+                remove(file)
+
+
+def drop_lines_with(file: Path, traces: Sequence[str]) -> None:
+    lines = files.read_text(file).splitlines(keepends=True)
+    kept = [line for line in lines if not re.search(_pattern(traces), line.encode())]
+    if kept != lines:
+        files.write_atomically(file, "".join(kept))
+
+
+def remove(file: Path) -> None:
+    try:
+        file.unlink(missing_ok=True)
+    except OSError as error:
+        raise BackstoryError(f"Cannot erase {file}: {error.strerror}") from error
+
+
+def _holds(file: Path, traces: Sequence[str]) -> bool:
+    if not os.path.getsize(file):
+        return False
+    with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return re.search(_pattern(traces), content) is not None
+
+
+def _pattern(traces: Sequence[str]) -> bytes:
+    """Each as it is and as JSON spells it, in any case."""
+    spellings = {each for trace in traces for each in (trace, json.dumps(trace, ensure_ascii=False)[1:-1])}
+    return b"(?i)" + b"|".join(re.escape(each.encode()) for each in spellings)
+
 
 # Fewer characters than this turn up in texts that have nothing to do with the note.
 _SHORTEST_TEXT, _SHORTEST_LINE = 12, 30
@@ -29,7 +71,7 @@ def forget(memory: Memory, note_id: str) -> Note:
     with memory.store.transaction():
         note = note_features.own(memory, note_id)
         erase(memory, note, memory.now())
-    remote.clear_leftovers(memory.home / "sync", older_than=0)
+    sync_remote.clear_leftovers(memory.home / "sync", older_than=0)
     return note_features.placed(memory, note)
 
 
@@ -42,7 +84,7 @@ def erase(memory: Memory, note: Note, at: float) -> None:
     with memory.store.transaction():
         texts = [note.text, *(wording.text for wording in notes.wordings(memory.store, note.id))]
         _erase_rows(memory.store, tombstone, texts)
-        scrubbing.scrub(memory, texts)
+        scrub.scrub(memory, texts)
         uneditable = [
             file for file in backups.listing(memory.store.path) if not _edit(memory, file, tombstone, texts)
         ]
@@ -62,7 +104,7 @@ def _edit(memory: Memory, backup: Path, tombstone: Tombstone, texts: Sequence[st
         if backups.schema_of(backup) == len(schema.MIGRATIONS):
             with store.transaction():
                 _erase_rows(store, tombstone, texts)
-                scrubbing.scrub_chapters(memory._replace(store=store), texts)
+                scrub.scrub_chapters(memory._replace(store=store), texts)
             return True
     return False
 
@@ -71,11 +113,11 @@ def _erase_files(memory: Memory, uneditable: list[Path], traces: list[str]) -> N
     home, store_path = memory.home, memory.store.path
     # A report is made anew whenever it is asked for.
     for file in (*backups.drafts(store_path), *home.glob(f"projects/*/{timeline.FILE}")):
-        erasing.remove(file)
+        remove(file)
     leftovers = [*recovery.damaged_copies(store_path), *home.glob("spool/*/*.json"), *files.drafts_in(home)]
-    erasing.remove_those_with([*uneditable, *leftovers], traces)
+    remove_those_with([*uneditable, *leftovers], traces)
     for file in log.paths(home):
-        erasing.drop_lines_with(file, traces)
+        drop_lines_with(file, traces)
 
 
 def _traces(texts: Sequence[str]) -> list[str]:

@@ -7,9 +7,8 @@ from backstory.features import notes, tracking
 from backstory.features.memory import Memory
 from backstory.formats.transcripts.turns import Todo, Turn, todos_after
 from backstory.model import Event, Note
-from backstory.rules.gathering.chores import is_chore
 from backstory.rules.gathering.cues import Finding
-from backstory.rules.gathering.extraction import from_commit, from_message
+from backstory.rules.gathering.extraction import from_commit, from_message, is_chore
 from backstory.store import notes as stored_notes
 
 

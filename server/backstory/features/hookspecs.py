@@ -2,7 +2,7 @@
 
 from pluggy import HookimplMarker, HookspecMarker
 
-from backstory.features.book.compaction import Strategy
+from backstory.features.book.retention import Strategy
 from backstory.features.memory import Memory
 from backstory.rules.evidence import ContextRule
 from backstory.rules.triggers import Trigger

@@ -1,20 +1,54 @@
-"""Lasting notes: writing, listing and correcting them."""
+"""Lasting notes: writing, listing and correcting them.
+
+Whose a note is, when both the store and `.memory.md` hold it.
+
+A team note's `origin` names its entry. An entry that stands for one of the user's own notes gets no
+team note, unless the team has reworded it: then the team's note hides the user's in that checkout.
+"""
 
 from functools import partial
 
-from backstory.config import NOTE_BYTES
+from backstory.config import NOTE_BYTES, TEAM_FILE
 from backstory.errors import BackstoryError
 from backstory.features import anchors, tracking
-from backstory.features.contexts import leading
+from backstory.features.anchors.locate import Buffers
+from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
-from backstory.features.placing import Buffers
-from backstory.features.sharing import ownership
 from backstory.formats.text import one_line, with_line_feeds
 from backstory.model import NOTE_KINDS, Anchor, Note
 from backstory.rules.identity import context_name, with_id
-from backstory.rules.redaction import REDACTED
+from backstory.rules.secrets.redaction import REDACTED
 from backstory.store import notes
-from backstory.store.notes import Wording
+from backstory.store.notes import REWORDED, Wording
+
+ENTRY = "team:"
+READ_FROM = "team_entry"
+"""In `Note.extra`: a digest of the entry, so that a team note is rewritten only when its entry is."""
+
+
+def taken_over(memory: Memory, note: Note) -> Note:
+    """A person who changes a team note changes it for themselves, until they promote it again."""
+    if note.checkout is None:
+        return note
+    if memory.for_agent:
+        raise BackstoryError(f"Note {note.id} is the team's: a person changes it in {TEAM_FILE}")
+    if hidden := hidden_by(memory, note):
+        if hidden.text not in (wording.text for wording in notes.wordings(memory.store, hidden.id)):
+            notes.keep_wording(memory.store, hidden.id, Wording(memory.now(), hidden.text, "reworded"))
+        return hidden._replace(text=note.text, kind=note.kind, critical=note.critical, status="current")
+    extra = {name: value for name, value in note.extra.items() if name != READ_FROM}
+    return note._replace(checkout=None, source="user", extra=extra)
+
+
+def hidden_by(memory: Memory, note: Note) -> Note | None:
+    origin = note.origin or ""
+    return notes.get(memory.store, origin.removeprefix(REWORDED)) if origin.startswith(REWORDED) else None
+
+
+def entry_key(memory: Memory, note: Note) -> str:
+    """The id that the note's entry has in the file, or will have."""
+    note = hidden_by(memory, note) or note
+    return note.origin.removeprefix(ENTRY) if note.origin and note.origin.startswith(ENTRY) else note.id
 
 
 def remember(
@@ -39,7 +73,7 @@ def remember(
         anchor = anchor or (None if is_global else _anchor_to_inherit(memory, old))
         context = context or old.context
     elif not (context or is_global):
-        context = leading.name(memory)
+        context = leadership.name(memory)
     note = Note(
         checked_text(memory, text),
         checked_kind(kind or (old.kind if old else "fact")),
@@ -70,7 +104,7 @@ def gather(memory: Memory, note: Note) -> Note | None:
     note = note._replace(
         text=text,
         project=memory.project.id,
-        context=note.context or leading.name(memory),
+        context=note.context or leadership.name(memory),
         source=note.source if note.is_automatic else "auto",
         created=created,
         updated=created,
@@ -181,7 +215,7 @@ def history(memory: Memory, note: Note) -> list[Wording]:
 
 def own(memory: Memory, note_id: str) -> Note:
     """A note that is the store's to change."""
-    return ownership.taken_over(memory, find(memory, note_id))
+    return taken_over(memory, find(memory, note_id))
 
 
 def change(memory: Memory, note: Note) -> Note:

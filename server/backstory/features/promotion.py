@@ -1,9 +1,12 @@
 """Promoting into permanent memory, which only a person does.
 
 Hooks load this module for its targets, so what only promoting needs is imported where it is used.
+
+Adding a note to a file of instructions, such as AGENTS.md, without touching a byte that is there.
 """
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +14,41 @@ from backstory.config import DOCUMENT_BYTES, TEAM_FILE
 from backstory.errors import BackstoryError
 from backstory.features import notes
 from backstory.features.book import chapters
+from backstory.features.book.render import chapter_json
 from backstory.features.memory import Memory
-from backstory.formats.book.chapters import chapter_json
-from backstory.formats.instructions import with_note
-from backstory.formats.values import note_json
+from backstory.formats import markdown
+from backstory.formats.json_views import note_json
+from backstory.formats.text import decode, detect_encoding, one_line
 from backstory.model import Chapter, Json, Note
 from backstory.workspace import files
+
+
+def with_note(content: bytes, note: Note) -> bytes:
+    """Appended in the file's own encoding and line ends, unless a line or item already says it."""
+    text = decode(content)
+    words = r"\s+".join(map(re.escape, note.text.split()))
+    if re.search(rf"(?m)^[ \t]*(?:[-*+] +)?{words}(?: \(`.*`\))?[ \t]*$", text):
+        return content
+    where = f" ({markdown.code(note.place.path)})" if note.place else ""
+    addition = f"{_separator(text)}{markdown.bullet(note.text)}{where}\n"
+    mark, encoding = detect_encoding(content)
+    if "\r\n" in content[len(mark) :].decode(encoding, errors="replace"):
+        addition = addition.replace("\n", "\r\n")
+    try:
+        return content + addition.encode(encoding)
+    except UnicodeEncodeError as error:
+        problem = f"The file is in {encoding}, which cannot hold {one_line(error.object[error.start])!r}"
+        raise BackstoryError(f"{problem}: save it as UTF-8 first") from error
+
+
+def _separator(text: str) -> str:
+    """The item joins a list that ends the file, and otherwise starts one after a blank line."""
+    if not text:
+        return ""
+    last_line = text.rstrip("\n").rpartition("\n")[2]
+    wanted = 1 if last_line.startswith(("- ", "  ")) else 2
+    return "\n" * max(0, wanted - (len(text) - len(text.rstrip("\n"))))
+
 
 GLOBAL = "global"
 TARGETS = {
@@ -41,9 +73,9 @@ def promote(memory: Memory, wanted: str, target: str | None = None) -> tuple[Not
         return _promote_note(memory, found, target)
     if _spelled(memory, target or TEAM_FILE) != TEAM_FILE or found.project != memory.project.id:
         raise BackstoryError(f"A chapter can only be promoted to its own project's {TEAM_FILE}")
-    from backstory.features.sharing import writing
+    from backstory.features.team import write as team_write
 
-    writing.share_chapter(memory, found)
+    team_write.share_chapter(memory, found)
     return found, TEAM_FILE
 
 
@@ -67,17 +99,17 @@ def _promote_note(memory: Memory, note: Note, target: str | None) -> tuple[Note,
         raise BackstoryError(f"Note {note.id} is {note.status}, so it is not worth promoting")
     target = _spelled(memory, target or default_target(memory))
     if target == GLOBAL:
-        from backstory.features.sharing import across
+        from backstory.features import global_notes
 
         # A path means nothing in other projects.
         own = notes.own(memory, note.id)._replace(project=None, anchor=None, context=None)
         with memory.store.transaction():
-            return across.absorb_copies(memory, _marked(memory, own, target)), target
+            return global_notes.absorb_copies(memory, _marked(memory, own, target)), target
     if target == TEAM_FILE:
-        from backstory.features.sharing import writing
+        from backstory.features.team import write as team_write
 
         is_here = note.project == memory.project.id
-        writing.share_note(memory, note if is_here else note._replace(anchor=None))
+        team_write.share_note(memory, note if is_here else note._replace(anchor=None))
     else:
         _write_into(_file_inside(memory, target), note)
     return (_marked(memory, note, target) if note.checkout is None else note), target

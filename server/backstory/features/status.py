@@ -2,14 +2,15 @@
 
 from functools import partial
 
-from backstory.features import anchors, progress, tracking
-from backstory.features.book import queue
-from backstory.features.contexts import leading
+from backstory.features import anchors, tracking
+from backstory.features.book import promote_queue
+from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.features.saves import snapshots
-from backstory.features.sharing import team
+from backstory.features.team import tick as team_tick
+from backstory.features.tracking import failing
+from backstory.formats.json_views import save_json
 from backstory.formats.text import plural
-from backstory.formats.values import save_json
 from backstory.model import HOUR, MINUTE, Json
 from backstory.store import events, notes, state
 from backstory.workspace import git
@@ -17,9 +18,9 @@ from backstory.workspace import git
 
 def status(memory: Memory, stale_notes: int | None = None) -> Json:
     """A caller that asks often passes the count of stale notes that it already has."""
-    project, active, last_save = memory.project, leading.active(memory), snapshots.latest(memory)
+    project, active, last_save = memory.project, leadership.active(memory), snapshots.latest(memory)
     pending_tasks = notes.count(memory.store, memory.scope, "task")
-    last_activity = progress.last_activity(memory)
+    last_activity = failing.last_activity(memory)
     counts = f"{plural(len(active), 'active context')} | {plural(pending_tasks, 'pending task')}"
     return {
         "project": {"id": project.id, "name": project.name, "root": str(memory.checkout.root)},
@@ -32,8 +33,8 @@ def status(memory: Memory, stale_notes: int | None = None) -> Json:
         "loaded": f"✓ Loaded: {project.name} ({project.id}) | {counts}",
         "away": 0 < last_activity < memory.now() - memory.settings.working_memory.stale_hours * HOUR,
         "revision": state.revision(memory.store),
-        "warning": team.problem(memory) or _window_warning(memory),
-        "promote_queue": len(queue.candidates(memory)),
+        "warning": team_tick.problem(memory) or _window_warning(memory),
+        "promote_queue": len(promote_queue.candidates(memory)),
     }
 
 

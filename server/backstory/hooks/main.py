@@ -14,10 +14,10 @@ from typing import Any
 from backstory.app import App
 from backstory.config import Settings
 from backstory.errors import BackstoryError
-from backstory.features.agents.reply import Reply
-from backstory.features.agents.respond import respond
-from backstory.formats.agents import payloads
-from backstory.formats.agents.payloads import Hook
+from backstory.features.agents.hook import payloads
+from backstory.features.agents.hook.conversation import Reply
+from backstory.features.agents.hook.payloads import Hook
+from backstory.features.agents.hook.respond import respond
 from backstory.formats.text import decode, one_line
 from backstory.rules.commands import purposes
 
@@ -81,7 +81,7 @@ class _Run:
         respond(memory, self.reply, self.app.tick, self.started)
 
     def _put_aside(self, reply: Reply) -> None:
-        from backstory.features.agents import spool
+        from backstory.features.agents.hook import spool
 
         spool.put_aside(self.app.store.path, self.settings, reply.hook, self.started)
 

@@ -7,9 +7,9 @@ from lsprotocol import types
 from backstory.errors import StoreError
 from backstory.features import anchors, promotion
 from backstory.features.memory import Memory
-from backstory.formats.note_cards import card, lens_title
 from backstory.formats.text import one_line
-from backstory.lsp import fixes
+from backstory.lsp import cards as lsp_cards
+from backstory.lsp.cards import card, lens_title
 from backstory.lsp.documents import Document
 from backstory.lsp.open_notes import OpenNotes
 from backstory.lsp.positions import lines_of
@@ -53,7 +53,7 @@ class Annotations:
         where = document.range_of(notes[0].place) if notes and notes[0].place else None
         if errors := self._diagnostics_on(document, line, line):
             with suppress(StoreError):
-                cards += filter(None, [await self._window.aside(fixes.hover, memory, errors)])
+                cards += filter(None, [await self._window.aside(lsp_cards.hover, memory, errors)])
         content = types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(cards))
         return types.Hover(content, where) if cards else None
 
@@ -85,7 +85,7 @@ class Annotations:
                 actions += _actions_on(memory, note, uri)
         if errors := [*context.diagnostics, *self._diagnostics_on(document, *lines_of(selection))]:
             with suppress(StoreError):
-                actions += await self._window.aside(fixes.code_actions, memory, uri, errors)
+                actions += await self._window.aside(lsp_cards.code_actions, memory, uri, errors)
         return actions
 
     async def _notes_on(self, document: Document, first: int, last: int) -> list[Note]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from backstory.features.live_notes import LiveNotes
+from backstory.features.anchors.live import LiveNotes
 from backstory.features.memory import Memory
 from backstory.formats.text import split_lines
 from backstory.lsp.positions import index_in, width

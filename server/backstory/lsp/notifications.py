@@ -9,10 +9,10 @@ from pydantic import BaseModel, ValidationError
 
 from backstory.config import DOCUMENT_BYTES
 from backstory.lsp import messages
+from backstory.lsp.dispatch import Executor
 from backstory.lsp.documents import Document
-from backstory.lsp.executing import Executor
 from backstory.lsp.positions import path_of, paths_of
-from backstory.lsp.pulse import WHILE_TYPING, Pulse
+from backstory.lsp.scheduler import WHILE_TYPING, Pulse
 from backstory.lsp.tracker import Tracker
 from backstory.lsp.window import Window
 

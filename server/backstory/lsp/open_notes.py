@@ -7,12 +7,12 @@ from weakref import WeakKeyDictionary
 
 from backstory.errors import BackstoryError, StoreError
 from backstory.features import anchors
-from backstory.features.live_notes import LiveNotes
-from backstory.features.placing import Files
+from backstory.features.anchors.live import LiveNotes
+from backstory.features.anchors.locate import Files
+from backstory.features.anchors.matcher.sketch import Target
 from backstory.lsp.documents import Document
 from backstory.lsp.window import Window
 from backstory.model import Note
-from backstory.rules.anchors.target import Target
 from backstory.store import state
 from backstory.store.database import Store
 from backstory.workspace.files import stamp

@@ -15,11 +15,11 @@ from pygls.protocol import JsonRPCNotification, LanguageServerProtocol, default_
 
 from backstory.app import App
 from backstory.lsp import annotations
-from backstory.lsp.executing import Executor
+from backstory.lsp.dispatch import Executor
 from backstory.lsp.messages import EditorSettings, explained
 from backstory.lsp.notifications import Listener
 from backstory.lsp.positions import paths_of
-from backstory.lsp.pulse import Pulse
+from backstory.lsp.scheduler import Pulse
 from backstory.lsp.tracker import Tracker
 from backstory.lsp.window import Window
 from backstory.workspace.parent import exit_with_parent

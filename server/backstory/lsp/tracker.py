@@ -9,10 +9,11 @@ from pathlib import Path
 from lsprotocol import types
 
 from backstory.errors import StoreError
-from backstory.features import editing, tracking
-from backstory.features.editing import Buffer
+from backstory.features import tracking
 from backstory.features.memory import Memory
 from backstory.features.saves import snapshots
+from backstory.features.tracking import editor
+from backstory.features.tracking.editor import Buffer
 from backstory.lsp.documents import Document
 from backstory.lsp.positions import path_of
 from backstory.lsp.window import Window
@@ -99,7 +100,7 @@ class Tracker:
                 file, partial(self._buffers[file].diagnosed, lines=list(document.lines), errors=errors)
             )
         else:
-            self._about(file, partial(editing.diagnosed_closed, errors=errors))
+            self._about(file, partial(editor.diagnosed_closed, errors=errors))
 
     def command(self, folder: Path | None, line: str, exit_code: int | None, output: str) -> None:
         self.take_typing()
@@ -123,7 +124,7 @@ class Tracker:
         if files:
             self._in(
                 files[0],
-                partial(editing.file_operation, operation=operation, files=files, moved_from=moved_from),
+                partial(editor.file_operation, operation=operation, files=files, moved_from=moved_from),
             )
 
     def watched(self, changes: list[tuple[str, bool]]) -> None:
@@ -161,7 +162,7 @@ class Tracker:
         named = ((path_of(uri), was_created) for uri, was_created in watched.items())
         files = {file: new for file, new in named if file and reported.isdisjoint((file, *file.parents))}
         for memory in list(self._window.memories.values()):
-            editing.changed_outside(memory, files, at)
+            editor.changed_outside(memory, files, at)
 
     def _about(
         self, file: Path, step: Callable[[Memory, str, float], object], at: float | None = None

@@ -14,7 +14,7 @@ from backstory.app import App
 from backstory.errors import BackstoryError
 from backstory.features import projects, tracking
 from backstory.features.memory import Memory
-from backstory.features.sharing import trust
+from backstory.features.team import trust
 from backstory.lsp.documents import Document, Located
 from backstory.lsp.messages import EditorSettings
 from backstory.lsp.positions import path_of

@@ -20,10 +20,10 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from backstory.app import App
 from backstory.errors import BackstoryError
-from backstory.features import backing_up
+from backstory.features import backup_schedule
 from backstory.features.agents import tools
 from backstory.features.memory import Memory
-from backstory.features.recall import meaning
+from backstory.features.recall import by_meaning
 from backstory.formats.text import well_formed
 from backstory.workspace.parent import exit_with_parent
 from backstory.workspace.roots import find_root
@@ -121,8 +121,8 @@ class _Tools:
                 self.tick()
                 # The model is loaded only for an agent that uses the tools.
                 if self._memory:
-                    backing_up.if_due(self._memory)
-                    meaning.keep_current(self._memory)
+                    backup_schedule.if_due(self._memory)
+                    by_meaning.keep_current(self._memory)
             except Exception as error:
                 self._app.log("mcp", error)
 

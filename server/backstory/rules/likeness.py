@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from backstory.rules.recall.terms import fold, query_terms, stem, words
+from backstory.rules.terms import fold, query_terms, stem, words
 
 _NEGATIONS = frozenset(
     "not no never avoid stop cannot cant dont doesnt isnt arent wont shouldnt mustnt without".split()

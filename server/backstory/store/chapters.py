@@ -8,7 +8,7 @@ from itertools import count
 
 from backstory.formats.times import local
 from backstory.model import Chapter
-from backstory.store import search, state
+from backstory.store import search_index, state
 from backstory.store.database import Store
 
 _PARTS = ("happened", "decisions", "outcomes", "continuity", "files")
@@ -39,7 +39,7 @@ def put(store: Store, chapter: Chapter) -> Chapter:
 
 
 def index(store: Store, chapter: Chapter) -> None:
-    search.put(store, "chapter", chapter.id, chapter.project, searchable_text(chapter), chapter.ended)
+    search_index.put(store, "chapter", chapter.id, chapter.project, searchable_text(chapter), chapter.ended)
 
 
 def searchable_text(chapter: Chapter) -> str:
@@ -51,7 +51,7 @@ def remove(store: Store, chapter_id: str) -> None:
     with store.transaction():
         _outdate(store, "id = ?", chapter_id)
         store.execute("DELETE FROM chapters WHERE id = ?", [chapter_id])
-        search.drop(store, "chapter", chapter_id)
+        search_index.drop(store, "chapter", chapter_id)
         state.bump_revision(store)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from backstory.errors import BackstoryError, StoreBusyError, StoreError
 from backstory.formats.text import well_formed
-from backstory.rules.redaction import redact
+from backstory.rules.secrets.redaction import redact
 from backstory.store import schema
 
 Parameters = Sequence[Any] | Mapping[str, Any]

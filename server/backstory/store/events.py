@@ -1,10 +1,14 @@
-"""Raw events, in the order in which they arrived."""
+"""Raw events, in the order in which they arrived.
+
+Finding a forgotten note's words in tables that are not its own.
+"""
 
 import json
 import sqlite3
+from collections.abc import Sequence
 
 from backstory.model import Event, EventKind
-from backstory.store import search
+from backstory.store import search_index
 from backstory.store.database import Store
 
 
@@ -18,7 +22,7 @@ def add(store: Store, project: str, event: Event) -> int:
         ).lastrowid
         assert event_id is not None
         if event.kind == "message":
-            search.put(store, "message", str(event_id), project, json.loads(data)["text"], event.at)
+            search_index.put(store, "message", str(event_id), project, json.loads(data)["text"], event.at)
     return event_id
 
 
@@ -46,3 +50,14 @@ def latest(store: Store, project: str, kind: EventKind, limit: int, since: float
 def to_event(row: sqlite3.Row) -> Event:
     data = json.loads(row["data"])
     return Event(row["kind"], row["at"], data, row["path"], row["session"], row["checkout"], row["id"])
+
+
+def drop_events_with(store: Store, traces: Sequence[str]) -> None:
+    """Messages, commands, their output and commits. The caller scrubs the search index afterwards."""
+    if not traces:
+        return
+    holds = " OR ".join(["instr(lower(data), lower(?))"] * len(traces))
+    spelled = [json.dumps(trace, ensure_ascii=False)[1:-1] for trace in traces]
+    for (event_id,) in store.rows(f"SELECT id FROM events WHERE {holds}", spelled):
+        search_index.drop(store, "message", str(event_id))
+        store.execute("DELETE FROM events WHERE id = ?", [event_id])

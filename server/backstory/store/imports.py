@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from backstory.model import Json, Note
-from backstory.store import notes, search, state
+from backstory.store import notes, search_index, state
 from backstory.store.database import Store
 from backstory.store.notes import Wording
 
@@ -67,7 +67,7 @@ def drop(store: Store, import_id: int) -> None:
     with store.transaction():
         store.execute('DELETE FROM import_changes WHERE "import" = ?', [import_id])
         store.execute("DELETE FROM imports WHERE id = ?", [import_id])
-        search.scrub(store)
+        search_index.scrub(store)
 
 
 def all_notes(store: Store, project: str) -> list[Note]:
@@ -97,7 +97,7 @@ def drop_note(store: Store, note_id: str) -> None:
     """Unlike `notes.remove` it leaves scrubbing the index to `drop`, which does so once for all."""
     store.execute("DELETE FROM notes WHERE id = ?", [note_id])
     drop_wordings(store, note_id)
-    search.drop(store, "note", note_id)
+    search_index.drop(store, "note", note_id)
     state.bump_revision(store)
 
 

@@ -1,4 +1,7 @@
-"""Notes, their earlier wordings, and the marks that keep forgotten ones from coming back."""
+"""Notes, their earlier wordings, and the marks that keep forgotten ones from coming back.
+
+The queries behind known fixes, workflows and versions.
+"""
 
 import json
 import os
@@ -6,9 +9,9 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from backstory.model import Anchor, Note, NoteStatus, Scope
+from backstory.model import Anchor, Event, EventKind, Note, NoteStatus, Scope
 from backstory.rules.identity import text_digest
-from backstory.store import search, state
+from backstory.store import events, search_index, state
 from backstory.store.database import Store
 
 _COLUMNS = (
@@ -65,9 +68,9 @@ def _write(store: Store, statement: str, note: Note) -> Note:
     with store.transaction():
         store.execute(statement, row)
         if note.status == "current":
-            search.put(store, "note", note.id, note.project, note.text, note.created)
+            search_index.put(store, "note", note.id, note.project, note.text, note.created)
         else:
-            search.drop(store, "note", note.id)
+            search_index.drop(store, "note", note.id)
         state.bump_revision(store)
     return note
 
@@ -173,7 +176,7 @@ def remove(store: Store, note_id: str) -> None:
     with store.transaction():
         store.execute("DELETE FROM notes WHERE id = ?", [note_id])
         store.execute("DELETE FROM note_history WHERE note = ?", [note_id])
-        search.erase(store, "note", note_id)
+        search_index.erase(store, "note", note_id)
         state.bump_revision(store)
 
 
@@ -213,3 +216,32 @@ def to_note(row: sqlite3.Row) -> Note:
         checkout=row["checkout"],
         extra=json.loads(row["extra"]) if row["extra"] else {},
     )
+
+
+def by_origin(store: Store, prefix: str) -> list[Note]:
+    """Current notes of every project, newest first. What came with a repository stays in it."""
+    where = "origin >= :prefix AND origin < :prefix || '~' AND +status = 'current' AND checkout IS NULL"
+    return select(store, f"{where} ORDER BY +created DESC, +position DESC", {"prefix": prefix})
+
+
+def events_after(
+    store: Store, checkout: int, kinds: Sequence[EventKind], event_id: int, limit: int
+) -> list[Event]:
+    return _events(store, "id > ? ORDER BY id", checkout, kinds, event_id, limit)
+
+
+def events_up_to(
+    store: Store, checkout: int, kinds: Sequence[EventKind], event_id: int, limit: int
+) -> list[Event]:
+    return _events(store, "id <= ? ORDER BY id DESC", checkout, kinds, event_id, limit)[::-1]
+
+
+def _events(
+    store: Store, which: str, checkout: int, kinds: Sequence[EventKind], event_id: int, limit: int
+) -> list[Event]:
+    rows = store.rows(
+        "SELECT * FROM events WHERE checkout = ? AND kind IN (SELECT value FROM json_each(?)) "
+        f"AND {which} LIMIT ?",
+        [checkout, json.dumps(kinds), event_id, limit],
+    )
+    return [events.to_event(row) for row in rows]

@@ -1,7 +1,7 @@
 """What happened lately, and letting go of what no longer did."""
 
 from backstory.model import Event, Note
-from backstory.store import events, notes, search
+from backstory.store import events, notes, search_index
 from backstory.store.database import Store
 
 
@@ -58,7 +58,7 @@ def searchable_messages(store: Store, project: str) -> list[str]:
 def keep_searchable(store: Store, project: str, most: int) -> None:
     with store.transaction():
         for ref in searchable_messages(store, project)[most:]:
-            search.drop(store, "message", ref)
+            search_index.drop(store, "message", ref)
 
 
 def drop_events_before(store: Store, project: str, at: float) -> None:

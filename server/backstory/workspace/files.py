@@ -1,4 +1,9 @@
-"""Reading a project's files without leaving it, and writing files whole or not at all."""
+"""Reading a project's files without leaving it, and writing files whole or not at all.
+
+What is on disk, for callers to whom missing and unreadable are the same as empty.
+
+Tells which files were touched lately, without reading them.
+"""
 
 import os
 import stat
@@ -151,3 +156,56 @@ def make_folder(folder: Path, *, private: bool = True) -> None:
     if not folder.is_dir():
         make_folder(folder.parent, private=private)
         folder.mkdir(mode=0o700 if private else 0o777, exist_ok=True)
+
+
+def names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (OSError, ValueError):
+        return []
+
+
+def size_of(path: Path | str) -> int:
+    """0 for anything but a regular file."""
+    try:
+        return os.path.getsize(path) if os.path.isfile(path) else 0
+    except OSError:
+        return 0
+
+
+def tail_of(path: Path | str, most_bytes: int) -> bytes:
+    if not (size := size_of(path)):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, size - most_bytes))
+            return file.read(most_bytes)
+    except OSError:
+        return b""
+
+
+_COARSEST_FILE_TIME = 2.0
+
+
+def file_time() -> float:
+    """A moment that every later change to a file comes after. Files go by the real clock."""
+    return time.time() - _COARSEST_FILE_TIME
+
+
+def written_at(path: Path) -> float:
+    """0 if there is no such file."""
+    try:
+        return path.stat().st_mtime
+    except (OSError, ValueError):
+        return 0.0
+
+
+def touched_since(root: Path, paths: Iterable[str], moment: float) -> list[str]:
+    def is_touched(path: str) -> bool:
+        try:
+            found = os.stat(os.path.join(root, path))
+        except (OSError, ValueError):
+            return False
+        return max(found.st_mtime, found.st_ctime) >= moment
+
+    return list(filter(is_touched, paths))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from backstory.formats.text import one_line
 from backstory.formats.times import iso
-from backstory.rules.redaction import redact
+from backstory.rules.secrets.redaction import redact
 from backstory.workspace import files
 
 _LARGEST_BYTES = 200_000

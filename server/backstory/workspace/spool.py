@@ -7,7 +7,7 @@ from pathlib import Path
 
 from backstory.errors import BackstoryError
 from backstory.workspace import files
-from backstory.workspace.listing import names_in
+from backstory.workspace.files import names_in
 
 _MOST_ENTRIES = 5000
 

@@ -11,12 +11,11 @@ from difflib import SequenceMatcher
 
 from benchmarks.anchors.history import CASES, TUNED_ON, History, Region, read_cases
 
+from backstory.features.anchors.matcher.capture import anchor_at
+from backstory.features.anchors.matcher.match import follow
+from backstory.features.anchors.matcher.sketch import Target, portable
+from backstory.features.anchors.matcher.source import Source
 from backstory.model import Anchor
-from backstory.rules.anchors.capture import anchor_at
-from backstory.rules.anchors.search import follow
-from backstory.rules.anchors.sketch import portable
-from backstory.rules.anchors.source import Source
-from backstory.rules.anchors.target import Target
 
 
 class Commit:

@@ -16,7 +16,7 @@ from support.programs import function, functions, joined, start_of
 
 from backstory.app import App
 from backstory.features import anchors, notes
-from backstory.features.live_notes import LiveNotes
+from backstory.features.anchors.live import LiveNotes
 
 RUNS = 5
 NOTED = range(5, 505, 10)

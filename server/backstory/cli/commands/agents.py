@@ -4,7 +4,7 @@ import click
 
 from backstory.cli import display
 from backstory.cli.session import Session, with_session
-from backstory.formats.agents.wiring import HOSTS
+from backstory.features.agents.connect.host_table import HOSTS
 from backstory.model import Json
 
 HOST = click.Choice(list(HOSTS), case_sensitive=False)

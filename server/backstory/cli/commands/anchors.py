@@ -5,7 +5,7 @@ import click
 from backstory.cli import display
 from backstory.cli.session import Session, with_session
 from backstory.features import anchors, notes
-from backstory.formats.values import note_json, place_label
+from backstory.formats.json_views import note_json, place_label
 from backstory.model import Note
 
 _DIFF_COLOURS = {"+": "green", "-": "red"}

@@ -7,8 +7,8 @@ from backstory.cli.session import Session, with_session
 from backstory.errors import BackstoryError
 from backstory.features import promotion
 from backstory.features.book import brief as briefing
-from backstory.features.book import chapters, queue, working_memory
-from backstory.formats.book.chapters import chapter_json, render
+from backstory.features.book import chapters, promote_queue, working_memory
+from backstory.features.book.render import chapter_json, render
 from backstory.formats.text import one_line
 from backstory.formats.times import duration, local
 from backstory.model import Chapter
@@ -74,7 +74,7 @@ def show(session: Session, chapter_id: str | None) -> None:
 @with_session
 def checkpoint(session: Session) -> None:
     """Review the candidates for permanent memory, one by one. With --json, only list them."""
-    waiting = queue.candidates(session.memory)
+    waiting = promote_queue.candidates(session.memory)
     session.answer([each.as_json() for each in waiting], lambda: _review(session, waiting))
 
 
@@ -89,7 +89,7 @@ def _show_list(listed: list[Chapter]) -> None:
     display.table(("chapter", "started", "work", "title"), rows)
 
 
-def _review(session: Session, waiting: list[queue.Candidate]) -> None:
+def _review(session: Session, waiting: list[promote_queue.Candidate]) -> None:
     if not waiting:
         display.hint("Nothing waits to be promoted.")
     for note, target in waiting:
@@ -120,5 +120,5 @@ def _decide(session: Session, note_id: str, target: str) -> bool:
     if answer in ("y", "e"):
         display.success(f"Promoted to {promotion.promote(session.memory, note_id, target)[1]}")
     elif answer == "n":
-        queue.dismiss(session.memory, note_id)
+        promote_queue.dismiss(session.memory, note_id)
     return answer != "q"

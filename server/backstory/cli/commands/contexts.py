@@ -4,7 +4,7 @@ import click
 
 from backstory.cli import display
 from backstory.cli.session import Session, with_session
-from backstory.features.contexts import managing
+from backstory.features.contexts import actions
 from backstory.formats.text import one_line
 from backstory.formats.times import duration
 
@@ -19,7 +19,7 @@ def context() -> None:
 @with_session
 def list_contexts(session: Session, archived: bool) -> None:
     """List contexts, the leading one first."""
-    found = managing.listing(session.memory, archived=archived)
+    found = actions.listing(session.memory, archived=archived)
     rows = [
         (
             f"{'▸' if row['leading'] else ' '} {row['name']}",
@@ -45,7 +45,7 @@ def list_contexts(session: Session, archived: bool) -> None:
 @with_session
 def start(session: Session, name: str) -> None:
     """Say what you are working on; it takes the lead."""
-    _report(session, managing.start(session.memory, name), "Working on")
+    _report(session, actions.start(session.memory, name), "Working on")
 
 
 @context.command()
@@ -53,7 +53,7 @@ def start(session: Session, name: str) -> None:
 @with_session
 def resume(session: Session, name: str) -> None:
     """Go back to a context, and show its files and tasks."""
-    _report(session, managing.resume(session.memory, name), "Resumed")
+    _report(session, actions.resume(session.memory, name), "Resumed")
 
 
 @context.command()
@@ -61,7 +61,7 @@ def resume(session: Session, name: str) -> None:
 @with_session
 def complete(session: Session, name: str) -> None:
     """Mark a context as done. More work revives it."""
-    _report(session, managing.finish(session.memory, name, "completed"), "Completed")
+    _report(session, actions.finish(session.memory, name, "completed"), "Completed")
 
 
 @context.command()
@@ -69,23 +69,23 @@ def complete(session: Session, name: str) -> None:
 @with_session
 def archive(session: Session, name: str) -> None:
     """Put a context out of sight. More work revives it."""
-    _report(session, managing.finish(session.memory, name, "archived"), "Archived")
+    _report(session, actions.finish(session.memory, name, "archived"), "Archived")
 
 
 @context.command()
 @click.argument("name")
-@click.argument("kind", type=click.Choice(managing.LINK_KINDS), metavar="KIND")
+@click.argument("kind", type=click.Choice(actions.LINK_KINDS), metavar="KIND")
 @click.argument("other")
 @click.option("--remove", is_flag=True, help="Take the link away.")
 @with_session
 def link(session: Session, name: str, kind: str, other: str, remove: bool) -> None:
     """Link NAME to OTHER. KIND is depends, conflicts, parent (OTHER is the parent) or related."""
-    _report(session, managing.link(session.memory, name, kind, other, remove=remove), "Links of")
+    _report(session, actions.link(session.memory, name, kind, other, remove=remove), "Links of")
 
 
 def _report(session: Session, name: str, verb: str) -> None:
     session.tick()
-    details = managing.details(session.memory, name)
+    details = actions.details(session.memory, name)
 
     def show() -> None:
         display.success(f"{verb} {name}")

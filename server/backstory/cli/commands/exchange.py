@@ -57,7 +57,7 @@ def export(session: Session, path: Path, format: str | None) -> None:
 
 
 def _import(session: Session, path: Path, dry_run: bool, project: str | None = None) -> None:
-    from backstory.features.imports.importing import import_path
+    from backstory.features.imports.run import import_path
 
     with _progress_bar() as progress:
         report = import_path(session.memory, path, dry_run=dry_run, project=project, progress=progress)
@@ -66,7 +66,7 @@ def _import(session: Session, path: Path, dry_run: bool, project: str | None = N
 
 
 def _undo(session: Session) -> None:
-    from backstory.features.imports.importing import undo
+    from backstory.features.imports.run import undo
 
     with _progress_bar() as progress:
         report = undo(session.memory, progress)

@@ -8,11 +8,11 @@ from backstory.cli import display
 from backstory.cli.session import Session, with_session
 from backstory.config import NOTE_BYTES
 from backstory.features import anchors, forgetting, notes, promotion
-from backstory.features.recall.alike import neighbours
-from backstory.features.sharing import team
+from backstory.features.similar_notes import neighbours
+from backstory.features.team import tick as team_tick
+from backstory.formats.json_views import note_json
 from backstory.formats.text import decode, one_line
 from backstory.formats.times import ago, iso
-from backstory.formats.values import note_json
 from backstory.model import NOTE_KINDS, Note
 
 KIND = click.Choice(NOTE_KINDS, case_sensitive=False)
@@ -195,5 +195,5 @@ def _offer_merges(session: Session, note: Note) -> None:
 def _changed(session: Session, note: Note, verb: str) -> None:
     session.tick()
     session.answer(note_json(note), lambda: display.success(f"{verb} {note.id}: {one_line(note.text, 70)}"))
-    if hint := team.hint(session.memory, note):
+    if hint := team_tick.hint(session.memory, note):
         display.warn(hint)

@@ -9,12 +9,14 @@ import click
 
 from backstory.cli import display
 from backstory.cli.session import Session, with_session
-from backstory.features.recall import alike, health, meaning, search
-from backstory.features.recall.hits import Filters, Hit, hit_json
+from backstory.features import similar_notes
+from backstory.features.recall import by_meaning, search
+from backstory.features.recall import checks as recall_checks
+from backstory.features.recall.search import Filters, Hit, hit_json
+from backstory.features.recall.snippets import Snippet
+from backstory.formats.json_views import note_json
 from backstory.formats.text import one_line, plural
 from backstory.formats.times import ago
-from backstory.formats.values import note_json
-from backstory.rules.recall.snippets import Snippet
 
 # No server may be running, so each search reads what is new, for a second or two at most.
 _READ_BEFORE_A_SEARCH = 500
@@ -38,7 +40,7 @@ def recall(
     if len(query) > 1 and (flag := next((word for word in query if word.startswith("--")), None)):
         raise click.UsageError(f"No such option: {flag}. To search for it, put the whole query in quotes.")
     memory = session.memory
-    unread = meaning.catch_up(memory, _READ_BEFORE_A_SEARCH)
+    unread = by_meaning.catch_up(memory, _READ_BEFORE_A_SEARCH)
     narrowed = Filters(file=session.project_path(file) if file else None, **filters)
     hits = search.recall(memory, " ".join(query), limit=limit, filters=narrowed)
 
@@ -47,7 +49,7 @@ def recall(
             _show_hit(hit, memory.now())
         if not hits:
             display.hint("Nothing found.")
-        if unread or (not hits and memory.settings.recall.by_meaning and not meaning.loaded(memory)):
+        if unread or (not hits and memory.settings.recall.by_meaning and not by_meaning.loaded(memory)):
             display.hint("To search all of it by meaning too, run: backstory index")
 
     session.answer([hit_json(hit) for hit in hits], show)
@@ -60,10 +62,10 @@ def index(session: Session, rebuild: bool) -> None:
     """Fetch the embedding model if needed, and bring the search index up to date."""
     memory = session.memory
     if rebuild:
-        health.rebuild(memory)
+        recall_checks.rebuild(memory)
     model = memory.settings.recall.model if memory.settings.recall.by_meaning else None
     with _progress() as report:
-        embedded = meaning.index(memory, report) if model else 0
+        embedded = by_meaning.index(memory, report) if model else 0
     done = f"{plural(embedded, 'passage')} read with {model}" if model else "search by meaning is turned off"
     session.answer({"model": model, "embedded": embedded}, lambda: display.success(f"Up to date: {done}"))
 
@@ -72,7 +74,7 @@ def index(session: Session, rebuild: bool) -> None:
 @with_session
 def list_alike(session: Session) -> None:
     """List the pairs of notes that say nearly the same."""
-    pairs = alike.pairs(session.memory)
+    pairs = similar_notes.pairs(session.memory)
 
     def show() -> None:
         for pair in pairs:
@@ -92,7 +94,7 @@ def list_alike(session: Session) -> None:
 @with_session
 def merge(session: Session, note_id: str, into: str) -> None:
     """Merge a note into another, which gains its code, context and criticality and keeps it as history."""
-    note = alike.merge(session.memory, note_id, into)
+    note = similar_notes.merge(session.memory, note_id, into)
     session.tick()
     session.answer(
         note_json(note), lambda: display.success(f"Merged into {note.id}: {one_line(note.text, 70)}")

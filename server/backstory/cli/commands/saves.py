@@ -7,8 +7,8 @@ import click
 from backstory.cli import display
 from backstory.cli.session import Session, with_session
 from backstory.features.saves import snapshots
+from backstory.formats.json_views import save_json
 from backstory.formats.times import local
-from backstory.formats.values import save_json
 from backstory.model import Save
 
 

@@ -10,21 +10,22 @@ import click
 from backstory.cli import display
 from backstory.cli.session import Session, with_session
 from backstory.config import TEAM_FILE
-from backstory.features import promotion
-from backstory.features.sharing import across, trust, writing
+from backstory.features import global_notes, promotion
+from backstory.features.team import trust
+from backstory.features.team import write as team_write
+from backstory.formats.json_views import note_json
 from backstory.formats.text import one_line, plural
-from backstory.formats.values import note_json
 from backstory.model import Note
 
 if TYPE_CHECKING:
-    from backstory.features.sync.syncing import Outcome
+    from backstory.features.sync.run import Outcome
 
 
 @click.command()
 @with_session
 def init(session: Session) -> None:
     """Start team memory: create .memory.md, and let git merge it without conflicts."""
-    written = writing.init(session.memory)
+    written = team_write.init(session.memory)
     session.tick()
 
     def show() -> None:
@@ -50,7 +51,7 @@ def trust_command(session: Session, revoke: bool) -> None:
 @with_session
 def topics(session: Session) -> None:
     """List the global notes by topic."""
-    index = across.topics(session.memory)
+    index = global_notes.topics(session.memory)
 
     def show() -> None:
         for topic, notes in index.items():
@@ -77,11 +78,11 @@ def topics(session: Session) -> None:
 @with_session
 def sync(session: Session, remote: str | None, strategy: str | None, link: str | None) -> None:
     """Exchange all your memory with your other machines, and reconcile what your projects have learned."""
-    from backstory.features.sync import syncing  # It loads pydantic, which other commands do without.
+    from backstory.features.sync import run as sync_run  # It loads pydantic, which other commands do without.
 
     memory, may_ask = session.memory, sys.stdin.isatty() and not session.as_json
-    outcome = syncing.sync(memory, remote, strategy=strategy, link=link, folder=Path.cwd(), may_ask=may_ask)
-    if warning := syncing.warning(memory, outcome):
+    outcome = sync_run.sync(memory, remote, strategy=strategy, link=link, folder=Path.cwd(), may_ask=may_ask)
+    if warning := sync_run.warning(memory, outcome):
         display.warn(warning)
 
     def show() -> None:
@@ -110,7 +111,7 @@ def _show_exchange(outcome: "Outcome") -> None:
         )
 
 
-def _show_conflict(session: Session, conflict: across.Conflict, may_ask: bool) -> None:
+def _show_conflict(session: Session, conflict: global_notes.Conflict, may_ask: bool) -> None:
     older, newer, is_resolved = conflict
     display.say(f"Two global notes disagree:\n  older  {_brief(older)}\n  newer  {_brief(newer)}")
     if is_resolved:
@@ -118,20 +119,20 @@ def _show_conflict(session: Session, conflict: across.Conflict, may_ask: bool) -
     elif not may_ask:
         display.hint(f"  To keep the newer one: backstory merge {older.id} --into {newer.id}")
     elif (kept := click.prompt("  Keep", "both", type=click.Choice(["older", "newer", "both"]))) == "both":
-        across.decline(session.memory, older, newer)
+        global_notes.decline(session.memory, older, newer)
     else:
         winner, loser = (older, newer) if kept == "older" else (newer, older)
-        across.prefer(session.memory, winner, over=loser)
+        global_notes.prefer(session.memory, winner, over=loser)
 
 
-def _show_offer(session: Session, offer: across.Offer, may_ask: bool) -> None:
+def _show_offer(session: Session, offer: global_notes.Offer, may_ask: bool) -> None:
     display.say(f"{plural(len(offer.projects), 'project')} have learned this:\n  {_brief(offer.note)}")
     if not may_ask:
         display.hint(f"  To have it everywhere: backstory promote {offer.note.id} --to global")
     elif click.confirm("  Make it global?"):
         promotion.promote(session.memory, offer.note.id, promotion.GLOBAL)
     else:
-        across.decline(session.memory, offer.note)
+        global_notes.decline(session.memory, offer.note)
 
 
 def _counted(counts: Mapping[str, int]) -> str:

@@ -4,16 +4,15 @@ from contextlib import suppress
 
 from backstory.errors import BackstoryError
 from backstory.features import anchors, notes
-from backstory.features.book import queue
+from backstory.features.book import promote_queue
 from backstory.features.memory import Memory
 from backstory.features.recall import search
-from backstory.features.recall.alike import neighbours
-from backstory.features.recall.hits import Filters, Hit
-from backstory.formats import markdown
-from backstory.formats.agents import context as wording
-from backstory.formats.agents.context import note_entry
+from backstory.features.recall.search import Filters, Hit
+from backstory.features.similar_notes import neighbours
+from backstory.formats import agent_text, markdown
+from backstory.formats.agent_text import note_entry
+from backstory.formats.json_views import parse_place
 from backstory.formats.times import local
-from backstory.formats.values import parse_place
 from backstory.model import Anchor, Note
 
 _PAGE_BYTES = 8000
@@ -36,7 +35,7 @@ def recall(
     else:
         listed = notes.current(memory, path=path, kind=kind or None)[offset : offset + limit + 1]
         entries = [note_entry(note, _ENTRY_CHARACTERS) for note in listed]
-    count = min(limit, wording.fitting(entries, _PAGE_BYTES))
+    count = min(limit, agent_text.fitting(entries, _PAGE_BYTES))
     more = [f"More: offset={offset + count}"] if count < len(entries) else []
     return "\n".join(entries[:count] + more) or "Nothing found."
 
@@ -46,7 +45,7 @@ def hit_entry(hit: Hit) -> str:
     if hit.note:
         return note_entry(hit.note, _ENTRY_CHARACTERS) + project
     label = ", ".join(filter(None, (hit.type, hit.title, f"{local(hit.at):%Y-%m-%d}")))
-    return markdown.bullet(f"[{label}] {wording.shortened(hit.text, _ENTRY_CHARACTERS)}{project}")
+    return markdown.bullet(f"[{label}] {agent_text.shortened(hit.text, _ENTRY_CHARACTERS)}{project}")
 
 
 def remember(
@@ -88,7 +87,7 @@ def done(memory: Memory, note_id: str) -> str:
 
 
 def propose(memory: Memory, note_id: str, target: str | None) -> str:
-    note, target = queue.propose(memory, note_id, target)
+    note, target = promote_queue.propose(memory, note_id, target)
     return _receipt(f"Proposed for {target}; the developer decides with `backstory checkpoint`", note)
 
 

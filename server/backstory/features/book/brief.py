@@ -1,18 +1,18 @@
-"""What a returning person or a new agent reads first. It reads a bounded number of rows, and no model."""
+"""What a returning person or a new agent reads first. It reads a bounded number of rows, and no model.
 
-from collections.abc import Iterable, Iterator
+Fits the brief's entries into a budget. It cuts between entries, and counts what it leaves out.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from backstory.config import TEAM_FILE
 from backstory.errors import BackstoryError
 from backstory.features import anchors
-from backstory.features.book import chapters, standing
-from backstory.features.contexts import leading
-from backstory.features.memory import Memory
-from backstory.formats import markdown
-from backstory.formats.agents.context import AS_DATA
-from backstory.formats.book.brief import Budget, Entry, Section, fitted, left_out
-from backstory.formats.book.lines import (
+from backstory.features.book import chapters, current_state
+from backstory.features.book.outline import chapter_line
+from backstory.features.book.render import (
     STILL_TO_DO,
     TASKS_LEFT_OUT,
     as_text,
@@ -20,13 +20,102 @@ from backstory.formats.book.lines import (
     short_title,
     whereabouts,
 )
-from backstory.formats.book.outline import chapter_line
-from backstory.formats.book.working_memory import Line
-from backstory.formats.text import count_tokens, one_line
+from backstory.features.book.working_memory.layout import Line
+from backstory.features.contexts import leadership
+from backstory.features.memory import Memory
+from backstory.formats import markdown
+from backstory.formats.agent_text import AS_DATA, size
+from backstory.formats.injected import BRIEF_TITLE
+from backstory.formats.text import count_tokens, one_line, plural
 from backstory.formats.times import ago, duration
 from backstory.model import MINUTE, Chapter, Json, Note
-from backstory.store import notes
+from backstory.store import notes as stored_notes
 from backstory.store.chapters import newest_first
+
+# Under a small budget a section's share would not hold one line.
+_FEWEST_TOKENS = 45
+
+
+class Entry(NamedTuple):
+    text: str
+    note_id: str = ""
+    shorter: str = ""
+    """Stands in for an entry that must be there and does not fit."""
+
+
+class Section(NamedTuple):
+    heading: str
+    entries: Sequence[Entry]
+    share: float
+    """How much of the budget it may take before the later sections have had their turn."""
+    most: float = 1.0
+    """How much it may take after that."""
+    is_essential: bool = False
+    """Essential sections have both their turns before the others have one."""
+
+
+class Budget(NamedTuple):
+    tokens: int
+    bytes: int | None = None
+
+    def share(self, text: str) -> float:
+        """The part of the budget that a line takes."""
+        line = text + "\n"
+        return max(count_tokens(line) / self.tokens, (size(line) - 2) / self.bytes if self.bytes else 0.0)
+
+
+def fitted(sections: Sequence[Section], budget: Budget, footer: Callable[[set[str]], str]) -> str:
+    """`footer` says what is left out, given the ids of the notes that are shown."""
+    page = _Page(budget, 1 - budget.share(BRIEF_TITLE) - budget.share(f"\n{footer(set())}''"))
+    if page.room < 0:
+        return next(
+            (t for t in (f"{BRIEF_TITLE}\n(no room)\n", f"{BRIEF_TITLE}\n") if budget.share(t) <= 1), ""
+        )
+    for is_essential in (True, False):
+        group = [section for section in sections if section.is_essential == is_essential]
+        for section, share in [
+            *((each, each.share) for each in group),
+            *((each, each.most) for each in group),
+        ]:
+            for shortened in (False, True):
+                page.fill(section, max(share, _FEWEST_TOKENS / budget.tokens), shortened=shortened)
+    parts = [BRIEF_TITLE, *(page.text_of(section) for section in sections), footer(page.notes)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def left_out(notes: int, critical: int, tasks: int) -> str:
+    among = [f"{critical} critical"] if critical > 0 else []
+    among += [plural(tasks, "open task")] if tasks > 0 else []
+    details = f" ({', '.join(among)})" if among else ""
+    return f"_Left out: {plural(notes, 'note')}{details}. Use recall._" if notes > 0 else ""
+
+
+class _Page:
+    def __init__(self, budget: Budget, room: float) -> None:
+        self.budget = budget
+        self.room = room
+        self.notes: set[str] = set()
+        self._chosen: dict[str, dict[int, str]] = {}
+        self._used: dict[str, float] = {}
+
+    def fill(self, section: Section, share: float, *, shortened: bool) -> None:
+        chosen = self._chosen.setdefault(section.heading, {})
+        for number, entry in enumerate(section.entries):
+            text = entry.shorter if shortened else entry.text
+            if not text or number in chosen or entry.note_id in self.notes:
+                continue
+            used = self._used.get(section.heading, 0.0)
+            cost = self.budget.share(text if chosen else f"\n## {section.heading}\n{text}")
+            if cost <= min(self.room, share - used):
+                chosen[number] = text
+                self.notes.update(filter(None, [entry.note_id]))
+                self._used[section.heading] = used + cost
+                self.room -= cost
+
+    def text_of(self, section: Section) -> str:
+        chosen = self._chosen[section.heading]
+        return "\n".join([f"## {section.heading}", *(chosen[n] for n in sorted(chosen))]) if chosen else ""
+
 
 _TOKENS_A_NOTE = 12
 _MOST_ROWS = 2000
@@ -40,9 +129,9 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
     room = Budget(budget or memory.settings.brief.budget, max_bytes)
     store, scope = memory.store, memory.scope
     rows = min(room.tokens // _TOKENS_A_NOTE + 1, _MOST_ROWS)
-    critical = notes.current(store, scope, critical=True)
-    tasks = _by_worth(memory, notes.current(store, scope, kind="task", limit=rows))
-    stale = standing.stale_since(memory)
+    critical = stored_notes.current(store, scope, critical=True)
+    tasks = _by_worth(memory, stored_notes.current(store, scope, kind="task", limit=rows))
+    stale = current_state.stale_since(memory)
     doubt = f" (possibly stale: last worked on {ago(stale, memory.now())})" if stale else ""
     sections = [
         Section("Bootstrap Context", _bootstrap(memory, room), 0.15, 0.3, is_essential=True),
@@ -52,9 +141,11 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
             0.7,
             is_essential=True,
         ),
-        Section(f"Current Task{doubt}", _lines(standing.current_task(memory)), 0.1, 0.2, is_essential=True),
+        Section(
+            f"Current Task{doubt}", _lines(current_state.current_task(memory)), 0.1, 0.2, is_essential=True
+        ),
         Section(*_hand_over(memory), 0.2, 0.3, is_essential=True),
-        Section(f"State{doubt}", [*_contexts(memory), *_lines(standing.state(memory))], 0.12),
+        Section(f"State{doubt}", [*_contexts(memory), *_lines(current_state.state(memory))], 0.12),
         Section("Open tasks", _entries(memory, tasks, room), 0.15, 0.4),
         Section("Notes for this work", _entries(memory, _relevant(memory, rows // 3 + 1), room), 0.3),
         Section(
@@ -62,7 +153,7 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
         ),
         Section("Recent notes", _entries(memory, _recent(memory, rows), room), 0.1),
     ]
-    total, open_tasks = notes.count(store, scope), notes.count(store, scope, "task")
+    total, open_tasks = stored_notes.count(store, scope), stored_notes.count(store, scope, "task")
 
     def footer(shown: set[str]) -> str:
         tasks_shown = shown.intersection(note.id for note in (*tasks, *critical) if note.kind == "task")
@@ -127,12 +218,12 @@ def _lines(lines: Iterable[Line]) -> list[Entry]:
 
 
 def _contexts(memory: Memory) -> Iterator[Entry]:
-    active = leading.active(memory)[:3]
+    active = leadership.active(memory)[:3]
     for context in active:
         worked = duration(context.seconds) if context.seconds >= MINUTE else ""
         facts = ", ".join(filter(None, [context.reason, worked]))
         yield Entry(f"- {as_text(one_line(f'Context {context.name}: {facts}', 200))}")
-    if found := standing.files_in_play(memory):
+    if found := current_state.files_in_play(memory):
         yield Entry(f"- Key files: {', '.join(map(markdown.code, found[:5]))}")
 
 
@@ -153,17 +244,21 @@ def _still_open(memory: Memory, chapter: Chapter) -> Iterator[str]:
     """A task that is a note is listed with the open ones, unless it is done by now."""
     for line in (line for line in chapter.continuity if not line.startswith(TASKS_LEFT_OUT)):
         task = line.removeprefix(STILL_TO_DO)
-        if task == line or not notes.with_text(memory.store, memory.scope, task):
+        if task == line or not stored_notes.with_text(memory.store, memory.scope, task):
             yield line
 
 
 def _relevant(memory: Memory, rows: int) -> list[Note]:
     """Those of the active contexts and on their key files, the user's global ones, and standing guidance."""
     store, scope = memory.store, memory.scope
-    near = [notes.current(store, scope, context=c.name, limit=rows) for c in leading.active(memory)[:3]]
-    near += (notes.current(store, scope, path=path, limit=5) for path in standing.files_in_play(memory))
-    near.append(notes.current(store, scope._replace(project=""), limit=rows))
-    guidance = [notes.current(store, scope, kind=kind, limit=rows // 2 + 1) for kind in _GUIDING_KINDS]
+    near = [
+        stored_notes.current(store, scope, context=c.name, limit=rows) for c in leadership.active(memory)[:3]
+    ]
+    near += (
+        stored_notes.current(store, scope, path=path, limit=5) for path in current_state.files_in_play(memory)
+    )
+    near.append(stored_notes.current(store, scope._replace(project=""), limit=rows))
+    guidance = [stored_notes.current(store, scope, kind=kind, limit=rows // 2 + 1) for kind in _GUIDING_KINDS]
     # Within each group the lists take turns; what a person wrote goes before all that was gathered.
     ranked = sorted([*_in_turns(near), *_in_turns(guidance)], key=lambda note: note.is_automatic)
     return list(filter(_is_plain, ranked))[: 2 * rows]
@@ -176,7 +271,9 @@ def _in_turns(lists: list[list[Note]]) -> list[Note]:
 
 
 def _recent(memory: Memory, rows: int) -> list[Note]:
-    return sorted(filter(_is_plain, notes.current(memory.store, memory.scope, limit=rows)), key=_importance)
+    return sorted(
+        filter(_is_plain, stored_notes.current(memory.store, memory.scope, limit=rows)), key=_importance
+    )
 
 
 def _is_plain(note: Note) -> bool:
@@ -186,7 +283,7 @@ def _is_plain(note: Note) -> bool:
 
 
 def _by_worth(memory: Memory, tasks: list[Note]) -> list[Note]:
-    leader = leading.name(memory)
+    leader = leadership.name(memory)
     return sorted(tasks, key=lambda task: (task.context != leader, *_importance(task)))
 
 

@@ -1,15 +1,30 @@
-"""Closes stretches of work into chapters, and finds them again."""
+"""Closes stretches of work into chapters, and finds them again.
 
+Other checkouts, for the upkeep that they may never come back to do.
+"""
+
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from backstory.errors import BackstoryError
 from backstory.features import notes
-from backstory.features.book import checkouts, stretches
+from backstory.features.book import outline as outline_format
+from backstory.features.book import stretches
 from backstory.features.memory import Memory
-from backstory.formats.book import outline as outline_format
-from backstory.model import Chapter, Json
+from backstory.model import Chapter, Checkout, Json
 from backstory.rules.identity import with_id
-from backstory.store import chapters
+from backstory.store import chapters, projects
+
+
+def others(memory: Memory, *, everywhere: bool = False) -> Iterator[Memory]:
+    """Each as far as the store knows it: without its git directory or its own settings."""
+    for seen in projects.sightings(memory.store):
+        wanted = seen.id != memory.checkout.id and (everywhere or seen.project == memory.project.id)
+        if wanted and (project := projects.get(memory.store, seen.project)):
+            yield memory._replace(
+                project=project, checkout=Checkout(seen.id or 0, Path(seen.root)), session=""
+            )
 
 
 def close(memory: Memory, summary: str | None = None) -> Chapter | None:
@@ -54,7 +69,7 @@ def current(memory: Memory) -> Chapter | None:
 def latest(memory: Memory) -> Chapter | None:
     """The project's newest chapter; but this checkout's own, if another checkout wrote that one."""
     newest = next(iter(chapters.newest_first(memory.store, memory.project.id, 1)), None)
-    if newest and any(other.checkout_state("chapter") == newest.id for other in checkouts.others(memory)):
+    if newest and any(other.checkout_state("chapter") == newest.id for other in others(memory)):
         return chapters.get(memory.store, memory.checkout_state("chapter", "")) or newest
     return newest
 
@@ -79,6 +94,6 @@ def outline(memory: Memory) -> str:
 
 
 def _told(memory: Memory, stretch: Json) -> Chapter:
-    from backstory.features.book import narration
+    from backstory.features.book.story import from_events
 
-    return narration.chapter_of(memory, stretch, latest(memory))
+    return from_events.chapter_of(memory, stretch, latest(memory))

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import PurePosixPath
 
+from backstory.features.fixes.patches import Hunk, hunks_between, is_same_file
 from backstory.features.memory import Memory
 from backstory.formats.text import decode, split_lines
 from backstory.model import Event, Json
 from backstory.rules.failures import Failure
-from backstory.rules.fixes.patches import Hunk, hunks_between, is_same_file
 from backstory.rules.paths import is_configuration, is_generated, is_private
 from backstory.workspace import files, git
-from backstory.workspace.stamps import written_at
+from backstory.workspace.files import written_at
 
 _MOST_FILES = 40
 _MOST_PATHS = 400

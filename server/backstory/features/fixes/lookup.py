@@ -1,13 +1,18 @@
-"""Finds what cured an error before, in any project. Hooks call this."""
+"""Finds what cured an error before, in any project. Hooks call this.
 
+The text of a known fix: an error, and under it the diff that cured it.
+"""
+
+import re
 from collections.abc import Iterable
 
+from backstory.features.fixes.fingerprints import fingerprint, is_local
 from backstory.features.memory import Memory
+from backstory.formats.markdown import escape, fenced
 from backstory.formats.text import one_line
 from backstory.model import Note
 from backstory.rules.failures import Failure, errors_in, plain
-from backstory.rules.fixes.fingerprints import fingerprint, is_local
-from backstory.store import fixes
+from backstory.store import notes
 
 MOST_OFFERED = 3
 _MOST_ERRORS = 10
@@ -34,7 +39,7 @@ def origin_prefix(failure: Failure) -> str:
 def _fixes_of(memory: Memory, failure: Failure) -> list[Note]:
     # A stored error was redacted, so the one looked for must be too.
     failure = failure._replace(message=memory.store.redact(failure.message[:2000]))
-    found = fixes.by_origin(memory.store, origin_prefix(failure))
+    found = notes.by_origin(memory.store, origin_prefix(failure))
     if found and is_local(failure):
         found = [note for note in found if note.project in (memory.project.id, None)]
     wording = one_line(failure.message)
@@ -42,3 +47,28 @@ def _fixes_of(memory: Memory, failure: Failure) -> list[Note]:
         found,
         key=lambda note: (wording not in note.text, note.is_automatic, note.project != memory.project.id),
     )
+
+
+def fix_text(error: str, diff: str) -> str:
+    return f"{error}\nFixed by:\n{fenced(diff, 'diff')}"
+
+
+def fix_parts(text: str) -> tuple[str, str]:
+    """The words and the diff. People may reword a fix, so the diff can be empty."""
+    parts = re.match(r"(?s)(.*?)\n(?:Fixed by:\n)?(`{3,})diff\n(.*)\n\2$", text)
+    return (parts[1], parts[3]) if parts else (text, "")
+
+
+def fix_markdown(text: str) -> str:
+    words, diff = fix_parts(text)
+    return f"{escape(words)}\n\n{fenced(diff, 'diff')}" if diff else escape(words)
+
+
+def fix_gist(text: str) -> str:
+    """The line that says most about the change."""
+    words, diff = fix_parts(text)
+    for sign, lead in (("+", ""), ("-", "remove ")):
+        for line in diff.split("\n"):
+            if line.startswith(sign) and line[1:].strip():
+                return lead + line[1:].strip()
+    return words

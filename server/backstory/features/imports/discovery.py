@@ -8,11 +8,11 @@ from pathlib import Path
 
 from backstory.config import TEAM_FILE
 from backstory.errors import BackstoryError
-from backstory.features.imports import owners, reading
-from backstory.features.imports.planning import make_plan
+from backstory.features.imports import owners, read
+from backstory.features.imports.planner import make_plan
+from backstory.features.imports.readers.entries import as_text
 from backstory.features.memory import Memory
 from backstory.formats import jsonc
-from backstory.formats.imports.entries import as_text
 from backstory.formats.loose_json import mapping
 from backstory.formats.text import plural, well_formed
 from backstory.model import Json
@@ -78,7 +78,7 @@ def _slugs(memory: Memory) -> list[str]:
 
 def _offer(memory: Memory, path: Path) -> Json | None:
     try:
-        entries, _ = reading.read(memory, path)
+        entries, _ = read.read(memory, path)
     except BackstoryError:
         return None  # Unrelated tools use the same names.
     named = {entry.owner for entry in entries if entry.owner}

@@ -4,9 +4,9 @@ import os
 from pathlib import PurePosixPath
 
 from backstory.errors import BackstoryError
+from backstory.features.imports.readers.entries import Owner
 from backstory.features.memory import Memory
 from backstory.features.projects import mint
-from backstory.formats.imports.entries import Owner
 from backstory.model import Project
 from backstory.rules.identity import normal_remote
 from backstory.store import projects

@@ -3,21 +3,19 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
-from backstory.features.contexts import leading
+from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
-from backstory.features.recall import meaning
-from backstory.features.recall.words import match_words
-from backstory.rules.recall import ranking
-from backstory.rules.recall.passages import Passage
-from backstory.rules.recall.periods import Period, asks_only_when, named_period
-from backstory.rules.recall.ranking import NEIGHBOURS, Match, Question
-from backstory.rules.recall.terms import query_terms
-from backstory.rules.recall.word_match import WordMatch
-from backstory.store import lookup
-from backstory.store.lookup import Reach
+from backstory.features.recall import by_meaning as recall_by_meaning
+from backstory.features.recall import ranking
+from backstory.features.recall.by_words import WordMatch, match_words
+from backstory.features.recall.periods import Period, asks_only_when, named_period
+from backstory.features.recall.ranking import NEIGHBOURS, Match, Question
+from backstory.rules.terms import Passage, query_terms
+from backstory.store import search_query
+from backstory.store.search_query import Reach
 
 if TYPE_CHECKING:
-    from backstory.rules.recall.nearness import Nearness
+    from backstory.features.recall.vectors import Nearness
 
 _LEADS = 15
 
@@ -56,9 +54,9 @@ class Search(NamedTuple):
         words = match_words(memory, self.reach, subject, typing=self.typing)
         if not words.terms:
             return Ranked([])
-        near = meaning.nearness(memory, _telling_part(subject, words)) if self.by_meaning else None
+        near = recall_by_meaning.nearness(memory, _telling_part(subject, words)) if self.by_meaning else None
         usual = near.usual if near else 0
-        question = Question(words.terms, words.total, usual, period, leading.name(memory), self.open_files)
+        question = Question(words.terms, words.total, usual, period, leadership.name(memory), self.open_files)
         passages = self._first(words.best_first()) + (self._nearest(near) if near else [])
         passages += self._during(period) if period else []
         matches = _matches(passages, words, near)
@@ -67,7 +65,7 @@ class Search(NamedTuple):
         return Ranked(ranking.rank(matches + _matches(company, words, near), question, sittings), words.terms)
 
     def _first(self, ids: list[int], most: int | None = None) -> list[Passage]:
-        return lookup.first_in_reach(self.memory.store, self.reach, ids, most or self.pool)
+        return search_query.first_in_reach(self.memory.store, self.reach, ids, most or self.pool)
 
     def _nearest(self, near: "Nearness") -> list[Passage]:
         most = self.pool // 2
@@ -75,7 +73,7 @@ class Search(NamedTuple):
         if len(found) == most:
             return found
         # The nearest of all are other projects', or filtered out.
-        cosines = near.of(lookup.ids_in_reach(self.memory.store, self.reach))
+        cosines = near.of(search_query.ids_in_reach(self.memory.store, self.reach))
         return self._first(sorted(cosines, key=cosines.__getitem__, reverse=True), most)
 
     def _during(self, period: Period) -> list[Passage]:
@@ -83,12 +81,14 @@ class Search(NamedTuple):
             max(period.start, self.reach.since or 0),
             min(period.end, self.reach.until or period.end),
         )
-        return lookup.newest(self.memory.store, self.reach._replace(since=since, until=until), self.pool)
+        return search_query.newest(
+            self.memory.store, self.reach._replace(since=since, until=until), self.pool
+        )
 
     def _sittings_of_the_best(self, matches: list[Match], question: Question) -> set[int]:
         scores = ranking.own_scores(matches, question)
         best = sorted(scores, key=scores.__getitem__, reverse=True)[:_LEADS]
-        leads = lookup.written_by_hand(self.memory.store, best)
+        leads = search_query.written_by_hand(self.memory.store, best)
         return {lead + step for lead in leads for step in (0, *NEIGHBOURS)}
 
 

@@ -1,25 +1,68 @@
-"""Recall: notes, chapters and recent messages, by words and by meaning at once."""
+"""Recall: notes, chapters and recent messages, by words and by meaning at once.
+
+What a search is narrowed by, and what it gives.
+"""
 
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from backstory.config import QUERY_CHARACTERS
 from backstory.errors import BackstoryError
 from backstory.features import anchors
 from backstory.features import notes as note_features
+from backstory.features.anchors.locate import Buffers
 from backstory.features.memory import Memory
-from backstory.features.placing import Buffers
 from backstory.features.recall.candidates import Ranked, Search
-from backstory.features.recall.hits import Filters, Hit
+from backstory.features.recall.periods import named_period
+from backstory.features.recall.ranking import STALE
+from backstory.features.recall.snippets import Snippet, snippet
+from backstory.formats.json_views import note_json
 from backstory.formats.text import one_line, well_formed
-from backstory.formats.times import parse_time
-from backstory.model import Note
+from backstory.formats.times import iso, parse_time
+from backstory.model import Json, Note, Project
 from backstory.rules.identity import context_name
-from backstory.rules.recall.passages import Passage
-from backstory.rules.recall.periods import named_period
-from backstory.rules.recall.ranking import STALE
-from backstory.rules.recall.snippets import snippet
+from backstory.rules.terms import Passage
 from backstory.store import chapters, events, notes, projects
-from backstory.store.lookup import Reach
+from backstory.store.search_query import Reach
+
+
+class Filters(NamedTuple):
+    kind: str | None = None
+    """A kind of note, or `note`, `chapter` or `message`."""
+    context: str | None = None
+    file: str | None = None
+    """From the project's root. Keeps notes on its code and whatever names it."""
+    since: str | None = None
+    until: str | None = None
+    """Like `since`, a date or a period in words, which is included."""
+    all_projects: bool = False
+
+
+class Hit(NamedTuple):
+    type: str
+    id: str
+    text: str
+    """All of a note; of a chapter or a message, the part that matched."""
+    score: float
+    snippet: Snippet
+    at: float
+    project: Project | None
+    """Set when the hit is another project's."""
+    note: Note | None = None
+    title: str | None = None
+    """A chapter's title, or who wrote a message."""
+
+
+def hit_json(hit: Hit) -> Json:
+    fields = {"type": hit.type, "id": hit.id, "text": hit.text, "score": round(hit.score, 3)}
+    if hit.note:
+        fields |= note_json(hit.note)
+    else:
+        fields |= {"created": iso(hit.at), "title" if hit.type == "chapter" else "role": hit.title}
+    if hit.project:
+        fields |= {"project": hit.project.name, "project_id": hit.project.id}
+    return fields | {"snippet": hit.snippet.text}
+
 
 _POOL = 100
 # Stale notes sink, so a few more than a page are placed on their code.

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from backstory.errors import BackstoryError
-from backstory.features import progress, tracking
-from backstory.features.contexts import key_files, leading
+from backstory.features import tracking
+from backstory.features.contexts import key_files, leadership
 from backstory.features.memory import Memory
+from backstory.features.tracking import failing
 from backstory.model import Json, Save
 from backstory.rules.commands import purposes
 from backstory.rules.triggers import thinned_out
@@ -56,13 +57,13 @@ def take(memory: Memory, unsaved: Json, at: float, patch: bytes | None = None) -
 
 
 def working_state(memory: Memory) -> Json:
-    head, health = git.head(memory.checkout.git_dir), progress.health(memory)
+    head, health = git.head(memory.checkout.git_dir), failing.health(memory)
     tasks = notes.current(memory.store, memory.scope, kind="task", limit=_MOST_TASKS)
     return {
-        "contexts": [context.name for context in leading.active(memory)],
+        "contexts": [context.name for context in leadership.active(memory)],
         "branch": head.branch,
         "commit": head.commit,
-        "key_files": [file.path for file in key_files.of(memory, leading.name(memory))],
+        "key_files": [file.path for file in key_files.of(memory, leadership.name(memory))],
         # Ids alone, so that a forgotten task leaves no words here.
         "open_tasks": [task.id for task in tasks],
         "open_errors": health.open_errors()[:_MOST_ERRORS],

@@ -7,7 +7,8 @@ from backstory.errors import BackstoryError
 from backstory.features import forgetting
 from backstory.features.memory import Memory
 from backstory.features.notes import checked_text
-from backstory.formats import batches, records
+from backstory.features.sync import wire
+from backstory.formats import records
 from backstory.model import Json, KeyFile
 from backstory.rules.identity import context_name, text_digest
 from backstory.rules.paths import stays_inside
@@ -45,7 +46,7 @@ def keep_wording(memory: Memory, note_id: str, wording: Wording) -> None:
 
 def bury(memory: Memory, project: str, value: Json | None) -> None:
     """Forgetting wins over any edit, whenever that was made."""
-    read, store = batches.checked(batches.TombstoneValue, value), memory.store
+    read, store = wire.checked(wire.TombstoneValue, value), memory.store
     if (note := notes.get(store, read.id)) and note.checkout is None:
         forgetting.erase(memory, note, read.at)
     else:
@@ -93,19 +94,19 @@ def _context(memory: Memory, key: Key, project: str, value: Json) -> None:
 
 
 def _span(memory: Memory, _key: Key, project: str, value: Json) -> None:
-    read = batches.checked(batches.SpanValue, value)
+    read = wire.checked(wire.SpanValue, value)
     name = read.context and _context_name(memory, read.context)
     sync.put_span(memory.store, project, Span(name, read.started, max(read.started, read.ended)))
 
 
 def _link(memory: Memory, _key: Key, project: str, value: Json) -> None:
-    read = batches.checked(batches.LinkValue, value)
+    read = wire.checked(wire.LinkValue, value)
     link = Link(_context_name(memory, read.source), read.kind, _context_name(memory, read.target))
     contexts.put_link(memory.store, project, link)
 
 
 def _key_file(memory: Memory, _key: Key, project: str, value: Json) -> None:
-    read = batches.checked(batches.KeyFileValue, value)
+    read = wire.checked(wire.KeyFileValue, value)
     if not stays_inside(read.path):
         raise BackstoryError("its path leads out of the project")
     file = KeyFile(memory.store.redact(read.path), read.interest, read.line, read.character)

@@ -1,7 +1,7 @@
 """Connecting agents from the palette, and the tools of the editor's own chat."""
 
 from backstory.features.agents import connect as wiring
-from backstory.lsp.requests import Call, command
+from backstory.lsp.dispatch import Call, command
 from backstory.model import Json
 
 

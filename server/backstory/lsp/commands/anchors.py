@@ -3,9 +3,9 @@
 from lsprotocol import types
 
 from backstory.features import anchors, notes
-from backstory.formats.values import note_json
+from backstory.formats.json_views import note_json
+from backstory.lsp.dispatch import Call, command
 from backstory.lsp.messages import Range
-from backstory.lsp.requests import Call, command
 from backstory.model import Json, Note
 
 

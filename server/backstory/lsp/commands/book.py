@@ -1,9 +1,9 @@
 """The brief, chapters, the outline and the Promote queue."""
 
-from backstory.features.book import brief, chapters, queue, working_memory
-from backstory.formats.book.chapters import chapter_json
-from backstory.formats.values import note_json
-from backstory.lsp.requests import Call, command
+from backstory.features.book import brief, chapters, promote_queue, working_memory
+from backstory.features.book.render import chapter_json
+from backstory.formats.json_views import note_json
+from backstory.lsp.dispatch import Call, command
 from backstory.model import Json
 
 
@@ -40,12 +40,12 @@ def close(call: Call, summary: str | None = None) -> Json | None:
 
 @command("checkpoint")
 def checkpoint(call: Call) -> list[Json]:
-    return [each.as_json() for each in queue.candidates(call.memory)]
+    return [each.as_json() for each in promote_queue.candidates(call.memory)]
 
 
 @command("dismiss")
 def dismiss(call: Call, id: str) -> Json:
-    return note_json(queue.dismiss(call.memory, id))
+    return note_json(promote_queue.dismiss(call.memory, id))
 
 
 @command("working_memory")

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from backstory.lsp.dispatch import Call, command
 from backstory.lsp.positions import path_of
-from backstory.lsp.requests import Call, command
 from backstory.model import Json
 
 
@@ -16,16 +16,16 @@ def find_sources(call: Call) -> list[Json]:
 
 @command("import", in_order=False)
 def import_path(call: Call, path: str, dry_run: bool = False, project: str | None = None) -> Json:
-    from backstory.features.imports import importing
+    from backstory.features.imports import run as imports_run
 
-    return importing.import_path(call.memory, _located(call, path), dry_run=dry_run, project=project)
+    return imports_run.import_path(call.memory, _located(call, path), dry_run=dry_run, project=project)
 
 
 @command("import.undo", in_order=False)
 def undo_import(call: Call) -> Json:
-    from backstory.features.imports import importing
+    from backstory.features.imports import run as imports_run
 
-    return importing.undo(call.memory)
+    return imports_run.undo(call.memory)
 
 
 @command("export", in_order=False)

@@ -3,9 +3,9 @@
 from lsprotocol import types
 
 from backstory.features import notes
-from backstory.formats.fixes import fix_parts
-from backstory.formats.values import note_json
-from backstory.lsp.requests import Call, command
+from backstory.features.fixes.lookup import fix_parts
+from backstory.formats.json_views import note_json
+from backstory.lsp.dispatch import Call, command
 from backstory.model import Json
 
 

@@ -1,11 +1,11 @@
 """Writing, listing, correcting and promoting notes."""
 
 from backstory.features import anchors, forgetting, notes, promotion
-from backstory.features.recall.alike import neighbours
-from backstory.features.sharing import team
-from backstory.formats.values import note_json
+from backstory.features.similar_notes import neighbours
+from backstory.features.team import tick as team_tick
+from backstory.formats.json_views import note_json
+from backstory.lsp.dispatch import Call, command
 from backstory.lsp.messages import Range
-from backstory.lsp.requests import Call, command
 from backstory.model import Json, Note
 
 
@@ -102,8 +102,8 @@ def targets(call: Call) -> list[Json]:
 
 
 def _changed(call: Call, note: Note) -> Json:
-    team.upkeep(call.memory)
-    if hint := team.hint(call.memory, note):
+    team_tick.upkeep(call.memory)
+    if hint := team_tick.hint(call.memory, note):
         call.window.say_once(hint)
     return _as_in_editor(call, note)
 

@@ -3,10 +3,11 @@
 from contextlib import suppress
 
 from backstory.errors import BackstoryError
-from backstory.features.recall import alike, search
-from backstory.features.recall.hits import Filters, hit_json
-from backstory.formats.values import note_json
-from backstory.lsp.requests import Call, command
+from backstory.features import similar_notes
+from backstory.features.recall import search
+from backstory.features.recall.search import Filters, hit_json
+from backstory.formats.json_views import note_json
+from backstory.lsp.dispatch import Call, command
 from backstory.model import Json
 
 
@@ -38,9 +39,9 @@ def recall(
 
 @command("alike", in_order=False)
 def list_alike(call: Call) -> list[list[Json]]:
-    return [[note_json(note) for note in pair] for pair in alike.pairs(call.memory)]
+    return [[note_json(note) for note in pair] for pair in similar_notes.pairs(call.memory)]
 
 
 @command("merge")
 def merge(call: Call, id: str, into: str) -> Json:
-    return note_json(alike.merge(call.memory, id, into))
+    return note_json(similar_notes.merge(call.memory, id, into))

@@ -1,15 +1,16 @@
 """Team memory, trust and other machines."""
 
 from backstory.config import TEAM_FILE
-from backstory.features.sharing import trust, writing
-from backstory.features.sync import syncing
-from backstory.lsp.requests import Call, command
+from backstory.features.sync import run as sync_run
+from backstory.features.team import trust
+from backstory.features.team import write as team_write
+from backstory.lsp.dispatch import Call, command
 from backstory.model import Json
 
 
 @command("init")
 def init(call: Call) -> Json:
-    return {"path": TEAM_FILE, "written": writing.init(call.memory)}
+    return {"path": TEAM_FILE, "written": team_write.init(call.memory)}
 
 
 @command("trust")
@@ -20,7 +21,7 @@ def choose_trust(call: Call, trusted: bool = True) -> Json:
 
 @command("sync", in_order=False)
 def sync(call: Call, remote: str | None = None, link: str | None = None) -> Json:
-    outcome = syncing.sync(call.memory, remote or None, link=link)
-    if warning := syncing.warning(call.memory, outcome):
+    outcome = sync_run.sync(call.memory, remote or None, link=link)
+    if warning := sync_run.warning(call.memory, outcome):
         call.window.say_once(warning)
     return outcome.as_json()

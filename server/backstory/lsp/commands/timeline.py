@@ -1,7 +1,7 @@
 """The timeline, for the editor to show."""
 
 from backstory.features import timeline
-from backstory.lsp.requests import Call, command
+from backstory.lsp.dispatch import Call, command
 from backstory.model import Json
 
 

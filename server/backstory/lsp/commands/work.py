@@ -1,10 +1,10 @@
 """Status, contexts, saves and the tracking switch."""
 
 from backstory.features import doctor, status, tracking
-from backstory.features.contexts import managing
+from backstory.features.contexts import actions
 from backstory.features.saves import snapshots
-from backstory.formats.values import save_json
-from backstory.lsp.requests import Call, command
+from backstory.formats.json_views import save_json
+from backstory.lsp.dispatch import Call, command
 from backstory.model import Json
 
 
@@ -22,7 +22,7 @@ def pause(call: Call, paused: bool | None = None) -> Json:
 
 @command("contexts")
 def list_contexts(call: Call, all: bool = False) -> list[Json]:
-    return managing.listing(call.memory, archived=all)
+    return actions.listing(call.memory, archived=all)
 
 
 @command("context.list")
@@ -32,22 +32,22 @@ def list_contexts_as_the_terminal_names_it(call: Call, all: bool = False) -> lis
 
 @command("context.start")
 def start(call: Call, name: str) -> Json:
-    return _details(call, managing.start(call.memory, name))
+    return _details(call, actions.start(call.memory, name))
 
 
 @command("context.resume")
 def resume(call: Call, name: str) -> Json:
-    return _details(call, managing.resume(call.memory, name))
+    return _details(call, actions.resume(call.memory, name))
 
 
 @command("context.complete")
 def complete(call: Call, name: str) -> Json:
-    return _details(call, managing.finish(call.memory, name, "completed"))
+    return _details(call, actions.finish(call.memory, name, "completed"))
 
 
 @command("context.archive")
 def archive(call: Call, name: str) -> Json:
-    return _details(call, managing.finish(call.memory, name, "archived"))
+    return _details(call, actions.finish(call.memory, name, "archived"))
 
 
 @command("save")
@@ -69,4 +69,4 @@ def checks(call: Call) -> Json:
 
 def _details(call: Call, name: str) -> Json:
     call.window.app.tick(call.memory)
-    return managing.details(call.memory, name)
+    return actions.details(call.memory, name)

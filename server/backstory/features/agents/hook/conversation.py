@@ -1,0 +1,107 @@
+"""What Backstory keeps about one conversation between its hooks.
+
+The answer to one hook, which never outgrows what the host delivers whole.
+"""
+
+from binascii import crc32
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+
+from backstory.features.agents.hook import payloads
+from backstory.features.agents.hook.payloads import Hook
+from backstory.features.memory import Memory
+from backstory.formats import agent_text
+from backstory.formats.text import one_line
+from backstory.model import Note
+from backstory.store import conversations
+
+_MOST_REMEMBERED = 500
+
+
+class Progress:
+    def __init__(self) -> None:
+        self.hooks: list[tuple[str, float, int, str]] = []
+        """The key, time, digest and configuration of the last few, to know one that comes twice."""
+        self.messages: list[int] = []
+        """Digests of the messages that are stored, which the transcript will repeat."""
+        self.has_tool_hooks = False
+        self.offset = 0
+        self.followed = 0.0
+        """When the transcript was last read."""
+        self.tokens = 0
+        """Of conversation that no usage event has counted yet."""
+        self.window = 0
+        self.passed: list[int] = []
+        """The thresholds that the agent's context is now past."""
+        self.closes_at_stop = False
+        self.shown: list[str] = []
+        """The notes in the context of the agent and of each subagent."""
+        self.told = 0.0
+        """When the agent was last brought up to date."""
+        self.owed: list[str] = []
+        """Moments at which the host could not hear the answer."""
+
+
+def load(memory: Memory) -> Progress:
+    progress = Progress()
+    vars(progress).update(conversations.progress(memory.store, memory.session))
+    return progress
+
+
+@contextmanager
+def changing(memory: Memory, hook: Hook, captured: float = 0, delivered: float = 0) -> Iterator[Progress]:
+    """In one transaction, since an agent runs several tools, and so several hooks, at once."""
+    with memory.store.transaction():
+        progress = load(memory)
+        yield progress
+        kept = {
+            name: value[-_MOST_REMEMBERED:] if isinstance(value, list) else value
+            for name, value in vars(progress).items()
+        }
+        conversations.put(memory.store, memory.session, hook.host, kept, captured, delivered)
+
+
+def digest(text: str) -> int:
+    return crc32(one_line(text).encode(errors="replace"))
+
+
+_LEAST_ROOM = 300
+
+
+class Reply:
+    def __init__(self, hook: Hook) -> None:
+        self.hook = hook
+        self.blocks: list[str] = []
+        self.shown: list[str] = []
+        self.told = 0.0
+        """When this reply brought the agent up to date, if it did."""
+        self.is_settled = False
+        """The hook's event is stored, or need not be."""
+
+    @property
+    def text(self) -> str:
+        return agent_text.tagged("\n\n".join(self.blocks)) if self.hook.is_heard else ""
+
+    @property
+    def room(self) -> int:
+        return payloads.room(self.hook) - sum(agent_text.size(block) + 2 for block in self.blocks)
+
+    def add(self, text: str, notes: Iterable[Note] = ()) -> None:
+        if text.strip() and self.room > _LEAST_ROOM:
+            self.blocks.append(agent_text.clipped(text.strip(), self.room))
+            self.shown += (self._key(note) for note in notes)
+
+    def add_notes(self, heading: str, notes: Iterable[Note], shown_before: Collection[str] = ()) -> None:
+        """Those left out for lack of room do not count as shown."""
+        shown = {*shown_before, *self.shown}
+        new = [note for note in notes if self._key(note) not in shown]
+        new.sort(key=lambda note: not note.critical)
+        if new:
+            text, count = agent_text.listing(
+                heading, [agent_text.note_entry(note) for note in new], self.room
+            )
+            self.add(text, new[:count])
+
+    def _key(self, note: Note) -> str:
+        """A subagent has a context of its own, and a corrected note is new again."""
+        return f"{self.hook.subagent}/{note.id}/{note.updated:.0f}"

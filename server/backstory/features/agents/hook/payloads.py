@@ -1,0 +1,211 @@
+"""Each host's hook payload as one `Hook`, and Backstory's answer in the shape that the host reads."""
+
+import json
+from typing import Any, Literal, NamedTuple
+
+from backstory.formats.loose_json import mapping, mappings, text_in
+from backstory.formats.transcripts.tool_calls import ToolUse, tool_use
+from backstory.model import Json
+
+Moment = Literal["start", "prompt", "before_tool", "after_tool", "stop", "compacting", "compacted", "end"]
+
+# Claude Code and Codex cut what is longer.
+REPLY_BYTES = 10_000
+
+# By lower-case event name. No name means one thing to one host and another to the next.
+_EVENTS: dict[Moment, str] = {
+    "start": "sessionstart subagentstart session.created experimental.chat.system.transform",
+    "prompt": "userpromptsubmit userpromptsubmitted beforesubmitprompt beforeagent chat.message",
+    "before_tool": "pretooluse beforetool beforeshellexecution tool.execute.before",
+    "after_tool": "posttooluse posttoolusefailure aftertool afterfileedit tool.execute.after",
+    "stop": "stop agentstop afteragent afteragentresponse session.idle",
+    "compacting": "precompact precompress experimental.session.compacting",
+    "compacted": "session.compacted",
+    "end": "sessionend dispose",
+}
+# The events whose answer reaches the model.
+_HEARD = {
+    "claude": "sessionstart subagentstart userpromptsubmit posttooluse posttoolusefailure precompact",
+    "codex": "sessionstart subagentstart userpromptsubmit posttooluse",
+    "opencode": "session.created experimental.chat.system.transform chat.message tool.execute.after"
+    " experimental.session.compacting session.compacted",
+    "copilot": "sessionstart subagentstart posttooluse posttoolusefailure",
+    "cursor": "sessionstart posttooluse",
+    "gemini": "sessionstart beforeagent aftertool",
+}
+HOST_NAMES = tuple(_HEARD)
+_LAST_MESSAGE = ("last_assistant_message", "prompt_response", "text")
+
+
+class Hook(NamedTuple):
+    host: str
+    event: str
+    moment: Moment
+    session: str
+    directory: str
+    launched_in: str = ""
+    """The project's root, where nothing else marks one."""
+    key: str = ""
+    """Tells this run of the hook from any other."""
+    via: str = ""
+    """The host whose configuration ran the hook. Cursor and Copilot also run Claude Code's."""
+    subagent: str = ""
+    transcript: str = ""
+    text: str = ""
+    """The prompt, or at a stop the agent's last message."""
+    tool: ToolUse = ToolUse()
+    tokens: int = 0
+    window: int = 0
+    messages: Any = None
+    """OpenCode's conversation, which has no file."""
+
+    @property
+    def conversation(self) -> str:
+        return f"{self.host}:{self.session[:100]}"
+
+    @property
+    def is_heard(self) -> bool:
+        return self.event.lower() in _HEARD[self.host].split()
+
+
+def read(via: str, payload: Json, key: str) -> Hook | None:
+    """None for an event that Backstory has no use for."""
+    host = _host(via, payload)
+    if host == "opencode" and "input" in payload:
+        payload = _from_opencode(payload)
+    event = text_in(payload, "hook_event_name", "hookEventName") or _unnamed_event(payload)
+    moment = next((moment for moment, names in _EVENTS.items() if event.lower() in names.split()), None)
+    if moment is None:
+        return None
+    sizes = mapping(payload.get("context_window")) | payload
+    return Hook(
+        host,
+        event,
+        "compacted" if moment == "start" and payload.get("source") == "compact" else moment,
+        session=text_in(payload, "conversation_id", "session_id", "sessionId"),
+        directory=_directory(payload),
+        key=key,
+        via=via,
+        subagent=text_in(payload, "agent_id", "agentName")
+        or ("new" if event.lower() == "subagentstart" else ""),
+        transcript=text_in(payload, "transcript_path", "transcriptPath"),
+        text=text_in(payload, *(["prompt"] if moment == "prompt" else _LAST_MESSAGE)),
+        tool=_tool(host, event, payload) if moment.endswith("tool") else ToolUse(),
+        tokens=_count(sizes.get("context_tokens")),
+        window=_count(sizes.get("context_window_size")),
+        messages=payload.get("messages"),
+    )
+
+
+def reply(hook: Hook, text: str) -> str:
+    if not text or (hook.host == "claude" and hook.moment == "compacting"):
+        return text
+    nested = {"hookSpecificOutput": {"hookEventName": hook.event, "additionalContext": text}}
+    shapes: dict[str, Json] = {
+        "opencode": {"context": text},
+        "cursor": {"additional_context": text},
+        # Copilot's two engines each read one of these.
+        "copilot": {"additionalContext": text, **nested},
+    }
+    return json.dumps(shapes.get(hook.host, nested), ensure_ascii=False)
+
+
+def room(hook: Hook) -> int:
+    """How much text fits in a reply, as `context.size` measures it."""
+    return (REPLY_BYTES - 200) // (2 if hook.host == "copilot" else 1)
+
+
+def _host(via: str, payload: Json) -> str:
+    if "cursor_version" in payload:
+        return "cursor"
+    is_claudes = "permission_mode" in payload or ".claude" in text_in(payload, "transcript_path")
+    return "copilot" if via == "claude" and "timestamp" in payload and not is_claudes else via
+
+
+def _directory(payload: Json) -> str:
+    roots = payload.get("workspace_roots")
+    first_root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
+    # Cursor spells a Windows root `/c:/work`.
+    return text_in(payload, "cwd") or first_root[1 if first_root[2:3] == ":" else 0 :]
+
+
+def _unnamed_event(payload: Json) -> str:
+    """Copilot's camel-case payloads do not name their event."""
+    telling_keys = {
+        "toolResult": "postToolUse",
+        "toolName": "postToolUseFailure" if "error" in payload else "preToolUse",
+        "source": "sessionStart",
+        "prompt": "userPromptSubmitted",
+        "trigger": "preCompact",
+        "agentName": "subagentStop" if "stopReason" in payload else "subagentStart",
+        "stopReason": "agentStop",
+        "reason": "sessionEnd",
+    }
+    return next((event for key, event in telling_keys.items() if key in payload), "")
+
+
+def _tool(host: str, event: str, payload: Json) -> ToolUse:
+    # Two of Cursor's events are about one tool, whose arguments are the payload.
+    implied = {"afterFileEdit": "edit", "beforeShellExecution": "shell"}.get(event)
+    arguments = payload if implied else payload.get("tool_input", payload.get("toolArgs"))
+    results = (payload.get(key) for key in ("tool_response", "tool_result", "toolResult", "tool_output"))
+    use = tool_use(
+        implied or text_in(payload, "tool_name", "toolName"),
+        arguments,
+        next(filter(None, results), ""),
+        text_in(payload, "error", "error_message"),
+        assume_success=host not in ("codex", "opencode"),
+    )
+    is_unfinished = payload.get("is_interrupt") or mapping(arguments).get("run_in_background")
+    if is_unfinished or payload.get("failure_type") == "permission_denied":
+        use = use._replace(exit_code=None)
+    if host == "cursor" and not implied and use.changes and use.changes[0].action != "delete":
+        # `afterFileEdit` has the change itself, but only this event's answer is heard.
+        use = ToolUse(read=use.changes[0].path)
+    return use._replace(id=text_in(payload, "tool_use_id"))
+
+
+def _from_opencode(payload: Json) -> Json:
+    """The plugin sends the two arguments of one of OpenCode's hooks, and what it has seen of the session."""
+    given, output = mapping(payload["input"]), mapping(payload.get("output"))
+    properties = mapping(given.get("properties"))
+    info = mapping(properties.get("info"))
+    session = text_in(given, "sessionID") or text_in(properties, "sessionID")
+    parent = text_in(payload, "parent") or text_in(info, "parentID")
+    tokens = mapping(payload.get("tokens"))
+    counts = (tokens.get("input"), tokens.get("output"), *mapping(tokens.get("cache")).values())
+    typed = [part for part in mappings(output.get("parts")) if not part.get("synthetic")]
+    prompt = "\n".join(filter(None, (text_in(part, "text") for part in typed)))
+    # `opencode run` wraps its argument in quotes.
+    if prompt.startswith('"') and prompt.endswith('"') and '"' not in prompt[1:-1].replace('\\"', ""):
+        prompt = prompt[1:-1].replace('\\"', '"')
+    return {
+        "hook_event_name": text_in(given, "type") or _opencode_hook(given, output),
+        "session_id": parent or session,
+        "agent_id": session if parent else "",
+        "cwd": text_in(payload, "directory") or text_in(info, "directory"),
+        "prompt": prompt,
+        "text": payload.get("answer"),
+        "tool_name": given.get("tool"),
+        "tool_use_id": given.get("callID"),
+        "tool_input": given.get("args", output.get("args")),
+        "tool_response": output,
+        "context_tokens": sum(map(_count, counts)),
+        "context_window_size": payload.get("window"),
+        "messages": payload.get("messages"),
+    }
+
+
+def _opencode_hook(given: Json, output: Json) -> str:
+    if "tool" in given:
+        return "tool.execute.after" if "args" in given else "tool.execute.before"
+    telling_keys = {
+        "parts": "chat.message",
+        "system": "experimental.chat.system.transform",
+        "context": "experimental.session.compacting",
+    }
+    return next((name for key, name in telling_keys.items() if key in output), "")
+
+
+def _count(value: Any) -> int:
+    return value if isinstance(value, int) and value > 0 else 0

@@ -1,0 +1,79 @@
+"""What an agent hears with a prompt. Nothing at all, unless memory has something to add."""
+
+from contextlib import suppress
+
+from backstory.config import QUERY_CHARACTERS
+from backstory.errors import StoreError
+from backstory.features.agents.hook.conversation import Progress, Reply
+from backstory.features.book import working_memory
+from backstory.features.memory import Memory
+from backstory.features.recall.by_words import relevant
+from backstory.formats import agent_text
+from backstory.formats.injected import without_injected
+from backstory.model import Note
+from backstory.rules import prompts
+from backstory.store import events, notes
+
+_RECENT = 15
+
+
+def typed_by_user(prompt: str) -> str:
+    """Hosts send their own notices through the prompt hook too."""
+    if "<" not in prompt and not prompt.startswith("["):
+        return without_injected(prompt)
+    from backstory.formats.transcripts.rows import RowParser
+
+    turns = RowParser().turns({"type": "user", "message": {"content": prompt}})
+    return "\n".join(turn.text for turn in turns if turn.kind == "user")
+
+
+def answer(memory: Memory, reply: Reply, known: Progress) -> None:
+    prompt = reply.hook.text if reply.hook.moment == "prompt" else _last_prompt(memory)
+    if topic := prompts.topic_asked(prompt):
+        _answer_question(memory, reply, topic[:QUERY_CHARACTERS])
+    elif prompt:
+        found = _placed(memory, relevant(memory, prompt))
+        reply.add_notes("Notes that may bear on this request:", found, known.shown)
+    _add_news(memory, reply, known)
+    if prompt:
+        for text in memory.plugins.call("on_user_request", memory=memory, prompt=memory.store.redact(prompt)):
+            reply.add(str(text))
+
+
+def _answer_question(memory: Memory, reply: Reply, topic: str) -> None:
+    from backstory.features.agents.answers import hit_entry
+    from backstory.features.recall.search import recall
+
+    found = recall(memory, topic, by_meaning=False)
+    # The question itself has just been stored.
+    hits = [hit for hit in found if hit.note or not prompts.topic_asked(hit.text)]
+    if not hits:
+        reply.add("Backstory's memory has nothing in those words; its recall tool also searches by meaning.")
+        return
+    text, count = agent_text.listing("What memory holds about that:", list(map(hit_entry, hits)), reply.room)
+    reply.add(text, [hit.note for hit in hits[:count] if hit.note])
+
+
+def _add_news(memory: Memory, reply: Reply, known: Progress) -> None:
+    """What the developer and other agents wrote, in working memory or anywhere else."""
+    with suppress(StoreError):
+        if working_memory.needs_attention(memory):
+            working_memory.refresh(memory)
+    reply.told = memory.now()
+    recent = notes.current(memory.store, memory.scope, limit=_RECENT) if known.told else []
+    written = [note for note in recent if note.updated > known.told and not note.is_automatic]
+    reply.add_notes("New in working memory since the last prompt:", _placed(memory, written), known.shown)
+
+
+def _placed(memory: Memory, found: list[Note]) -> list[Note]:
+    if not any(note.anchor for note in found):
+        return found
+    from backstory.features import anchors
+
+    return anchors.placed(memory, found)
+
+
+def _last_prompt(memory: Memory) -> str:
+    messages = events.latest(memory.store, memory.project.id, "message", 20)
+    own = (event.data for event in messages if event.session == memory.session)
+    return next((str(data["text"]) for data in own if data["role"] == "user"), "")

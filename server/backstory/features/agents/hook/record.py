@@ -1,0 +1,192 @@
+"""Stores what one hook reports: all of it or, when the store fails, none.
+
+An agent's tool calls, as the same events that an editor sends.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from backstory.errors import BackstoryError, StoreError
+from backstory.features import tracking
+from backstory.features.agents.hook.conversation import Progress, changing, digest
+from backstory.features.agents.hook.payloads import Hook
+from backstory.features.memory import Memory
+from backstory.formats.loose_json import embedded, mapping, number
+from backstory.formats.text import count_tokens
+from backstory.formats.transcripts.tool_calls import Change, Hunk
+from backstory.model import DAY, Note
+from backstory.rules.commands import words_of
+from backstory.store import conversations
+from backstory.workspace import files
+from backstory.workspace.files import names_in, size_of, tail_of
+
+# Codex has no tool for reading, and the others use the shell for it too.
+_READERS = {"cat", "sed", "head", "tail", "nl", "bat", "less", "awk", "type", "get-content"}
+_MOST_FILES = 20
+_MOST_LINES = 1000
+_ROLLOUT_TAIL = 4_000_000
+
+
+def record(memory: Memory, hook: Hook, at: float) -> None:
+    tool = hook.tool
+    if tool.command:
+        ran = {"command": tool.command, "exit_code": tool.exit_code, "output": tool.output}
+        tracking.record(memory, "command", ran, at=at)
+    if path := tool.read and _in_project(memory, hook, tool.read):
+        tracking.record(memory, "focus", {"by": "agent"}, path=path, at=at)
+    changed = [(path, change) for change in tool.changes if (path := _in_project(memory, hook, change.path))]
+    for path, change in changed:
+        if change.action != "delete":
+            edit = {"by": "agent", "operation": tool.id or str(at), "bulk": tool.bulk}
+            tracking.record(memory, "edit", edit | _difference(memory, path, change), path=path, at=at)
+    for action in ("create", "delete", "rename"):
+        if paths := [path for path, change in changed if change.action == action]:
+            folders = _new_folders(memory, paths) if action == "create" else []
+            tracking.record(memory, "files", {"operation": action, "paths": paths, "folders": folders}, at=at)
+
+
+def files_touched(memory: Memory, hook: Hook) -> list[str]:
+    tool, root = hook.tool, memory.checkout.root
+    words = (
+        words_of(tool.command[:2000]) if any(reader in tool.command.lower() for reader in _READERS) else []
+    )
+    named = words[:100] if _READERS.intersection(map(str.lower, words)) else []
+    spelled = (tool.read, *(change.path for change in tool.changes), *named)
+    paths = dict.fromkeys(_in_project(memory, hook, path) for path in spelled if path)
+    return [path for path in paths if path and size_of(root / path)][:_MOST_FILES]
+
+
+def exit_code_in_rollout(hook: Hook) -> int | None:
+    """Codex tells its hooks nothing of how a command ended, but has written it down by then."""
+    for line in reversed(tail_of(hook.transcript, _ROLLOUT_TAIL).split(b"\n")):
+        if b"exit_code" in line and hook.tool.id.encode() in line:
+            item = mapping(mapping(embedded(line.decode(errors="replace")).get("payload")).get("item"))
+            if item.get("id") == hook.tool.id:
+                return number(item.get("exit_code"))
+    return None
+
+
+def _in_project(memory: Memory, hook: Hook, path: str) -> str | None:
+    return files.relative(memory.checkout.root, Path(hook.directory, path))
+
+
+def _difference(memory: Memory, path: str, change: Change) -> dict[str, object]:
+    is_placed = all(hunk.start for hunk in change.hunks)
+    text = "" if is_placed else "\n".join(files.read_lines(memory.checkout.root, path) or [])
+    hunks = [hunk._replace(start=hunk.start or _start(hunk, text)) for hunk in change.hunks]
+    lines = sorted({line for hunk in hunks for line in _changed_lines(hunk)})
+    return {"lines": lines[:_MOST_LINES], "diff": "\n".join(line for hunk in hunks for line in hunk.lines)}
+
+
+def _start(hunk: Hunk, text: str) -> int:
+    after = "\n".join(line[1:] for line in hunk.lines if not line.startswith("-"))
+    return text.count("\n", 0, max(0, text.find(after))) + 1
+
+
+def _changed_lines(hunk: Hunk) -> set[int]:
+    changed, number = set(), hunk.start
+    for line in hunk.lines:
+        if line.startswith(("+", "-")):
+            changed.add(number)
+        number += not line.startswith(("-", "\\"))
+    return changed
+
+
+def _new_folders(memory: Memory, created: list[str]) -> list[str]:
+    """Tools make folders unasked, so one that holds nothing but the new files counts as new."""
+    folders = sorted({path.rpartition("/")[0] for path in created} - {""})
+    return [
+        folder
+        for folder in folders
+        if all(f"{folder}/{name}" in created for name in names_in(memory.checkout.root / folder))
+    ]
+
+
+_TWIN_SECONDS = 10
+_RECENT_HOOKS = 20
+_MOST_REQUESTS = 30
+
+
+class Receipt(NamedTuple):
+    text: str
+    notes: tuple[Note, ...] = ()
+
+
+def capture(memory: Memory, hook: Hook, at: float) -> list[Receipt] | None:
+    """A receipt for each request to remember; None if this hook was stored before."""
+    if hook.moment in ("stop", "compacting", "end") and not hook.subagent:
+        from backstory.features.agents.hook.transcript import follow
+
+        follow(memory, hook, at)
+    with changing(memory, hook, captured=0 if tracking.is_paused(memory) else at) as progress:
+        if _came_before(progress, hook, at):
+            return None
+        progress.window = hook.window or progress.window
+        if hook.moment == "after_tool":
+            progress.has_tool_hooks = True
+            record(memory, hook, at)
+        if hook.subagent:
+            return []
+        progress.tokens += count_tokens(hook.tool.command + hook.tool.output)
+        _mark_turn(memory, hook, progress, at)
+        return _requests(memory, hook.text, at) if hook.moment == "prompt" else []
+
+
+def _came_before(progress: Progress, hook: Hook, at: float) -> bool:
+    """From the spool, after it was stored just too late; or through a second host's configuration."""
+    mark = digest(f"{hook.moment} {hook.subagent} {hook.tool.id} {hook.tool.command[:500]} {hook.text[:500]}")
+    for key, earlier, earlier_mark, via in progress.hooks:
+        is_twin = via != hook.via and earlier_mark == mark and abs(at - earlier) < _TWIN_SECONDS
+        if is_twin or key == hook.key:
+            return True
+    progress.hooks = [*progress.hooks[-_RECENT_HOOKS:], (hook.key, at, mark, hook.via)]
+    return False
+
+
+def _mark_turn(memory: Memory, hook: Hook, progress: Progress, at: float) -> None:
+    if hook.moment == "start":
+        tracking.record(memory, "opened", at=at)
+        conversations.drop_before(memory.store, hook.host, at - memory.settings.retention.event_days * DAY)
+        # A resumed or forked transcript opens with what was stored when it was said.
+        progress.offset = progress.offset or size_of(hook.transcript)
+    elif hook.moment == "end":
+        tracking.record(memory, "closed", {"why": "the session ended"}, at=at)
+    elif hook.moment == "compacting" or (hook.moment == "stop" and progress.closes_at_stop):
+        progress.closes_at_stop = False
+        tracking.record(memory, "trigger", {"name": "compaction"}, at=at)
+    elif hook.moment == "compacted" and not hook.transcript:
+        progress.passed = []
+    elif hook.moment == "prompt" and hook.text:
+        tracking.record(memory, "message", {"role": "user", "text": hook.text}, at=at)
+        progress.messages.append(digest(hook.text))
+        progress.tokens += count_tokens(hook.text)
+
+
+def _requests(memory: Memory, prompt: str, at: float) -> list[Receipt]:
+    from backstory.rules import prompts
+
+    # Redacted first, so that a request cannot take its words out of a private passage.
+    kept = prompts.to_remember(memory.store.redact(prompt)) if prompts.to_remember(prompt) else []
+    if kept or prompts.is_emphatic(prompt):
+        tracking.record(memory, "trigger", {"name": "remember"}, at=at)
+    if prompts.is_farewell(prompt):
+        tracking.record(memory, "trigger", {"name": "farewell"}, at=at)
+    if len(kept) > _MOST_REQUESTS:
+        return [Receipt(f"No note was saved: a prompt can ask for at most {_MOST_REQUESTS}.")]
+    return [_remember(memory, keep.text, keep.everywhere) for keep in kept]
+
+
+def _remember(memory: Memory, text: str, everywhere: bool) -> Receipt:
+    from backstory.features import notes
+    from backstory.formats.agent_text import note_entry
+    from backstory.rules.secrets.redaction import REDACTED
+
+    try:
+        note = notes.remember(memory, text, is_global=everywhere)
+    except StoreError:
+        raise
+    except BackstoryError as refusal:
+        return Receipt(f"The user's note was not saved. {refusal}.")
+    secrets = " A secret in it was redacted." if REDACTED in note.text else ""
+    saved = "Saved as the user asked, so there is no need to save it again."
+    return Receipt(f"{saved}{secrets}\n{note_entry(note, 200)}", (note,))

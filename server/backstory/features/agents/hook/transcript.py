@@ -1,0 +1,86 @@
+"""Hooks are triggers and the transcript is the truth: reads on from where the last hook stopped."""
+
+from pathlib import Path
+
+from backstory.errors import BackstoryError
+from backstory.features import gathering, tracking
+from backstory.features.agents.hook import conversation
+from backstory.features.agents.hook.conversation import Progress, digest
+from backstory.features.agents.hook.payloads import Hook
+from backstory.features.memory import Memory
+from backstory.formats.injected import without_injected
+from backstory.formats.text import count_tokens
+from backstory.formats.transcripts.turns import Turn
+from backstory.workspace import files, transcripts
+from backstory.workspace.files import size_of
+from backstory.workspace.transcripts import Reading
+
+_READABLE = ("claude", "codex")
+# No more can be read while the agent waits. Hooks have stored the prompts and tool calls in the rest.
+_MOST_BYTES = 4_000_000
+
+
+def follow(memory: Memory, hook: Hook, at: float) -> None:
+    """Stores what the hooks did not report, and the agent's usage."""
+    memory = memory._replace(now=lambda: at)  # A hook from the spool is dated by when it ran.
+    offset = conversation.load(memory).offset
+    reading = _read(memory, hook, offset)
+    with conversation.changing(memory, hook) as progress:
+        if progress.offset != offset:
+            return  # Another hook read it meanwhile.
+        for turn in reading.turns:
+            _record(memory, hook, progress, turn)
+        if hook.moment == "stop":
+            # The transcript may not hold the last message yet.
+            _record(memory, hook, progress, Turn("assistant", without_injected(hook.text)))
+        gathering.keep_todos(memory, reading.turns)
+        percent = _record_usage(memory, hook, progress, reading)
+        progress.offset, progress.followed = reading.offset, memory.now()
+    if percent:
+        memory.plugins.call("on_context_warning", memory=memory, percent=percent)
+
+
+def _read(memory: Memory, hook: Hook, offset: int) -> Reading:
+    if hook.host in _READABLE and size_of(hook.transcript):
+        path = Path(hook.transcript)
+        try:
+            return transcripts.read(path, max(offset, size_of(path) - _MOST_BYTES))
+        except BackstoryError as problem:
+            memory.log(f"hook {hook.host}", problem)
+    return Reading([], offset)
+
+
+def _record(memory: Memory, hook: Hook, progress: Progress, turn: Turn) -> None:
+    if turn.kind in ("user", "assistant"):
+        if turn.text.strip() and digest(turn.text) not in progress.messages:
+            progress.messages.append(digest(turn.text))
+            tracking.record(memory, "message", {"role": turn.kind, "text": turn.text})
+    elif turn.kind == "compaction":
+        progress.passed = []
+    elif progress.has_tool_hooks:
+        return
+    elif turn.kind == "command":
+        code = turn.exit_code or int(turn.failed)
+        tracking.record(memory, "command", {"command": turn.text, "exit_code": code, "output": turn.output})
+    elif turn.kind == "edit" and not turn.failed:
+        path = files.relative(memory.checkout.root, Path(hook.directory, turn.path))
+        if path:
+            tracking.record(memory, "edit", {"lines": [], "by": "agent", "diff": turn.text}, path=path)
+
+
+def _record_usage(memory: Memory, hook: Hook, progress: Progress, reading: Reading) -> int:
+    """How full the window is, if it has just passed the share that deserves a warning; else 0."""
+    limits, crossed, percent = memory.settings.window, [], 0
+    if used := hook.tokens or reading.context_tokens:
+        percent = 100 * used // (reading.window or hook.window or progress.window or limits.tokens)
+        thresholds = (limits.save_percent, limits.warn_percent, limits.close_percent)
+        passed = [threshold for threshold in thresholds if percent >= threshold]
+        crossed = [threshold for threshold in passed if threshold not in progress.passed]
+        progress.passed = passed
+        progress.closes_at_stop |= limits.close_percent in crossed
+    counted = progress.tokens + count_tokens(hook.text)
+    tokens = sum(turn.tokens for turn in reading.turns) if reading.offset else counted
+    progress.tokens = 0
+    if tokens or crossed:
+        tracking.record(memory, "usage", {"tokens": tokens, "crossed": crossed})
+    return percent if limits.warn_percent in crossed else 0

@@ -1,0 +1,106 @@
+"""A chapter, a day's log and a save, as Markdown and JSON.
+
+People's words as lines of the book, which agents read raw and people read rendered.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from backstory.formats import markdown
+from backstory.formats.json_views import place_label
+from backstory.formats.markdown import code
+from backstory.formats.text import one_line, plural
+from backstory.formats.times import duration, iso, local
+from backstory.model import Chapter, Json, Note, Save
+
+TASKS_LEFT_OUT = "(More open tasks: "
+STILL_TO_DO = "Still to do: "
+
+_CODE_SPAN = r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)"
+_MARKUP = r"<[A-Za-z/!?]|\]\(|\]:|`|^\s*(?:[#>]|~~~|[-*_= ]+$)"
+_STATES = {"fresh": "", "changed": ", changed since: may be stale", "gone": ", code gone: may be stale"}
+
+
+def as_text(text: str) -> str:
+    """Unchanged, so that it can be searched for; in a code span or block if it would render as markup."""
+    if "\n" in text:
+        return markdown.fenced(text)
+    return markdown.code(text) if re.search(_MARKUP, re.sub(_CODE_SPAN, "code", text)) else text
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(markdown.bullet(as_text(line)) for line in lines)
+
+
+def listed(names: Iterable[str], most: int) -> str:
+    """`a, b and 3 more`."""
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def whereabouts(note: Note) -> str:
+    """Where its code is, and whether it can still be believed."""
+    return markdown.code(place_label(note.place)) + _STATES[note.place.state] if note.place else ""
+
+
+def short_title(title: str, width: int = 100) -> str:
+    return as_text(one_line(title, width))
+
+
+def render(chapter: Chapter) -> str:
+    about = [
+        f"Session: {code(chapter.session or 'terminal')}",
+        f"Duration: {duration(chapter.seconds)}",
+        f"Token count: {chapter.tokens:,}",
+        *([f"Contexts: {', '.join(chapter.contexts)}"] if chapter.contexts else []),
+    ]
+    sections = {
+        "Context": about,
+        "What Happened": chapter.happened,
+        "Key Decisions": chapter.decisions,
+        "Outcomes": chapter.outcomes,
+        "Continuity Notes": chapter.continuity,
+    }
+    title = f"# Chapter: {short_title(chapter.title, 300)} — {local(chapter.started):%Y-%m-%d %H:%M}"
+    parts = (f"## {heading}\n{bullets(lines)}".rstrip() for heading, lines in sections.items())
+    return "\n\n".join([title, *parts]) + "\n"
+
+
+def chapter_json(chapter: Chapter, *, whole: bool = False) -> Json:
+    head = {
+        "id": chapter.id,
+        "title": chapter.title,
+        "started": iso(chapter.started),
+        "ended": iso(chapter.ended),
+        "seconds": round(chapter.seconds),
+        "contexts": list(chapter.contexts),
+    }
+    return head | {"text": render(chapter)} if whole else head
+
+
+def daily_log(day: str, chapters_by_file: Mapping[str, Chapter]) -> str:
+    seconds = sum(chapter.seconds for chapter in chapters_by_file.values())
+    parts = [f"# {day}", f"{duration(seconds)} of work in {plural(len(chapters_by_file), 'chapter')}."]
+    for file, chapter in chapters_by_file.items():
+        hours = f"{local(chapter.started):%H:%M}–{local(chapter.ended):%H:%M}"
+        lines = bullets([*(chapter.outcomes or chapter.happened[:3]), *chapter.decisions])
+        parts += [f"## {hours} {short_title(chapter.title)}", lines, f"[The chapter](../chapters/{file})"]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def snapshot(save: Save) -> str:
+    """Tasks go by their ids, so that forgetting one leaves nothing to erase here."""
+    state = save.state
+    fields = {
+        "Triggers": save.triggers,
+        "Contexts": state["contexts"],
+        "Branch": [state["branch"]],
+        "Commit": [state["commit"]],
+        "Key files": state["key_files"],
+        "Open tasks": state["open_tasks"],
+        "Open errors": state["open_errors"],
+        "Uncommitted work": [f"backstory saves {save.id} --patch | git apply"] if save.has_patch else [],
+    }
+    lines = (f"{name}: {', '.join(map(code, values))}" for name, values in fields.items() if any(values))
+    return f"# Save {save.id} — {local(save.at):%Y-%m-%d %H:%M}\n\n{bullets(lines)}\n"

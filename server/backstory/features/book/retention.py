@@ -1,0 +1,81 @@
+"""Memory compaction: keeps the store from growing with time. Notes and chapters are never dropped."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from backstory.features.book import chapters, files
+from backstory.features.memory import Memory
+from backstory.model import DAY, HOUR, MINUTE, Event
+from backstory.store import contexts, recent
+
+_KEY_FILE_DAYS = 365
+# Errors come in bursts.
+_ERROR_REST = 10 * MINUTE
+
+
+class Strategy(NamedTuple):
+    name: str
+    run: Callable[[Memory, str], object]
+    """Is told why memory is compacted: count, time, window, session_end or error."""
+
+
+def register_compaction_strategies() -> list[Strategy]:
+    return [
+        Strategy("fold", _fold_abandoned_work),
+        Strategy("messages", _let_go_of_messages),
+        Strategy("retention", _let_go_of_old_events),
+        Strategy("snapshots", lambda memory, _why: files.thin_out_snapshots(memory)),
+    ]
+
+
+def follow(memory: Memory, events: list[Event]) -> None:
+    why = next(filter(None, (_occasion(memory, event) for event in events)), None)
+    if not why and any(event.kind == "message" for event in events):
+        entries = len(recent.searchable_messages(memory.store, memory.project.id))
+        why = "count" if entries >= memory.settings.retention.compact_entries else None
+    if why:
+        memory.put_project_state("compaction", memory.project_state("compaction", {}) | {"due": why})
+
+
+def compact_if_due(memory: Memory) -> None:
+    if not _why_due(memory):
+        return
+    with memory.store.transaction():
+        why = _why_due(memory)  # Another window may have been first.
+        memory.put_project_state("compaction", {"last": memory.now()})
+    if why:
+        for strategy in memory.plugins.rows("register_compaction_strategies", Strategy):
+            memory.plugins.guarded(strategy.name, strategy.run, memory, why)
+
+
+def _why_due(memory: Memory) -> str | None:
+    kept = memory.project_state("compaction", {})
+    is_time = abs(memory.now() - kept.get("last", 0)) >= memory.settings.retention.compact_hours * HOUR
+    return kept.get("due") or ("time" if is_time else None)
+
+
+def _occasion(memory: Memory, event: Event) -> str | None:
+    if memory.settings.window.warn_percent in event.data.get("crossed", ()):
+        return "window"
+    if not memory.settings.retention.compact_on_events:
+        return None
+    if any(signal.endswith(("_failed", "error_lasted")) for signal in event.signals):
+        last = memory.project_state("compaction", {}).get("last", 0)
+        return "error" if event.at - last >= _ERROR_REST else None
+    return "session_end" if event.kind == "closed" else None
+
+
+def _fold_abandoned_work(memory: Memory, _why: str) -> None:
+    """A worktree can be removed before its last chapter has closed."""
+    for other in chapters.others(memory):
+        chapters.write_finished(other)
+
+
+def _let_go_of_messages(memory: Memory, _why: str) -> None:
+    recent.keep_searchable(memory.store, memory.project.id, memory.settings.retention.messages)
+
+
+def _let_go_of_old_events(memory: Memory, _why: str) -> None:
+    store, project, now = memory.store, memory.project.id, memory.now()
+    recent.drop_events_before(store, project, now - memory.settings.retention.event_days * DAY)
+    contexts.drop_key_files_before(store, project, now - _KEY_FILE_DAYS * DAY)

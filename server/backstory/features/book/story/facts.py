@@ -1,0 +1,213 @@
+"""What happened in a stretch of work, gathered from its events in one pass."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from backstory.features.book.stretches import looks_around
+from backstory.features.summary.digest import has_failed
+from backstory.formats.markdown import code
+from backstory.formats.text import count_tokens, one_line
+from backstory.formats.transcripts.turns import Turn
+from backstory.model import Event
+from backstory.rules import gist
+from backstory.rules.commands import CHECKS, purposes, simple_commands
+from backstory.rules.failures import Failure, errors_in, recognised_errors
+from backstory.rules.paths import is_generated
+
+_NO_VERDICT = (126, 127, 130)
+
+
+@dataclass
+class Exchange:
+    prompt: str
+    asked: str
+    replies: list[str] = field(default_factory=list)
+    edits: int = 0
+    is_answered: bool = False
+    """Whether the agent's words are the last thing in it."""
+
+
+@dataclass
+class Change:
+    lines: dict[int, None] = field(default_factory=dict)
+    added: list[str] = field(default_factory=list)
+    edits: int = 0
+    is_committed: bool = False
+
+
+@dataclass
+class Trouble:
+    subject: str
+    """The command that failed, or the file that had an error."""
+    error: str
+    is_command: bool = True
+    edited_since: dict[str, None] = field(default_factory=dict)
+
+
+class Facts:
+    """Dictionaries without values are ordered sets."""
+
+    def __init__(self, events: Iterable[Event], ignored: Sequence[str] = ()) -> None:
+        self.tokens = 0
+        self.exchanges = [Exchange("", "")]
+        """The first holds what went on before any request."""
+        self.changes: dict[str, Change] = {}
+        self.file_operations: dict[str, dict[str, None]] = {}
+        self.commits: dict[str, int] = {}
+        """Subjects, each with the number of edits that it took in."""
+        self.milestones: dict[str, str] = {}
+        """Merges, pushes and the like, each with its branch."""
+        self.commands: dict[str, None] = {}
+        self.debugged: dict[str, None] = {}
+        self.passing: dict[str, str] = {}
+        """By kind of check, the command that passed last."""
+        self.unchecked: dict[str, None] = {}
+        """Files edited since tests last ran."""
+        self.failing: dict[str, Trouble] = {}
+        self.cured: list[Trouble] = []
+        self.branch = ""
+        self.cursor: tuple[str, int] | None = None
+        self._errors: dict[str, str] = {}
+        self._saved: set[str] = set()
+        self._edits = reported = 0
+        for event in events:
+            reported += event.data.get("tokens", 0)
+            self.tokens += count_tokens(" ".join(map(str, [event.path or "", *event.data.values()])))
+            if not (event.path and is_generated(event.path, ignored)):
+                self._add(event)
+        self.tokens = reported or self.tokens
+
+    def _add(self, event: Event) -> None:
+        if event.kind == "message":
+            self._add_message(event.data["role"], event.data["text"])
+        elif event.kind == "command" and not event.data.get("started"):
+            self._add_command(
+                event.data["command"], event.data.get("exit_code"), event.data.get("output") or ""
+            )
+        elif event.kind == "git":
+            self._add_git(event)
+        elif event.kind == "files":
+            moves = [f"{code(old)} to {code(new)}" for old, new in event.data.get("moves", ())]
+            touched = dict.fromkeys(moves or map(code, event.data["paths"]))
+            self.file_operations.setdefault(event.data["operation"], {}).update(touched)
+        elif event.kind == "debug":
+            self.debugged[event.data.get("name") or "a program"] = None
+        elif event.path and event.kind == "edit":
+            self._add_edit(event.path, event)
+        elif event.path and event.kind in ("file_saved", "diagnostics"):
+            self._follow_errors(event.path, event)
+
+    def _add_message(self, role: str, text: str) -> None:
+        if role != "user":
+            self.exchanges[-1].replies.append(text)
+            self.exchanges[-1].is_answered = True
+        elif asked := gist.request(text):
+            self.exchanges.append(Exchange(text, asked))
+        elif gist.is_confirmation(text) and self.exchanges[-1].replies:
+            self.exchanges[-1].is_answered = False
+
+    def _add_edit(self, path: str, event: Event) -> None:
+        change = self.changes.setdefault(path, Change())
+        lines = event.data.get("lines") or []
+        change.lines |= dict.fromkeys(lines)
+        change.added += re.findall(r"(?m)^\+(.{1,200})", event.data.get("diff") or "")
+        change.edits += 1
+        change.is_committed = False
+        self._edits += 1
+        self._saved.discard(path)
+        self.unchecked[path] = None
+        self.cursor = (path, lines[-1]) if lines and event.data.get("by") != "agent" else None
+        self.exchanges[-1].edits += 1
+        for trouble in self.failing.values():
+            trouble.edited_since[path] = None
+
+    def _follow_errors(self, path: str, event: Event) -> None:
+        """Only an error that outlasts a save counts: the others are typing."""
+        if event.kind == "file_saved":
+            self._saved.add(path)
+        elif errors := event.data["errors"]:
+            self._errors[path] = f"line {errors[0].get('line', 1)}: {one_line(errors[0]['message'], 160)}"
+        elif not event.data.get("closed"):
+            self._errors.pop(path, None)
+            self._cure(path)
+        if path in self._saved and path in self._errors and not event.data.get("unsaved"):
+            self.failing.setdefault(path, Trouble(path, "", is_command=False)).error = self._errors[path]
+
+    def _add_command(self, command: str, exit_code: int | None, output: str) -> None:
+        steps = list(simple_commands(command))
+        if any(words[0] in ("git", "gh") for words in steps):
+            self._read_git_output(command, output)
+        if all(map(looks_around, steps)) or exit_code in _NO_VERDICT:
+            return
+        shown = gist.clipped(re.split(r" 2>&1| \| ", re.sub(r"^cd \S+ && ", "", command))[0], 100)
+        kinds = _kinds_of_check(command, steps)
+        if "tests" in kinds:
+            self.unchecked.clear()
+        if has_failed(Turn("command", command, output=output, failed=bool(exit_code), exit_code=exit_code)):
+            self._add_failure(shown, kinds, output)
+            return
+        self.commands[shown] = None
+        for kind in (*kinds, shown):
+            self._cure(kind)
+        self.passing |= dict.fromkeys(kinds, shown)
+
+    def _add_failure(self, command: str, kinds: list[str], output: str) -> None:
+        # A search that finds nothing fails too, and tells nobody anything.
+        errors = errors_in(output) if kinds else recognised_errors(output)
+        if not (kinds or errors):
+            return
+        error = _wording(errors[0]) if errors else ""
+        more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
+        self.failing[kinds[-1] if kinds else command] = Trouble(command, one_line(error, 180) + more)
+        for kind in kinds:
+            self.passing.pop(kind, None)
+
+    def _cure(self, key: str) -> None:
+        if (trouble := self.failing.pop(key, None)) and trouble.edited_since:
+            self.cured.append(trouble)
+
+    def _add_git(self, event: Event) -> None:
+        action, branch = event.data["action"], event.data.get("branch") or ""
+        if action != "merged":
+            self.branch = branch or self.branch
+        if action == "commit":
+            self._add_commit(event.data.get("message") or "", event.data.get("paths"))
+        elif action in ("merge", "rebase", "push", "merged", "conflict"):
+            self.milestones[action] = branch
+        elif action == "resolved":
+            self.milestones.pop("conflict", None)
+
+    def _read_git_output(self, command: str, output: str) -> None:
+        """A transcript has no other record of commits."""
+        if "commit" in command:
+            for found in re.finditer(r"(?m)^\[(\S+)(?: \(root-commit\))? [0-9a-f]{7,40}\] (.+)", output):
+                self.branch = found[1]
+                self._add_commit(found[2], None)
+        if "push" in command and (pushed := re.search(r"(?m)^ [ *+] .* -> (\S+)", output)):
+            self.milestones["push"] = pushed[1]
+        if "pr create" in command and (link := re.search(r"https://\S+/pull/\d+", output)):
+            self.milestones["pull request"] = link[0]
+
+    def _add_commit(self, message: str, paths: Sequence[str] | None) -> None:
+        subject = one_line(message.strip().partition("\n")[0], 160)
+        if subject and subject not in self.commits:
+            self.commits[subject], self._edits = self._edits + len(paths or ()), 0
+            for path, change in self.changes.items():
+                change.is_committed |= paths is None or path in paths
+
+
+def _wording(failure: Failure) -> str:
+    where = failure.subject or failure.path
+    return f"{where}: {failure.text}" if where and where not in failure.text else failure.text
+
+
+def _kinds_of_check(command: str, steps: list[list[str]]) -> list[str]:
+    """Besides the tools that are known, any runner's task with a telling name."""
+    tasks = {words[2].partition(":")[0] for words in steps if len(words) > 2 and words[1] == "run"}
+    lints = "lint" in tasks or any(re.search("lint|^ruff$|^mypy$", words[0]) for words in steps)
+    kinds = set(purposes(command) & CHECKS)
+    for kind, is_named in (("lint", lints), ("tests", "test" in tasks), ("build", "build" in tasks)):
+        if is_named:
+            kinds.add(kind)
+    return sorted(kinds)

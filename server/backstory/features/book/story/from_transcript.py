@@ -1,0 +1,109 @@
+"""Chapters from an agent's transcript, told as if its hooks had reported it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import pairwise
+from pathlib import Path
+
+from backstory.features.book.story.facts import Facts
+from backstory.features.book.story.write import Setting, tell
+from backstory.features.memory import Memory
+from backstory.features.tracking import without_private_contents
+from backstory.formats.transcripts.turns import Todo, Turn, todos_after
+from backstory.model import MINUTE, Chapter, Event, Note
+from backstory.rules import gist
+from backstory.rules.gathering.extraction import from_commit, from_message, is_chore
+from backstory.store import notes
+from backstory.workspace.transcripts import Transcript
+
+_COMMIT_MESSAGE = r"(?s)git commit[^\n]*<<'?EOF'?\n(.*?)\nEOF"
+
+
+def chapters_of(memory: Memory, path: Path) -> list[Chapter]:
+    """One for each stretch of work in it, not yet stored."""
+    transcript = Transcript(path)
+    chapters: list[Chapter] = []
+    todos: list[Todo] = []
+    for turns in _stretches(memory, transcript):
+        before, todos = todos, reduce(todos_after, (t for t in turns if t.kind in ("todos", "todo")), todos)
+        folder = transcript.parser.reported.folder or str(memory.checkout.root)
+        facts = Facts(_events(memory, turns, folder), memory.settings.tracking.ignore)
+        if facts.changes or facts.exchanges[1:]:
+            changed = [todo for todo in todos if todo.is_open or todo not in before]
+            setting = Setting(
+                _notes(memory, turns, changed), earlier_title=chapters[-1].title if chapters else ""
+            )
+            chapters.append(tell(_blank(memory, path, turns), facts, setting))
+    return chapters
+
+
+def _stretches(memory: Memory, transcript: Transcript) -> Iterator[list[Turn]]:
+    """They part where live ones do: after a pause, and between turns once many messages have piled up."""
+    settings = memory.settings
+    turns: list[Turn] = []
+    last, messages = None, 0
+    for turn in transcript:
+        is_idle = turn.at and last and turn.at - last >= settings.saves.idle_minutes * MINUTE
+        is_due = is_idle or messages >= settings.retention.compact_entries
+        if is_due and turn.kind == "user" and not gist.is_confirmation(turn.text):
+            yield turns
+            turns, messages = [], 0
+        turns.append(turn if turn.kind == "command" else turn._replace(output=""))
+        messages += turn.kind in ("user", "assistant")
+        last = turn.at if turn.at and turn.kind != "system" else last
+    yield turns
+
+
+def _blank(memory: Memory, path: Path, turns: list[Turn]) -> Chapter:
+    times = sorted(turn.at for turn in turns if turn.at and turn.kind != "system") or [path.stat().st_mtime]
+    longest_gap = memory.settings.contexts.pause_minutes * MINUTE
+    seconds = sum(later - at for at, later in pairwise(times) if later - at <= longest_gap)
+    return Chapter("", times[0], times[-1], seconds=seconds, session=path.stem, project=memory.project.id)
+
+
+def _events(memory: Memory, turns: list[Turn], folder: str) -> Iterator[Event]:
+    """Redacted before anything is cut, and without what private files hold."""
+    redact, root = memory.store.redact, folder.replace("\\", "/").rstrip("/") + "/"
+    yield Event("usage", 0, {"tokens": sum(turn.tokens for turn in turns)})
+    for turn in turns:
+        path = turn.path.replace("\\", "/").removeprefix(root)
+        if turn.kind in ("user", "assistant"):
+            yield Event("message", 0, {"role": turn.kind, "text": redact(turn.text)})
+        elif turn.kind == "command":
+            ran = {"command": redact(turn.text), "output": redact(turn.output)}
+            exit_code = turn.exit_code or (1 if turn.failed else turn.exit_code)
+            yield Event("command", 0, without_private_contents(memory, None, ran | {"exit_code": exit_code}))
+        elif turn.kind == "edit" and not turn.failed and not _is_outside(path):
+            edit = {"by": "agent", "diff": redact(turn.text)}
+            yield Event("edit", 0, without_private_contents(memory, path, edit), path)
+
+
+def _is_outside(path: str) -> bool:
+    """Such as the agent's own plans and scratch files."""
+    return path.startswith(("/tmp/", "/private/tmp/")) or "/.claude/" in path
+
+
+def _notes(memory: Memory, turns: list[Turn], todos: Sequence[Todo]) -> list[Note]:
+    redact = memory.store.redact
+    said = (turn for turn in turns if turn.kind in ("user", "assistant"))
+    found = [
+        Note(each.text, each.kind, source="auto")
+        for turn in said
+        for each in from_message(turn.kind, redact(turn.text))
+    ]
+    commits = (
+        re.search(_COMMIT_MESSAGE, turn.text) for turn in turns if turn.kind == "command" and not turn.failed
+    )
+    found += (
+        Note(each.text, each.kind, source="auto")
+        for commit in commits
+        if commit
+        for each in from_commit(redact(commit[1]))
+    )
+    found += (
+        Note(redact(todo.text), "task", status="current" if todo.is_open else "done")
+        for todo in todos
+        if (todo.is_open or todo.status == "completed") and not is_chore(todo.text)
+    )
+    return [note for note in found if not notes.was_forgotten(memory.store, memory.project.id, note)]

@@ -1,0 +1,276 @@
+"""Words the facts of a stretch as a hand-over: what was done and why, how it stands, and what is next.
+
+Words a conversation with an agent: what was asked, what came of it, and where it stopped.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from backstory.features.book.render import STILL_TO_DO, TASKS_LEFT_OUT, listed, render
+from backstory.features.book.story.facts import Change, Exchange, Facts, Trouble
+from backstory.formats.markdown import code
+from backstory.formats.text import count_tokens, plural
+from backstory.model import Chapter, Note
+from backstory.rules import code_names, gist, likeness
+
+_MOST_BETWEEN = 8
+_ROUTINE_WORDS = frozenset({"commit", "push", "pr", "rebase", "merge", "lint"})
+
+
+def retold(exchanges: list[Exchange], room: int) -> list[str]:
+    """The first and the last request always stay. A remark that only steered the agent never does."""
+    lines = {number: line for number, each in enumerate(exchanges) if (line := _exchange(each))}
+    kept = {*list(lines)[:1], *list(lines)[-1:]}
+    room -= sum(count_tokens(f"- {lines[number]}\n") for number in kept)
+    between = [n for n in lines if n not in kept and (exchanges[n].edits or _is_concluded(exchanges[n]))]
+    for number in sorted(between, key=lambda n: (_weight(exchanges[n]), n), reverse=True)[:_MOST_BETWEEN]:
+        if (room := room - count_tokens(f"- {lines[number]}\n")) > 0:
+            kept.add(number)
+    told = [lines[number] for number in sorted(kept)]
+    if left_out := len(lines) - len(kept):
+        told.append(f"(Left out: {plural(left_out, 'smaller request')}.)")
+    return told
+
+
+def _weight(exchange: Exchange) -> tuple[bool, bool, int]:
+    return not is_routine(exchange), _is_concluded(exchange), exchange.edits
+
+
+def _is_concluded(exchange: Exchange) -> bool:
+    return exchange.is_answered and gist.is_conclusion(exchange.replies[-1])
+
+
+def _exchange(exchange: Exchange) -> str:
+    answer = _answer(exchange, 160 if is_routine(exchange) else 360)
+    if not exchange.asked:
+        return answer and f"The agent went on: {answer}"
+    return f"Asked: “{exchange.asked}”" + (answer and f" → {answer}")
+
+
+def _answer(exchange: Exchange, width: int) -> str:
+    """An agent sums up at the end of its turn. A last word such as "Pushed." is no summary."""
+    said = [gist.reply(text, width) for text in reversed(exchange.replies[-6:])]
+    return next((text for text in said if len(text) > 40), next(filter(None, said), ""))
+
+
+def is_routine(exchange: Exchange) -> bool:
+    words = exchange.asked.lower().replace(",", " ").split()
+    return len(words) < 12 and not _ROUTINE_WORDS.isdisjoint(words)
+
+
+def ending(last: Exchange) -> Iterator[str]:
+    final = last.replies[-1] if last.replies else ""
+    if question := gist.question(final):
+        yield f"{'The agent waits for an answer' if last.is_answered else 'The user agreed to'}: {question}"
+    elif last.asked and not _is_concluded(last):
+        yield f"Still under way: “{gist.clipped(last.asked, 160)}”"
+        if final:
+            yield f"The agent last said: {gist.clipped(final.replace('**', ''), 240)}"
+    elif answer := _answer(last, 300):
+        yield f"It ended with: {answer}"
+
+
+_LEARNED = {
+    "decision": "",
+    "architecture": "",
+    "pattern": "Convention: ",
+    "preference": "Preference: ",
+    "discovery": "Found: ",
+}
+"""The kinds of note that are key decisions, with their labels."""
+
+_MOST = 8
+_MOST_FILES = 30
+# A chapter may take a tenth of its events, but a short stretch still deserves a whole hand-over.
+_FEWEST_TOKENS, _MOST_TOKENS = 500, 1500
+_MILESTONES = {
+    "merge": "Merged into {}",
+    "rebase": "Rebased {}",
+    "push": "Pushed {}",
+    "merged": "{} is merged",
+    "pull request": "Opened the pull request {}",
+}
+_FILE_OPERATIONS = {"create": "Created", "rename": "Moved", "delete": "Deleted", "change": "Changed on disk"}
+_UNTELLING_SUBJECT = (
+    r"(?i)merge\b|fixup!|squash!|wip\b|\S+$|(?:\S+: )?(?:(?:release|bump)\b|v?\d+\.\d+|apply automated"
+    r"|address .*\b(?:review|feedback|comments))"
+)
+_ALIKE = 0.6
+
+
+class Setting(NamedTuple):
+    """What the events alone do not say."""
+
+    notes: Sequence[Note] = ()
+    """Those written or finished during the stretch, and the tasks that are open at its end."""
+    summary: str = ""
+    """The user's own words."""
+    branch: str = ""
+    earlier_title: str = ""
+    """Of the chapter that a conversation continues."""
+    source: Callable[[str], Sequence[str]] = lambda _path: ()
+
+
+def tell(blank: Chapter, facts: Facts, setting: Setting) -> Chapter:
+    """`blank` brings the times, contexts and session."""
+    changed = sorted(facts.changes, key=lambda path: (_is_side_work(path), -_size(facts.changes[path])))
+    learned = _each_once([note for note in setting.notes if note.kind in _LEARNED])
+    chapter = blank._replace(
+        title=_title(blank, facts, setting, changed),
+        happened=tuple(_work(facts, setting, changed)),
+        decisions=_last(_LEARNED[note.kind] + gist.clipped(note.text, 400) for note in learned),
+        outcomes=tuple(_outcomes(facts, setting)),
+        continuity=tuple(_continuity(facts, setting, changed)),
+        files=tuple(changed[:_MOST_FILES]),
+        tokens=facts.tokens,
+    )
+    room = min(max(facts.tokens // 10, _FEWEST_TOKENS), _MOST_TOKENS)
+    used = count_tokens(render(chapter))
+    said = retold(facts.exchanges, room - used - 10)
+    return chapter._replace(happened=(*said, *chapter.happened))
+
+
+def _each_once(notes: list[Note]) -> list[Note]:
+    """An agent says a finding when it makes it, and again when it sums up."""
+    kept: dict[frozenset[str], Note] = {}
+    for note in notes:
+        words = likeness.gist(note.text)
+        is_echo = note.is_automatic and any(likeness.similarity(words, other) >= _ALIKE for other in kept)
+        if not is_echo or note.kind != "discovery":
+            kept[words] = note
+    return list(kept.values())
+
+
+def _title(blank: Chapter, facts: Facts, setting: Setting, changed: list[str]) -> str:
+    if setting.summary:
+        return gist.headline(setting.summary)
+    asked = [exchange for exchange in facts.exchanges if exchange.asked]
+    if asked and gist.is_plan(asked[0].prompt):
+        return gist.headline(asked[0].prompt)
+    if telling := [subject for subject in facts.commits if not re.match(_UNTELLING_SUBJECT, subject)]:
+        return gist.clipped(re.sub(r" \(#\d+\)$", "", max(telling, key=facts.commits.__getitem__)), 80)
+    if asked and not (setting.earlier_title and gist.is_answer(asked[0].prompt)):
+        title = gist.headline(next((each for each in asked if not is_routine(each)), asked[0]).prompt)
+        # "Fix the build" says little by itself.
+        return f"{title} ({_file_name(changed[0])})" if changed and len(title.split()) < 6 else title
+    if (asked or facts.exchanges[0].replies) and setting.earlier_title:
+        return f"{setting.earlier_title.removesuffix(' (continued)')} (continued)"
+    what = _what_was_touched(facts, setting, changed)
+    return gist.clipped(f"{blank.contexts[0]}: {what}" if blank.contexts else what[0].upper() + what[1:], 80)
+
+
+def _what_was_touched(facts: Facts, setting: Setting, changed: list[str]) -> str:
+    if changed:
+        names, file = _names(setting, changed[0], facts.changes[changed[0]]), _file_name(changed[0])
+        others = f" and {plural(len(changed) - 1, 'more file')}" if changed[1:] else ""
+        return f"work on {names[0]} in {file}{others}" if names else f"work on {file}{others}"
+    lines = [
+        *_work(facts, setting, changed),
+        *_outcomes(facts, setting),
+        *map(_failure, facts.failing.values()),
+    ]
+    return lines[0][0].lower() + lines[0][1:].rstrip(".") if lines else "upkeep"
+
+
+def _work(facts: Facts, setting: Setting, changed: list[str]) -> Iterator[str]:
+    if changed:
+        described = (_change(setting, path, facts.changes[path]) for path in changed[:6])
+        yield f"Changed {listed([*described, *changed[6:]], 6)}."
+    edited = set(map(code, changed))
+    for operation, touched in facts.file_operations.items():
+        # The editor's file watcher also sees what an agent has reported.
+        if paths := [path for path in touched if operation != "change" or path not in edited]:
+            yield f"{_FILE_OPERATIONS[operation]} {listed(paths, 4)}."
+    cures = {each.error: each for each in facts.cured if each.error and "lint" not in each.subject}
+    for trouble in list(cures.values())[-2:]:
+        files = listed((code(_file_name(path)) for path in trouble.edited_since), 3)
+        yield f"{_failure(trouble, 'failed', 'had an error')}; cured by edits to {files}."
+    if facts.debugged:
+        yield f"Debugged {listed(map(code, facts.debugged), 3)}."
+    others = [command for command in facts.commands if command not in facts.passing.values()]
+    if others and not any(exchange.replies for exchange in facts.exchanges):
+        yield f"Ran {listed(map(code, reversed(others)), 4)}."
+    yield from _last(
+        f"Noted: {gist.clipped(n.text, 400)}" for n in setting.notes if n.kind in ("fact", "debt")
+    )
+
+
+def _change(setting: Setting, path: str, change: Change) -> str:
+    names = _names(setting, path, change)[:3]
+    return code(path) + (f" ({', '.join(map(code, names))})" if names else "")
+
+
+def _names(setting: Setting, path: str, change: Change) -> list[str]:
+    if path.lower().endswith((".md", ".txt", ".rst")):
+        return []
+    return code_names.defined(change.added) or code_names.around(setting.source(path), change.lines)
+
+
+def _outcomes(facts: Facts, setting: Setting) -> Iterator[str]:
+    if setting.summary:
+        yield setting.summary
+    yield from _last(f"Committed: {subject}" for subject in facts.commits)
+    yield from _last(f"Done: {gist.clipped(n.text, 200)}" for n in setting.notes if n.status == "done")
+    for action, subject in facts.milestones.items():
+        if action in _MILESTONES:
+            yield _MILESTONES[action].format(code(subject) if subject else "a detached head") + "."
+    if passing := dict.fromkeys(facts.passing.values()):
+        yield f"Passed on the last run: {listed(map(code, passing), 3)}."
+
+
+def _continuity(facts: Facts, setting: Setting, changed: list[str]) -> Iterator[str]:
+    yield from ending(facts.exchanges[-1])
+    if "conflict" in facts.milestones:
+        yield "A merge conflict is still unresolved."
+    for trouble in list(facts.failing.values())[-3:]:
+        yield _failure(trouble) + ("; edited since, but not run again." if _was_tried(trouble) else ".")
+    tasks = [note for note in setting.notes if note.kind == "task" and note.status == "current"]
+    yield from (STILL_TO_DO + gist.clipped(task.text, 400) for task in tasks[:_MOST])
+    if len(tasks) > _MOST:
+        yield f"{TASKS_LEFT_OUT}{len(tasks) - _MOST}.)"
+    for path in changed[:6]:
+        reminders = code_names.reminders(setting.source(path), facts.changes[path].lines)
+        for line, text in list(reminders.items())[:2]:
+            yield f"Left at {code(f'{path}:{line}')}: {text}"
+    if facts.cursor:
+        path, line = facts.cursor
+        within = "".join(f", in {code(name)}" for name in code_names.around(setting.source(path), [line]))
+        yield f"The last edit was at {code(f'{path}:{line}')}{within}."
+    if "tests" in facts.passing and facts.unchecked:
+        yield f"Edited after the tests last ran: {listed((code(_file_name(p)) for p in facts.unchecked), 4)}."
+    yield from _state_of_git(facts, facts.branch or setting.branch, changed)
+
+
+def _state_of_git(facts: Facts, branch: str, changed: list[str]) -> Iterator[str]:
+    if loose := [code(_file_name(path)) for path in changed if not facts.changes[path].is_committed]:
+        where = f" on {code(branch)}" if branch else ""
+        yield f"No commit{where} holds the changes to {listed(loose, 4)} yet."
+    elif facts.commits and branch:
+        yield f"The work is committed on {code(branch)}."
+
+
+def _failure(trouble: Trouble, of_command: str = "still fails", of_file: str = "still has an error") -> str:
+    verdict = f"{code(trouble.subject)} {of_command if trouble.is_command else of_file}"
+    return f"{verdict}: {code(trouble.error)}" if trouble.error else verdict
+
+
+def _was_tried(trouble: Trouble) -> bool:
+    return trouble.is_command and bool(trouble.edited_since)
+
+
+def _is_side_work(path: str) -> bool:
+    """Tests and docs follow the change that they are about."""
+    return bool(re.search(r"(?i)(?:^|[/_.])(?:tests?|spec)[/_.]|\.md$", path))
+
+
+def _size(change: Change) -> int:
+    return max(len(change.lines), len(change.added)) + change.edits
+
+
+def _file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _last(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(lines))[-_MOST:]

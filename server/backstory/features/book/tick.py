@@ -1,0 +1,47 @@
+"""The book's part in a tick. With nothing to do it reads a few small rows and looks at one file's date."""
+
+from backstory.features.book import (
+    chapters,
+    current_state,
+    files,
+    retention,
+    scrub,
+    stretches,
+    working_memory,
+)
+from backstory.features.memory import Memory
+from backstory.model import Event
+from backstory.store import saves, state
+
+_MOST_NEW_SAVES = 20
+
+
+def on_events(memory: Memory, events: list[Event]) -> None:
+    stretches.follow(memory, events)
+    retention.follow(memory, events)
+
+
+def upkeep(memory: Memory) -> None:
+    chapters.write_finished(memory)
+    retention.compact_if_due(memory)
+    shown = memory.checkout_state("shown", {})
+    if _basis(memory) == shown and not working_memory.needs_attention(memory):
+        return
+    scrub.drop_replaced(memory)
+    # Taken first, so that what changes meanwhile is written by the next tick.
+    basis = _basis(memory)
+    files.write_chapters(memory)
+    newest = saves.newest_first(memory.store, memory.project.id, _MOST_NEW_SAVES, memory.checkout.id)
+    files.write_snapshots(memory, [save for save in newest if save.id > shown.get("save", 0)])
+    files.write_current(memory)
+    memory.put_checkout_state("shown", basis)
+
+
+def _basis(memory: Memory) -> dict[str, object]:
+    """The readable files are as they should be until this changes."""
+    last = saves.newest_first(memory.store, memory.project.id, 1, memory.checkout.id)
+    return {
+        "revision": state.revision(memory.store),
+        "save": last[0].id if last else 0,
+        "is_stale": current_state.stale_since(memory) is not None,
+    }

@@ -1,0 +1,124 @@
+"""Turns what a person or an agent changed in session-context.md into changes of notes."""
+
+import re
+from difflib import SequenceMatcher
+
+from backstory.config import NOTE_BYTES
+from backstory.errors import BackstoryError, StoreError
+from backstory.features import notes
+from backstory.features.book import promote_queue
+from backstory.features.book.working_memory import layout
+from backstory.features.book.working_memory.layout import (
+    DECISIONS,
+    DISCOVERIES,
+    FILES,
+    PROMOTE,
+    STATE,
+    TASK,
+    Line,
+)
+from backstory.features.memory import Memory
+from backstory.model import CRITICAL_MARK, Json, Note
+from backstory.rules.identity import text_digest
+from backstory.store import notes as stored_notes
+
+_KINDS = {TASK: "task", DECISIONS: "decision", DISCOVERIES: "discovery"}
+_REWORDING = 0.6
+_REMEMBERED_IDS = 300
+_BOX = r"\[([ xX])\]\s+"
+_TARGET = r"(?i:\[target:)\s*([^\]]*)\]\s*"
+_WHEREABOUTS = r" \(`[^`]+:\d+(?:-\d+)?`(?:, [a-z ]+: may be stale)?\)$"
+
+
+def take_edits(memory: Memory, text: str, written: Json) -> None:
+    """An editor may save an older copy: its lines are not new, and what it lacks was not removed."""
+    lines = list(layout.parse(memory.store.redact(text)))
+    shown, earlier = written.get("lines", {}), set(written.get("earlier", ()))
+    present = {text_digest(re.sub(f"^{_BOX}", "", line.text)) for line in lines}
+    dates = {text_digest(line.text) for line in lines if line.text.startswith(layout.UPDATED)}
+    is_latest = bool(lines) and not (dates & earlier) - shown.keys()
+    gone = _notes_of(
+        memory, [entry for digest, entry in shown.items() if is_latest and digest not in present]
+    )
+    for line in lines:
+        digest = text_digest(re.sub(f"^{_BOX}", "", line.text))
+        if re.match(r"\[[xX]\]\s", line.text) and digest in shown:
+            for ticked in _notes_of(memory, [shown[digest]]):
+                _tick_off(memory, ticked.note)
+        elif digest not in earlier and not line.text.lower().startswith(layout.UPDATED.lower()):
+            _add(memory, line, gone)
+    for line in gone:
+        _remove(memory, line)
+    memory.put_checkout_state("typed_at", memory.now())
+
+
+def _notes_of(memory: Memory, entries: list[list[str]]) -> list[Line]:
+    found = ((section, stored_notes.get(memory.store, note_id)) for section, note_id in entries if note_id)
+    return [Line(section, note.text, note) for section, note in found if note and note.status == "current"]
+
+
+def _add(memory: Memory, line: Line, gone: list[Line]) -> None:
+    """A line much like one that went from its section is that note, reworded, and takes it out of `gone`."""
+    target, box = re.match(_TARGET, line.text), re.match(_BOX, line.text)
+    text = re.sub(rf"^(?:{_BOX}|{_TARGET}|{CRITICAL_MARK}\s*)+|{_WHEREABOUTS}", "", line.text)
+    text = text.encode()[:NOTE_BYTES].decode(errors="ignore")
+    if not any(map(str.isalnum, text)):
+        return
+    before = max(
+        (old for old in gone if old.section == line.section),
+        key=lambda old: _likeness(old, text),
+        default=None,
+    )
+    old = before.note if before and _likeness(before, text) >= _REWORDING else None
+    note = notes.remember(
+        memory,
+        text,
+        kind=None if old else "task" if box else _KINDS.get(line.section),
+        critical=CRITICAL_MARK in line.text[:8],
+        supersedes=old and old.id,
+    )
+    gone[:] = [each for each in gone if each.note and each.note.id not in (note.id, old and old.id)]
+    _file_under(memory, note, line.section)
+    if box and box[1] != " ":
+        _tick_off(memory, note)
+    if line.section == PROMOTE or target:
+        try:
+            promote_queue.propose(memory, note.id, target and promote_queue.known_target(target[1]))
+        except StoreError:
+            raise
+        except BackstoryError as refusal:
+            memory.log("working memory", refusal)
+
+
+def _likeness(old: Line, text: str) -> float:
+    """A note that the file showed only the start of cannot be reworded there."""
+    if max(len(old.text), len(text)) > 400:
+        return 0.0
+    return SequenceMatcher(None, old.text.casefold(), text.casefold()).ratio()
+
+
+def _file_under(memory: Memory, note: Note, section: str) -> None:
+    removed = memory.checkout_state("removed_lines", [])
+    memory.put_checkout_state("removed_lines", [note_id for note_id in removed if note_id != note.id])
+    if section in (TASK, STATE, FILES):
+        typed = [*memory.checkout_state("typed", {}).items(), (note.id, section)]
+        memory.put_checkout_state("typed", dict(typed[-_REMEMBERED_IDS:]))
+
+
+def _tick_off(memory: Memory, note: Note | None) -> None:
+    if note and note.kind == "task" and note.checkout is None:
+        notes.done(memory, note.id)
+
+
+def _remove(memory: Memory, line: Line) -> None:
+    """What leaves the file stays in the store."""
+    note = line.note
+    if note is None or note.checkout is not None:
+        return
+    if line.section == PROMOTE:
+        promote_queue.dismiss(memory, note.id)
+    else:
+        typed = memory.checkout_state("typed", {})
+        memory.put_checkout_state("typed", {key: where for key, where in typed.items() if key != note.id})
+        removed = [*memory.checkout_state("removed_lines", ()), note.id]
+        memory.put_checkout_state("removed_lines", removed[-_REMEMBERED_IDS:])

@@ -1,0 +1,122 @@
+"""Rewrites session-context.md from the store, after reading back what was typed into it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from backstory.features import anchors
+from backstory.features.book import current_state, promote_queue
+from backstory.features.book.render import as_text
+from backstory.features.book.working_memory import checkout_folder, layout, path, written
+from backstory.features.book.working_memory.layout import DECISIONS, DISCOVERIES, FILES, PROMOTE, TASK, Line
+from backstory.features.contexts import leadership
+from backstory.features.memory import Memory
+from backstory.formats.markdown import code
+from backstory.formats.text import one_line
+from backstory.formats.times import iso
+from backstory.model import Note
+from backstory.rules.identity import text_digest
+from backstory.store import contexts, notes, state
+from backstory.workspace import files
+
+_KINDS = {TASK: ("task",), DECISIONS: ("decision",), DISCOVERIES: ("discovery", "fact")}
+_MOST_CRITICAL = 500
+_REMEMBERED_LINES = 1000
+
+
+def rewrite(memory: Memory) -> None:
+    """Lines are chosen outside the transaction, since placing notes on their code reads files."""
+    _read_back(memory)
+    revision, stale = state.revision(memory.store), current_state.stale_since(memory)
+    lines = layout.within_caps(list(_lines(memory)), memory.settings.working_memory, stale is not None)
+    with memory.store.transaction():
+        # What changed meanwhile, the next tick writes.
+        if revision == state.revision(memory.store) and not _was_edited(memory):
+            _write(memory, lines, iso(stale) if stale else None)
+
+
+def _file(memory: Memory) -> Path:
+    return Path(written(memory).get("path") or path(memory))
+
+
+def _was_edited(memory: Memory) -> bool:
+    return files.stamp(_file(memory)) not in ("", written(memory).get("stamp"))
+
+
+def _read_back(memory: Memory) -> None:
+    last, target = written(memory), path(memory)
+    # What waits in the place that it moves to is somebody's own file.
+    arrival = last and last["path"] != str(target) and files.stamp(target)
+    if not (arrival or _was_edited(memory)):
+        return
+    from backstory.features.book.working_memory import read_edits
+
+    with memory.store.transaction():
+        last, file = written(memory), _file(memory)
+        if _was_edited(memory):
+            stamp = files.stamp(file)
+            read_edits.take_edits(memory, files.read_text(file), last)
+            memory.put_checkout_state(
+                "working_memory", last | {"path": str(file), "stamp": stamp, "content": ""}
+            )
+        if file != target:
+            read_edits.take_edits(memory, files.read_text(target), last | {"lines": {}})
+
+
+def _write(memory: Memory, lines: list[Line], stale_since: str | None) -> None:
+    last, old, target = written(memory), _file(memory), path(memory)
+    limits, updated = memory.settings.working_memory, iso(memory.now())
+    content = text_digest(layout.render(lines, "", stale_since, limits))
+    if content == last.get("content") and old == target and files.stamp(old):
+        return
+    files.write_atomically(target, layout.render(lines, updated, stale_since, limits))
+    if old != target:
+        old.unlink(missing_ok=True)
+    if checkout_folder(memory) == memory.folder:
+        memory.put_project_state("first_checkout", memory.checkout.id)
+    shown = {text_digest(line.text): [line.section, line.note and line.note.id] for line in lines}
+    shown[text_digest(layout.UPDATED + updated)] = ["", None]
+    earlier = [*(digest for digest in last.get("earlier", ()) if digest not in shown), *shown]
+    memory.put_checkout_state(
+        "working_memory",
+        {"path": str(target), "stamp": files.stamp(target), "content": content}
+        | {"lines": shown, "earlier": earlier[-_REMEMBERED_LINES:]},
+    )
+
+
+def _lines(memory: Memory) -> Iterator[Line]:
+    """Without duplicates: the same words in another case or with other punctuation."""
+    seen: set[str] = set()
+    for line in [*current_state.current_task(memory), *current_state.state(memory), *_note_lines(memory)]:
+        words = "".join(c for c in (line.note.text if line.note else line.text).casefold() if c not in " .,`")
+        if words not in seen:
+            seen.add(words)
+            yield line
+    yield from (Line(FILES, code(file)) for file in current_state.files_in_play(memory))
+    for note, target in promote_queue.candidates(memory):
+        yield Line(PROMOTE, f"[target: {target}] {as_text(one_line(note.text, 400))}", note)
+
+
+def _note_lines(memory: Memory) -> Iterator[Line]:
+    """Agents read this file whether or not the repository is trusted, so the team's notes stay out."""
+    store, scope = memory.store, memory.scope._replace(team=False)
+    critical = notes.current(store, scope, critical=True, limit=_MOST_CRITICAL)
+    for note in anchors.placed(memory, critical):
+        yield current_state.note_line(
+            next((s for s, kinds in _KINDS.items() if note.kind in kinds), DECISIONS), note
+        )
+    yield from (current_state.note_line(FILES, note) for note in current_state.typed_in(memory, FILES))
+    over = {
+        c.name for c in contexts.everything(store, scope.project) if c.status in ("completed", "archived")
+    }
+    removed, leader = set(memory.checkout_state("removed_lines", ())), leadership.name(memory)
+    most = memory.settings.working_memory.compact_lines
+    for section, kinds in _KINDS.items():
+        found = [note for kind in kinds for note in notes.current(store, scope, kind=kind, limit=most)]
+        in_play = [n for n in found if n.project and n.id not in removed and n.context not in over]
+        for note in anchors.placed(memory, sorted(in_play, key=lambda note: _rank(note, leader))[:most]):
+            if section == TASK or not (note.place and note.place.state == "gone"):
+                yield current_state.note_line(section, note)
+
+
+def _rank(note: Note, leader: str | None) -> tuple[bool, bool, float]:
+    return note.source.startswith("import"), note.context not in (leader, None), -note.created

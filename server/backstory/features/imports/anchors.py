@@ -1,0 +1,68 @@
+"""Ties imported notes to the code that their source points at, and only ever to code in this project."""
+
+import re
+from functools import lru_cache
+
+from backstory.errors import BackstoryError
+from backstory.features import anchors
+from backstory.features.anchors.locate import Files
+from backstory.features.imports.readers.codetour import matching_line
+from backstory.features.imports.readers.entries import Entry, Pointer
+from backstory.features.memory import Memory
+from backstory.formats.text import decode, split_lines
+from backstory.model import Anchor, Note, Skip
+from backstory.workspace import git
+from backstory.workspace.files import relative
+
+
+class Anchoring:
+    def __init__(self, memory: Memory, skips: list[Skip]) -> None:
+        self._memory = memory
+        self._skips = skips
+        self._files = Files(memory)
+        self._lines_at = lru_cache(maxsize=64)(self._read_at)
+        self._commit_of = lru_cache(self._last_commit)
+
+    def anchored(self, note: Note, entry: Entry) -> Note:
+        """Where the code cannot be found the note is kept, and is reported."""
+        wanted = entry.pointer or note.anchor
+        if wanted is None:
+            return note
+        path = relative(self._memory.checkout.root, wanted.path.replace("\\", "/"))
+        if path is None or note.project != self._memory.project.id:
+            self._skips.append(
+                Skip(entry.where, f"kept without its anchor: {wanted.path} is not in its project")
+            )
+            return note._replace(anchor=None)
+        if isinstance(wanted, Anchor):
+            return note._replace(anchor=wanted._replace(path=path))
+        try:
+            return self._captured(note, wanted._replace(path=path), entry)
+        except BackstoryError as error:
+            self._skips.append(Skip(entry.where, f"kept, but its code is gone: {error}"))
+            return note._replace(anchor=Anchor(path, wanted.start_line or 1, wanted.end_line or 1))
+
+    def _captured(self, note: Note, pointer: Pointer, entry: Entry) -> Note:
+        then = self._lines_at(pointer.ref, pointer.path)
+        start, end = pointer.start_line, pointer.end_line
+        if pointer.pattern:
+            lines = then or self._files.lines(pointer.path) or []
+            start = end = matching_line(pointer.pattern, lines)
+        elif then is None and entry.format == "codetour":
+            # The best guess is that its line numbers were right when the tour was last committed.
+            then = self._lines_at(self._commit_of(entry.file), pointer.path)
+            note = note._replace(extra={**note.extra, anchors.UNVERIFIED: True})
+        files = self._files if then is None else Files(self._memory, {pointer.path: then})
+        return note._replace(anchor=anchors.capture_in(self._memory, files, pointer.path, start, end))
+
+    def _last_commit(self, file: str) -> str:
+        """Empty if the file is not in the repository as it is now."""
+        root, only = self._memory.checkout.root, ("--", f":(literal){file}")
+        is_committed = self._memory.checkout.git_dir and git.run(root, "status", "--porcelain", *only) == ""
+        return (is_committed and git.run(root, "log", "-1", "--format=%H", *only)) or ""
+
+    def _read_at(self, ref: str, path: str) -> list[str] | None:
+        if not (self._memory.checkout.git_dir and re.fullmatch(r"\w[\w./+-]*", ref)):
+            return None
+        data = git.run_bytes(self._memory.checkout.root, "cat-file", "blob", f"{ref}:./{path}")
+        return None if data is None else split_lines(decode(data))

@@ -1,0 +1,105 @@
+"""Works out all that an import will change, before the store is touched."""
+
+import json
+from collections import defaultdict
+
+from backstory.features.imports import owners
+from backstory.features.imports.anchors import Anchoring
+from backstory.features.imports.plan import Plan, Step
+from backstory.features.imports.plan_notes import NotePlanner
+from backstory.features.imports.read import Progress, silent
+from backstory.features.imports.readers.entries import Entry, Owner
+from backstory.features.memory import Memory
+from backstory.formats.documents import heading_key
+from backstory.model import MINUTE, Chapter, Context, Note, Project, Skip
+from backstory.rules.identity import context_name, text_digest
+from backstory.store import chapters, contexts, imports
+
+
+def make_plan(
+    memory: Memory,
+    entries: list[Entry],
+    skips: list[Skip],
+    chosen: str | None = None,
+    progress: Progress = silent,
+) -> Plan:
+    assigned = owners.assign(memory, {entry.owner for entry in entries if entry.owner}, chosen)
+    projects: dict[Owner | None, Project] = {owner: project for owner, project in assigned.items() if project}
+    projects[None] = memory.project
+    formats = sorted({entry.format for entry in entries})
+    plan = Plan(memory.now(), imports.note_ids(memory.store), skips, formats, projects)
+    for project, own in _by_project(plan, entries).items():
+        _plan_contexts(memory, project, plan, [(e.value, e) for e in own if isinstance(e.value, Context)])
+        NotePlanner(memory, project, plan).plan([(e.value, e) for e in own if isinstance(e.value, Note)])
+        _plan_chapters(memory, project, plan, [(e.value, e) for e in own if isinstance(e.value, Chapter)])
+    _finish_notes(memory, plan, progress)
+    return plan
+
+
+def _by_project(plan: Plan, entries: list[Entry]) -> dict[str, list[Entry]]:
+    grouped: dict[str, list[Entry]] = defaultdict(list)
+    homeless: dict[Owner, Entry] = {}
+    for entry in entries:
+        if entry.owner and entry.owner not in plan.projects:
+            homeless.setdefault(entry.owner, entry)
+        else:
+            grouped[plan.projects[entry.owner].id].append(entry)
+    for owner, first in homeless.items():
+        why = f"this and all else of the project {owner.name!r}: import from there, or name it with --project"
+        plan.skips.append(Skip(first.where, why))
+    return grouped
+
+
+def _plan_contexts(memory: Memory, project: str, plan: Plan, entries: list[tuple[Context, Entry]]) -> None:
+    """A context that exists keeps its own life."""
+    known = {context.name for context in contexts.everything(memory.store, project)} | {""}
+    for context, entry in entries:
+        name = context_name(memory.store.redact(context.name))
+        if name not in known:
+            known.add(name)
+            created = context.created or plan.now
+            plan.steps.append(Step(context._replace(name=name, created=created), entry))
+
+
+def _plan_chapters(memory: Memory, project: str, plan: Plan, entries: list[tuple[Chapter, Entry]]) -> None:
+    stored = chapters.newest_first(memory.store, project) if entries else []
+    by_origin = {chapter.origin: chapter for chapter in stored}
+    contents = {_content(chapter) for chapter in stored}
+    known = {key for chapter in stored for key in (chapter.id, _likeness(chapter))}
+    # Hooks name a conversation `host:id`, and its transcript's file name ends in that id.
+    heard = tuple({chapter.session.partition(":")[2] for chapter in stored if not chapter.origin} - {""})
+    for chapter, entry in entries:
+        origin = f"{memory.store.redact(entry.file)}#{text_digest(entry.group)[:8]}"
+        chapter = Chapter(**json.loads(memory.store.redacted_json(chapter._asdict())))
+        chapter = chapter._replace(project=project, origin=chapter.origin if chapter.id else origin)
+        old = by_origin.pop(origin, None)
+        was_heard = entry.format == "transcript" and chapter.session.endswith(heard)
+        if old and _content(chapter) not in contents:
+            plan.steps.append(Step(chapter._replace(id=old.id, origin=origin), entry, old))
+        elif old or was_heard or {chapter.id, _likeness(chapter)} & known:
+            plan.unchanged += 1
+        else:
+            is_free = chapter.id.isalnum() and not chapters.get(memory.store, chapter.id)
+            plan.steps.append(Step(chapter if is_free else chapter._replace(id=""), entry))
+        known.add(chapter.id or _likeness(chapter))
+
+
+def _likeness(chapter: Chapter) -> str:
+    """What stays of a chapter in every format that it is written in."""
+    return f"{chapter.started // MINUTE} {heading_key(chapter.title)[:100]}"
+
+
+def _content(chapter: Chapter) -> tuple[str, ...]:
+    return (chapter.title, *chapter.happened, *chapter.decisions, *chapter.outcomes, *chapter.continuity)
+
+
+def _finish_notes(memory: Memory, plan: Plan, progress: Progress) -> None:
+    anchoring = Anchoring(memory, plan.skips)
+    for index, step in enumerate(plan.steps):
+        note = step.value
+        if isinstance(note, Note) and (note.superseded_by or note.anchor or step.entry.pointer):
+            progress("Anchoring", index, len(plan.steps))
+            successor = note.superseded_by and plan.ids.get(note.superseded_by, note.superseded_by)
+            plan.steps[index] = step._replace(
+                value=anchoring.anchored(note._replace(superseded_by=successor), step.entry)
+            )

@@ -1,0 +1,102 @@
+"""From a path to entries and skips."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from backstory.errors import BackstoryError
+from backstory.features.book import working_memory
+from backstory.features.book.story.from_transcript import chapters_of
+from backstory.features.imports import sources
+from backstory.features.imports.readers import recognition
+from backstory.features.imports.readers.entries import Entry, Parsed, Source
+from backstory.features.memory import Memory
+from backstory.formats.text import well_formed
+from backstory.model import HOUR, Skip
+from backstory.rules.paths import is_private
+
+Progress = Callable[[str, int, int], None]
+"""Is told a stage's name, how much of it is done, and its total."""
+
+
+def silent(_stage: str, _done: int, _total: int) -> None:
+    """The progress of a run that nobody watches."""
+
+
+def read(memory: Memory, path: Path, progress: Progress = silent) -> tuple[list[Entry], list[Skip]]:
+    """`path` has its links resolved. Entries name a file in the project by its path from the root."""
+    if not os.path.exists(path):
+        raise BackstoryError(f"Cannot import {path}: there is no such file or folder")
+    found = list(_parsed(memory, path, progress))
+    root = f"{_name(memory.checkout.root)}/"
+    skips = [Skip(skip.where.removeprefix(root), skip.why) for skip in found if isinstance(skip, Skip)]
+    entries = [
+        entry._replace(file=entry.file.removeprefix(root), where=entry.where.removeprefix(root))
+        for entry in found
+        if isinstance(entry, Entry)
+    ]
+    if path.is_file() and not entries and skips and skips[0].why in recognition.NOT_IMPORTABLE:
+        raise BackstoryError(f"Cannot import {path}: {skips[0].why}")
+    return entries, skips
+
+
+def _parsed(memory: Memory, path: Path, progress: Progress) -> Parsed:
+    texts: dict[str, str] = {}
+    fresh_since = memory.now() - memory.settings.working_memory.stale_hours * HOUR
+    found: list[Source] = []
+    outputs = [os.path.realpath(own) for own in _outputs(memory)]
+    files = list(sources.files_in(path))
+    for number, file in enumerate(files):
+        progress("Reading", number, len(files))
+        try:
+            _refuse_unless_safe(memory, file, path if path.is_dir() else path.parent, outputs)
+            if sources.is_transcript(file):
+                yield from _transcript(memory, file)
+                continue
+            texts[_name(file)] = sources.read_text(file)
+        except BackstoryError as error:
+            if file == path:
+                raise BackstoryError(f"Cannot import {path}: {error}") from error
+            yield Skip(_name(file), str(error))
+            continue
+        found.append(Source(_name(file), texts[_name(file)], texts, file.stat().st_mtime, fresh_since))
+        if file == path:
+            companions = sources.beside(file, recognition.companions(found[-1]))
+            more = dict.fromkeys(other for companion in companions for other in sources.files_in(companion))
+            files += [other for other in more if other != path]
+    yield from recognition.parse(_counted(found, progress))
+
+
+def _outputs(memory: Memory) -> list[Path]:
+    """Working memory can lie among Claude Code's own files; it is ours once we have written it."""
+    return [memory.folder, working_memory.path(memory)] if working_memory.written(memory) else [memory.folder]
+
+
+def _refuse_unless_safe(memory: Memory, file: Path, folder: Path, outputs: list[str]) -> None:
+    target = Path(os.path.realpath(file))
+    if not target.is_relative_to(folder):
+        raise BackstoryError("a link that leads out of the folder")
+    if any(target.is_relative_to(output) for output in outputs):
+        raise BackstoryError("written from this project's memory, which already holds it")
+    if is_private(target.name, memory.settings.privacy.private_files):
+        raise BackstoryError("a private file, whose contents are never stored")
+
+
+def _transcript(memory: Memory, file: Path) -> Parsed:
+    source = Source(_name(file), "")
+    chapters = chapters_of(memory, file)
+    yield from (source.skip(line, "not valid JSON") for line in sources.damaged_lines(file))
+    for chapter in chapters:
+        yield source.entry(chapter, 1, str(chapter.started))._replace(format="transcript")
+    if not chapters:
+        yield source.skip(1, "the conversation holds no work")
+
+
+def _counted(found: list[Source], progress: Progress) -> Iterator[Source]:
+    for number, source in enumerate(found):
+        progress("Parsing", number, len(found))
+        yield source
+
+
+def _name(path: Path) -> str:
+    return well_formed(path.as_posix())

@@ -1,0 +1,49 @@
+"""Importing a file or folder, and undoing that."""
+
+import os
+from pathlib import Path
+
+from backstory.errors import BackstoryError
+from backstory.features.imports import read, write
+from backstory.features.imports.planner import make_plan
+from backstory.features.imports.read import Progress, silent
+from backstory.features.imports.readers import ai_memory
+from backstory.features.memory import Memory
+from backstory.formats.text import well_formed
+from backstory.formats.times import iso, local
+from backstory.model import Json
+from backstory.store import backups, imports
+
+
+def import_path(
+    memory: Memory,
+    path: Path,
+    *,
+    dry_run: bool = False,
+    project: str | None = None,
+    progress: Progress = silent,
+) -> Json:
+    """`project` names the one to take from a source that covers several."""
+    path = Path(os.path.realpath(path))
+    entries, skips = read.read(memory, path, progress)
+    plan = make_plan(memory, entries, skips, project, progress)
+    backup = None
+    if plan.steps and not dry_run:
+        if any(entry.format == "ai-memory" and ai_memory.is_flat(f"/{entry.file}") for entry in entries):
+            backup = backups.take(memory.store, f"before-migration-{local(plan.now):%Y%m%d-%H%M%S}")
+        write.write(memory, plan, well_formed(str(path)), progress)
+    return plan.report() | {"dry_run": dry_run, "backup": backup and str(backup)}
+
+
+def undo(memory: Memory, progress: Progress = silent) -> Json:
+    """Takes back this project's latest import; called again, the one before it."""
+    latest = imports.latest(memory.store, memory.project.id)
+    if latest is None:
+        raise BackstoryError("There is no import to undo in this project")
+    undone, left = write.take_back(memory.store, latest.id, progress)
+    return {
+        "undone": undone,
+        "skipped": [skip._asdict() for skip in left],
+        "path": latest.path,
+        "at": iso(latest.at),
+    }

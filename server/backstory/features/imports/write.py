@@ -1,0 +1,138 @@
+"""Carries a plan out in short transactions, logging each change, and takes an import back."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from backstory.errors import BackstoryError, StoreError
+from backstory.features.imports import owners
+from backstory.features.imports.plan import Plan, Step
+from backstory.features.imports.read import Progress, silent
+from backstory.features.memory import Memory
+from backstory.formats.text import one_line
+from backstory.model import Anchor, Chapter, Context, Note, Skip
+from backstory.rules.identity import context_name
+from backstory.store import chapters, contexts, imports, notes
+from backstory.store.contexts import Link
+from backstory.store.database import Store
+from backstory.store.imports import Change
+from backstory.store.notes import Wording
+
+T = TypeVar("T")
+
+_BATCH = 500
+_BUSY_SECONDS = 0.4
+# A writer that has waited a while asks only ten times a second, and would miss a shorter gap.
+_GAP_SECONDS = 0.11
+
+
+def write(memory: Memory, plan: Plan, path: str, progress: Progress = silent) -> None:
+    """All of the plan or, if the store's counts differ afterwards or the run is interrupted, none of it."""
+    store, written = memory.store, 0
+    with store.transaction():
+        import_id = imports.begin(store, memory.project.id, path, plan.now)
+        for owner in {step.entry.owner for step in plan.steps if step.entry.owner}:
+            owners.register(memory, owner, plan.projects[owner])
+    try:
+        for batch in _batches(plan.steps, "Importing", progress):
+            with store.transaction():
+                changes = [
+                    _write(memory, plan, step)
+                    for step in batch
+                    if not _was_added_meanwhile(memory, plan, step)
+                ]
+                imports.log(store, import_id, changes)
+            written += len(changes)
+        if (stored := imports.count_stored(store, import_id)) != written:
+            raise BackstoryError(
+                f"The store holds {stored} of {written} imported records, so the import was rolled back"
+            )
+    except BaseException:
+        with suppress(StoreError):  # The log stays, and `import --undo` finishes the job.
+            take_back(store, import_id)
+        raise
+
+
+def take_back(store: Store, import_id: int, progress: Progress = silent) -> tuple[int, list[Skip]]:
+    """How many changes were reverted, and what was left because it was touched since."""
+    changes, left = imports.changes(store, import_id), []
+    for batch in _batches(changes, "Undoing", progress):
+        with store.transaction():
+            left += [skip for change in batch if (skip := _revert(store, change))]
+    imports.drop(store, import_id)
+    return len(changes) - len(left), left
+
+
+def _batches(items: Sequence[T], stage: str, progress: Progress) -> Iterator[Sequence[T]]:
+    rested = time.monotonic()
+    for start in range(0, len(items), _BATCH):
+        if time.monotonic() - rested > _BUSY_SECONDS:
+            time.sleep(_GAP_SECONDS)
+            rested = time.monotonic()
+        progress(stage, start, len(items))
+        yield items[start : start + _BATCH]
+
+
+def _was_added_meanwhile(memory: Memory, plan: Plan, step: Step) -> bool:
+    """By another run of the same import."""
+    note = step.value
+    if step.before or not isinstance(note, Note):
+        return False
+    if note.updated != plan.now or not note.origin:
+        return notes.get(memory.store, note.id) is not None
+    scope = memory.scope._replace(project=plan.projects[step.entry.owner].id)
+    return bool(notes.with_origin(memory.store, scope, note.origin))
+
+
+def _write(memory: Memory, plan: Plan, step: Step) -> Change:
+    store, project = memory.store, plan.projects[step.entry.owner].id
+    value, entry, before = step
+    if isinstance(value, Context):
+        contexts.put(store, project, value)
+        for kind, target in entry.links:
+            contexts.put_link(store, project, Link(value.name, kind, context_name(store.redact(target))))
+        return Change("context", project, value.name, value.updated)
+    if isinstance(value, Chapter):
+        return Change(
+            "chapter", project, chapters.put(store, value).id, 0, before._asdict() if before else None
+        )
+    if not isinstance(before, Note):
+        notes.add(store, value)
+        for wording in entry.history:
+            notes.keep_wording(store, value.id, Wording(*wording))
+        return Change("note", project, value.id, value.updated)
+    replaced = before._asdict() | {"extra": dict(before.extra), "history": notes.wordings(store, value.id)}
+    if value.text != before.text:
+        notes.keep_wording(store, value.id, Wording(plan.now, before.text, "imported"))
+    notes.update(store, value)
+    return Change("note", project, value.id, value.updated, replaced)
+
+
+def _revert(store: Store, change: Change) -> Skip | None:
+    if change.type == "note":
+        return _revert_note(store, change)
+    if change.type == "chapter" and change.before:
+        chapters.put(store, Chapter(**change.before))
+    elif change.type == "chapter":
+        chapters.remove(store, change.ref)
+    elif (context := contexts.get(store, change.project, change.ref)) and context.updated != change.updated:
+        return Skip(f"context {change.ref}", "it was worked on since the import")
+    else:
+        imports.drop_context(store, change.project, change.ref)
+    return None
+
+
+def _revert_note(store: Store, change: Change) -> Skip | None:
+    note = notes.get(store, change.ref)
+    if note and note.updated != change.updated:
+        return Skip(f"note {note.id}", f"it was changed since the import: {one_line(note.text, 60)}")
+    if change.before is None:
+        imports.drop_note(store, change.ref)
+        return None
+    fields = dict(change.before)
+    imports.drop_wordings(store, change.ref)
+    for wording in fields.pop("history"):
+        notes.keep_wording(store, change.ref, Wording(*wording))
+    notes.update(store, Note(**fields)._replace(anchor=fields["anchor"] and Anchor(*fields["anchor"])))
+    return None

@@ -1,0 +1,49 @@
+"""What `doctor` says about search, and the repair."""
+
+from backstory.features.memory import Memory
+from backstory.features.recall import by_meaning
+from backstory.formats.text import plural
+from backstory.model import Check
+from backstory.store import chapters, events, notes, projects, search_index, state
+
+
+def checks(memory: Memory) -> list[Check]:
+    return [_words(memory), _meaning(memory)]
+
+
+def rebuild(memory: Memory) -> None:
+    """Indexes every project's words anew. The vectors follow with `index` or a running server."""
+    store = memory.store
+    with store.transaction():
+        search_index.clear(store)
+        for note in notes.everywhere(store):
+            search_index.put(store, "note", note.id, note.project, note.text, note.created)
+        for chapter in chapters.everywhere(store):
+            chapters.index(store, chapter)
+        for project in projects.everything(store):
+            messages = events.latest(store, project.id, "message", memory.settings.retention.messages)
+            for event in reversed(messages):
+                search_index.put(store, "message", str(event.id), project.id, event.data["text"], event.at)
+
+
+def _words(memory: Memory) -> Check:
+    if search_index.is_sound(memory.store):
+        return Check("search by words", "ok", "Every note is indexed")
+    return Check("search by words", "broken", "The index lacks some entries: run `backstory index --rebuild`")
+
+
+def _meaning(memory: Memory) -> Check:
+    name, settings = "search by meaning", memory.settings.recall
+    if not settings.by_meaning:
+        return Check(name, "ok", "Turned off by recall.by_meaning")
+    if (embedder := by_meaning.loaded(memory)) is None:
+        cause = (
+            state.get(memory.store, by_meaning.FETCH_PROBLEM)
+            or by_meaning.model_named(settings.model).problem
+        )
+        return Check(
+            name, "notice", f"{cause.rstrip('.')}. Search goes by words until `backstory index` works"
+        )
+    if waiting := search_index.count_waiting(memory.store, embedder.fingerprint):
+        return Check(name, "ok", f"{settings.model}, with {plural(waiting, 'passage')} still to read")
+    return Check(name, "ok", settings.model)

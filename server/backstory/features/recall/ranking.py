@@ -1,0 +1,148 @@
+"""From what each passage has in common with a question to one order, or to nothing found."""
+
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from backstory.features.recall.periods import Period
+from backstory.model import DAY, MINUTE
+from backstory.rules.terms import Passage, query_terms
+
+SAME_SITTING = 30 * MINUTE
+NEIGHBOURS = (-2, -1, 1, 2)
+
+_WORDS_WEIGHT = 0.35
+_SITTING_WEIGHT = 0.6
+_ANSWER_WEIGHT = 0.2
+_PERIOD_WEIGHT = 0.8
+# People write things down some days late, and misremember when.
+_PERIOD_SLACK = 7 * DAY
+
+_TOPIC_NAMED = 1.3
+_IN_THE_WORK = 1.15
+_AUTOMATIC = 0.85
+_BY_TYPE = {"note": 1.0, "chapter": 0.85, "message": 0.7}
+STALE = 0.85
+
+_LEAST_SHARE_OF_BEST = 0.3
+
+
+class Match(NamedTuple):
+    passage: Passage
+    by_words: float
+    words: float
+    coverage: float
+    cosine: float | None = None
+    """None without the model, and for a passage that has no vector."""
+
+
+class Question(NamedTuple):
+    terms: Collection[str]
+    searched: int
+    """How many passages it is asked of."""
+    usual_cosine: float = 0.0
+    period: Period | None = None
+    context: str | None = None
+    open_files: Collection[str] = ()
+
+
+def own_scores(matches: Sequence[Match], question: Question) -> dict[int, float]:
+    """Words and meaning, each from 0 to 1, blended."""
+    best_words = max((match.by_words for match in matches), default=0) or 1
+    cosines = [match.cosine for match in matches if match.cosine is not None]
+    spread = max(max(cosines, default=0), _chance_cosine(question)) - question.usual_cosine
+    scores = {}
+    for match in matches:
+        score = match.by_words / best_words
+        if match.cosine is not None and spread > 0:
+            meaning = max(match.cosine - question.usual_cosine, 0) / spread
+            score = _WORDS_WEIGHT * score + (1 - _WORDS_WEIGHT) * meaning
+        scores[match.passage.id] = score
+    return scores
+
+
+def rank(
+    matches: Sequence[Match], question: Question, sittings: Collection[int]
+) -> list[tuple[float, Passage]]:
+    """Best first. Only the passages in `sittings` are lifted by those written around them."""
+    chance = _chance_cosine(question)
+    if not any(_is_convincing(match, chance) for match in matches):
+        return []
+    scores = own_scores(matches, question)
+    passages = {match.passage.id: match.passage for match in matches if match.passage.id in sittings}
+    ranked = []
+    for match in matches:
+        if _is_plausible(match, chance):
+            passage = match.passage
+            score = _with_its_sitting(passage, passages, scores) + _in_period(passage.at, question.period)
+            ranked.append((score * _standing(passage, question), passage))
+    ranked.sort(key=lambda entry: (entry[0], entry[1].at, entry[1].id), reverse=True)
+    return [entry for entry in ranked if entry[0] >= _LEAST_SHARE_OF_BEST * ranked[0][0]]
+
+
+def _chance_cosine(question: Question) -> float:
+    """How near the nearest passage comes to an unrelated question. More passages, more luck."""
+    return min(0.14 + 0.075 * math.log10(max(question.searched, 10)), 0.45)
+
+
+def _is_convincing(match: Match, chance: float) -> bool:
+    if match.coverage >= 0.49 or match.words >= 3:
+        return True
+    if match.cosine is None:
+        return match.coverage >= 0.3 or match.words >= 2
+    return match.cosine >= chance - (0.05 if match.coverage >= 0.2 else 0)
+
+
+def _is_plausible(match: Match, chance: float) -> bool:
+    """Company and dates can lift a passage, but it must have something to do with the question itself."""
+    return match.words >= 0.3 or match.coverage >= 0.3 or (match.cosine or 0) >= chance - 0.05
+
+
+def _with_its_sitting(
+    passage: Passage, passages: Mapping[int, Passage], scores: Mapping[int, float]
+) -> float:
+    """What was written just before and after often names the subject that a passage leaves unsaid."""
+    own = scores[passage.id]
+    company = [
+        other
+        for step in NEIGHBOURS
+        if passage.id in passages
+        and (other := passages.get(passage.id + step))
+        and abs(other.at - passage.at) <= SAME_SITTING
+        and other.project == passage.project
+    ]
+    best = max([own, *(scores[other.id] for other in company)])
+    asked = sum(scores[other.id] for other in company if other.id == passage.id - 1 and _asks(other))
+    return own + _SITTING_WEIGHT * best + _ANSWER_WEIGHT * asked
+
+
+def _asks(passage: Passage) -> bool:
+    return passage.text.endswith(("?", "？"))
+
+
+def _in_period(at: float, period: Period | None) -> float:
+    if period is None:
+        return 0
+    gap = max(period.start - at, at - period.end)
+    return _PERIOD_WEIGHT * (1 if gap < 0 else 0.75 * max(1 - gap / _PERIOD_SLACK, 0))
+
+
+def _standing(passage: Passage, question: Question) -> float:
+    standing = _BY_TYPE[passage.type]
+    if any(term in question.terms for term in _topics(passage)):
+        standing *= _TOPIC_NAMED
+    if passage.context is not None and passage.context == question.context:
+        standing *= _IN_THE_WORK
+    if passage.path in question.open_files:
+        standing *= _IN_THE_WORK
+    if (passage.source or "").startswith("auto"):
+        standing *= _AUTOMATIC
+    return standing
+
+
+def _topics(passage: Passage) -> Collection[str]:
+    """Its context, and a label that it opens with, as in `billing: amounts are cents`."""
+    label = re.match(r"[\w-]{1,24}(?=:\s)", passage.text)
+    topics = [topic for topic in (passage.context, label and label[0]) if topic]
+    return query_terms(" ".join(topics)) if topics else ()

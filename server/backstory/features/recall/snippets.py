@@ -1,0 +1,49 @@
+"""The part of a text that shows why it matched."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from backstory.formats.text import one_line
+from backstory.rules.terms import index_terms, is_unspaced, stem
+
+_WIDTH = 160
+_LEAD_IN = 30
+
+Span = tuple[int, int]
+
+
+class Snippet(NamedTuple):
+    text: str
+    marks: tuple[Span, ...] = ()
+    """Where the query's words stand in `text`. A match by meaning alone has none."""
+
+
+def snippet(text: str, terms: Iterable[str]) -> Snippet:
+    line = one_line(text)
+    marks = _marks(line, set(terms))
+    start = 0
+    if marks and len(line) > _WIDTH:
+        densest = max(marks, key=lambda mark: len(_within(marks, mark[0], mark[0] + _WIDTH - _LEAD_IN)))
+        start = min(max(densest[0] - _LEAD_IN, 0), len(line) - _WIDTH)
+        if start and (space := line.find(" ", start, densest[0])) >= 0:
+            start = space + 1
+    end = start + _WIDTH
+    opening, closing = "…" if start else "", "…" if end < len(line) else ""
+    shift = len(opening) - start
+    shown = tuple((first + shift, last + shift) for first, last in _within(marks, start, end))
+    return Snippet(opening + line[start:end] + closing, shown)
+
+
+def _within(marks: list[Span], start: int, end: int) -> list[Span]:
+    return [mark for mark in marks if start <= mark[0] and mark[1] <= end]
+
+
+def _marks(line: str, terms: set[str]) -> list[Span]:
+    unspaced = {term for term in terms if is_unspaced(term)}
+    stems = {stem(term) for term in terms - unspaced}
+    marks = [found.span() for term in unspaced for found in re.finditer(term, line)]
+    for word in re.finditer(r"\w+(?:[-./:']+\w+)*[+#]*", line):
+        if any(stem(term) in stems for term in index_terms(word[0])):
+            marks.append(word.span())
+    return sorted(marks)

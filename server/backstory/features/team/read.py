@@ -1,0 +1,133 @@
+"""Turns the entries of `.memory.md` into this checkout's team notes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from backstory.config import DOCUMENT_BYTES, NOTE_BYTES, TEAM_FILE
+from backstory.errors import BackstoryError
+from backstory.features import anchors
+from backstory.features.memory import Memory
+from backstory.features.notes import ENTRY, READ_FROM
+from backstory.features.team.entries import Entry
+from backstory.features.team.file import BOOTSTRAP, EPISODIC, SEMANTIC, Item, TeamFile
+from backstory.formats.text import well_formed
+from backstory.model import Json, Note
+from backstory.rules.identity import text_digest
+from backstory.rules.paths import stays_inside
+from backstory.store import chapters, notes
+from backstory.workspace import files
+
+
+def load(memory: Memory) -> TeamFile:
+    """Empty where there is none. Raises for a file that must be neither read nor changed."""
+    root = memory.checkout.root
+    content = files.read_bytes(root, TEAM_FILE) if os.path.lexists(root / TEAM_FILE) else b""
+    if content is None:
+        limit = f"{DOCUMENT_BYTES:,} bytes"
+        raise BackstoryError(f"{TEAM_FILE} is not a readable file inside the project, of at most {limit}")
+    try:
+        file = TeamFile(content)
+    except BackstoryError as error:
+        raise BackstoryError(f"{TEAM_FILE} {error}") from error
+    if line := file.conflict_line():
+        raise BackstoryError(f"{TEAM_FILE}:{line} has conflict markers: it is left alone until they are gone")
+    return file
+
+
+def refresh(memory: Memory) -> Json:
+    """What there is to report. While the file has a problem, the notes last read from it stay."""
+    try:
+        file = load(memory)
+    except BackstoryError as error:
+        return {"problem": str(error)}
+    memory.put_checkout_state("bootstrap", memory.store.redact(file.prose(BOOTSTRAP)))
+    outdated = {note.origin: note for note in notes.of_team(memory.store, memory.checkout.id)}
+    unshared = {}
+    for key, (entry, lines) in _keyed_items(memory, file):
+        own = _own_note(memory, key, entry)
+        if own and _has_said(memory, own, entry.text):
+            if own.status != "current" or text_digest(own.text) != text_digest(entry.text):
+                unshared[own.id] = (lines.start + 1, own.status == "current")
+            continue
+        note = _team_note(memory, entry, notes.REWORDED + own.id if own else ENTRY + key)
+        if notes.was_forgotten(memory.store, memory.project.id, note._replace(id=key)):
+            unshared |= dict.fromkeys((key, note.id), (lines.start + 1, False))
+        else:
+            _store(memory, note, outdated.pop(note.origin, None))
+    for note in outdated.values():
+        notes.remove(memory.store, note.id)
+    return {"unshared": unshared}
+
+
+def key_of(entry: Entry) -> str:
+    """An entry that a person typed has no id."""
+    return entry.id or text_digest(_said(entry))[:12]
+
+
+def _keyed_items(memory: Memory, file: TeamFile) -> Iterator[tuple[str, Item]]:
+    """A union merge can leave an entry twice, or in two wordings under one id."""
+    wanted = {SEMANTIC: memory.settings.team.semantic, EPISODIC: memory.settings.team.episodic}
+    keys, said = set(), set()
+    for item in (item for section, is_on in wanted.items() if is_on for item in file.items(section)):
+        entry = item.entry._replace(text=memory.store.redact(item.entry.text[:NOTE_BYTES]).strip())
+        if entry.text and _said(entry) not in said and not chapters.get(memory.store, entry.id):
+            key = key_of(entry._replace(id="") if entry.id in keys else entry)
+            keys.add(key)
+            said.add(_said(entry))
+            yield key, item._replace(entry=entry)
+
+
+def _said(entry: Entry) -> str:
+    return f"{entry.text} {entry.anchor[:3] if entry.anchor else ''}"
+
+
+def _own_note(memory: Memory, key: str, entry: Entry) -> Note | None:
+    """The one that was promoted, that took the entry over, or that says the same of the same file."""
+    store, scope = memory.store, memory.scope._replace(team=False)
+    found = [*notes.get_many(store, [key]), *notes.with_origin(store, scope, ENTRY + key)]
+    found += (
+        note
+        for note in notes.with_text(store, scope, entry.text)
+        if note.status == "current"
+        and (entry.anchor is None or (note.anchor and note.anchor[:3] == entry.anchor[:3]))
+    )
+    return next((n for n in found if n.checkout is None and n.project in (None, scope.project)), None)
+
+
+def _has_said(memory: Memory, note: Note, text: str) -> bool:
+    said = [note.text, *(wording.text for wording in notes.wordings(memory.store, note.id))]
+    return text_digest(text) in map(text_digest, said)
+
+
+def _team_note(memory: Memory, entry: Entry, origin: str) -> Note:
+    anchor = entry.anchor and entry.anchor._replace(path=well_formed(entry.anchor.path))
+    return Note(
+        entry.text,
+        entry.kind,
+        id=text_digest(f"{memory.checkout.id} {memory.checkout.root} {origin}")[:12],
+        project=memory.project.id,
+        context=entry.context,
+        critical=entry.critical,
+        created=entry.created or memory.now(),
+        updated=memory.now(),
+        source="team",
+        anchor=anchor if anchor and stays_inside(anchor.path) else None,
+        origin=origin,
+        checkout=memory.checkout.id,
+        extra={READ_FROM: text_digest(f"{memory.project.id} {entry!a}")},
+    )
+
+
+def _store(memory: Memory, note: Note, before: Note | None) -> None:
+    if before and before.extra.get(READ_FROM) == note.extra[READ_FROM]:
+        return
+    if note.anchor and not note.anchor.surroundings:
+        # Lines that a person typed: the code may have moved since.
+        with suppress(BackstoryError):
+            anchor = anchors.capture(memory, *note.anchor[:3])
+            note = note._replace(anchor=anchor, extra={**note.extra, anchors.UNVERIFIED: True})
+    if before:
+        notes.update(memory.store, note._replace(id=before.id))
+    else:
+        notes.add(memory.store, note._replace(id="") if notes.get(memory.store, note.id) else note)

@@ -1,0 +1,67 @@
+"""The steps of a tick, in their order."""
+
+from collections.abc import Callable
+from typing import Any
+
+from backstory.errors import StoreError
+from backstory.features import gathering
+from backstory.features.agents.hook import spool
+from backstory.features.book import tick as book_tick
+from backstory.features.contexts import tick as contexts_tick
+from backstory.features.fixes import habits
+from backstory.features.fixes import tick as fixes_tick
+from backstory.features.memory import Memory
+from backstory.features.saves import snapshots
+from backstory.features.saves import tick as saves_tick
+from backstory.features.team import tick as team_tick
+from backstory.features.tracking import failing, git
+from backstory.model import DAY
+from backstory.store import events
+
+_EVENTS_A_TRANSACTION = 200
+
+# Outside the transaction, since they ask git or touch files. Each is cheap when it has nothing to do.
+_BEFORE = (spool.upkeep, team_tick.upkeep, git.look, fixes_tick.upkeep, habits.upkeep)
+_ANNOTATORS = (failing.annotate, contexts_tick.annotate)
+_READERS = (gathering.on_events, saves_tick.on_events, book_tick.on_events)
+_AFTER = (saves_tick.settle, book_tick.upkeep)
+_DAILY = (contexts_tick.archive_unused, snapshots.thin_out)
+
+
+def tick(memory: Memory) -> None:
+    for step in _BEFORE:
+        _guarded(step, memory)
+    while events.after(memory.store, memory.checkout.id, memory.checkout_state("cursor", 0), 1):
+        with memory.store.transaction():
+            _act_on_new_events(memory)
+    for step in _AFTER:
+        _guarded(step, memory)
+    if abs(memory.now() - memory.checkout_state("tidied", 0)) >= DAY:
+        with memory.store.transaction():
+            memory.put_checkout_state("tidied", memory.now())
+            for step in _DAILY:
+                _guarded(step, memory)
+
+
+def _act_on_new_events(memory: Memory) -> None:
+    """The cursor moves in the transaction of the effects, so no two processes act on one event."""
+    cursor = memory.checkout_state("cursor", 0)
+    new = events.after(memory.store, memory.checkout.id, cursor, _EVENTS_A_TRANSACTION)
+    if not new:
+        return
+    memory.put_checkout_state("cursor", new[-1].id)
+    for annotate in _ANNOTATORS:
+        new = _guarded(annotate, memory, new) or new
+    for on_events in _READERS:
+        _guarded(on_events, memory, new)
+
+
+def _guarded(step: Callable[..., Any], memory: Memory, *arguments: Any) -> Any:
+    """One feature's failure must not stop the others, or hold the cursor on a bad event for good."""
+    try:
+        return step(memory, *arguments)
+    except StoreError:
+        raise
+    except Exception as error:
+        memory.log(f"{step.__module__}.{step.__name__}", error)
+        return None

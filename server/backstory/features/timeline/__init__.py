@@ -1,0 +1,136 @@
+"""The story of a project over time: what the timeline page shows.
+
+The timeline as one HTML page that needs no network.
+"""
+
+from base64 import b64encode
+from collections import Counter
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment
+
+from backstory.features import notes
+from backstory.features.memory import Memory
+from backstory.formats.json_views import place_label
+from backstory.formats.text import one_line
+from backstory.formats.times import duration, local
+from backstory.model import DAY, Chapter, Json, Note
+from backstory.store import chapters, contexts
+from backstory.store.contexts import Span
+from backstory.workspace import files as workspace_files
+
+
+def render(story: Json) -> str:
+    """Users' text travels as JSON and is shown through `textContent`; the policy lets only our script run."""
+    template, script, style = (
+        files(__package__).joinpath(name).read_text(encoding="utf-8")
+        for name in ("page.html", "page.js", "page.css")
+    )
+    environment = Environment(autoescape=True, keep_trailing_newline=True)
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    script_hash = b64encode(sha256(script.encode()).digest()).decode()
+    return environment.from_string(template).render(
+        story=story, script=script, script_hash=script_hash, style=style
+    )
+
+
+FILE = "timeline.html"
+_NO_CONTEXT = "(no context)"
+_STANDUP_LINES = 8
+
+
+def html(memory: Memory) -> str:
+
+    spans = contexts.spans(memory.store, memory.project.id)
+    book = chapters.newest_first(memory.store, memory.project.id)
+    current = notes.current(memory)
+    story = {
+        "project": memory.project.name,
+        "today": _date(memory.now()),
+        "days": _seconds_by_day(spans),
+        "chapters": [_chapter(chapter) for chapter in book],
+        "notes": [_note(note) for note in current],
+        "standup": _standup(memory, spans, book, current),
+    }
+    return render(story)
+
+
+def write(memory: Memory, path: Path | None) -> Path:
+    path = path or memory.folder / FILE
+    workspace_files.write_atomically(path, html(memory))
+    return path.absolute()
+
+
+def _seconds_by_day(spans: list[Span]) -> dict[str, list[tuple[str, int]]]:
+    days: dict[str, Counter[str]] = {}
+    for span in spans:
+        midnight = local(span.ended).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+        for start, end in ((span.started, midnight), (max(span.started, midnight), span.ended)):
+            if end > start:
+                days.setdefault(_date(start), Counter())[span.context or _NO_CONTEXT] += round(end - start)
+    return {day: seconds.most_common() for day, seconds in days.items()}
+
+
+def _chapter(chapter: Chapter) -> Json:
+    sections = {
+        "What happened": chapter.happened,
+        "Key decisions": chapter.decisions,
+        "Outcomes": chapter.outcomes,
+        "Continuity notes": chapter.continuity,
+    }
+    return {
+        "title": chapter.title,
+        "date": _date(chapter.started),
+        "time": f"{local(chapter.started):%H:%M}",
+        "seconds": round(chapter.seconds),
+        "contexts": chapter.contexts,
+        "sections": {heading: lines for heading, lines in sections.items() if lines},
+    }
+
+
+def _note(note: Note) -> Json:
+    facts = (
+        "known fix" if note.kind == "solution" else note.kind,
+        _date(note.created),
+        note.project is None and "global",
+        note.context,
+        note.is_automatic and "automatic",
+        note.source == "team" and "from the team",
+        note.place and place_label(note.place),
+    )
+    shown = {"text": note.mark + note.text, "kind": note.kind}
+    stale = {"stale": f"code {note.place.state}"} if note.place and note.is_stale else {}
+    return shown | {"about": " · ".join(fact for fact in facts if fact)} | stale
+
+
+def _standup(memory: Memory, spans: list[Span], book: list[Chapter], current: list[Note]) -> str:
+    """The last seven days, as plain text that reads well in any chat."""
+    since = memory.now() - 7 * DAY
+    worked: Counter[str] = Counter()
+    for span in spans:
+        if span.ended >= since:
+            worked[span.context] += round(span.ended - span.started)
+    week = [chapter for chapter in book if chapter.ended >= since]
+    sections = {
+        "Worked on": [f"{name} ({duration(seconds)})" for name, seconds in worked.most_common(5) if name],
+        "Done": [chapter.title for chapter in week],
+        "Decided": [note.text for note in current if note.kind == "decision" and note.created >= since],
+        "Next": [note.text for note in current if note.kind == "task"],
+    }
+    parts = [_standup_section(heading, lines) for heading, lines in sections.items() if lines]
+    title = (
+        f"{memory.project.name}, {_date(since + DAY)} to {_date(memory.now())}: {duration(worked.total())}"
+    )
+    return "\n\n".join([title, *(parts or ["No work was recorded in these seven days."])])
+
+
+def _standup_section(heading: str, lines: list[str]) -> str:
+    distinct = list(dict.fromkeys(one_line(line, 160) for line in lines))
+    left_out = [f"and {len(distinct) - _STANDUP_LINES} more"] if len(distinct) > _STANDUP_LINES else []
+    return "\n- ".join([heading, *distinct[:_STANDUP_LINES], *left_out])
+
+
+def _date(at: float) -> str:
+    return f"{local(at):%Y-%m-%d}"

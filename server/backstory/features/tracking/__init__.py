@@ -1,0 +1,91 @@
+"""The door through which events come in, and the switches that close it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from backstory.config import MESSAGE_CHARACTERS, OUTPUT_CHARACTERS
+from backstory.features.memory import Memory
+from backstory.formats.text import cut_middle
+from backstory.model import NOTHING, Event, EventKind
+from backstory.rules.commands import words_of
+from backstory.rules.failures import plain
+from backstory.rules.paths import is_configuration, is_generated, is_private
+from backstory.store import events, state
+from backstory.workspace.gitignore import is_ignored
+
+_LONGEST = {
+    "output": OUTPUT_CHARACTERS,
+    "command": OUTPUT_CHARACTERS,
+    "diff": OUTPUT_CHARACTERS,
+    "message": OUTPUT_CHARACTERS,
+    "text": MESSAGE_CHARACTERS,
+}
+_MOST_PATHS = 500
+# What a person asks for by hand is not tracking.
+_ALWAYS_RECORDED = ("said",)
+
+
+def record(
+    memory: Memory,
+    kind: EventKind,
+    data: Mapping[str, Any] = NOTHING,
+    *,
+    path: str | None = None,
+    at: float | None = None,
+) -> None:
+    if kind not in _ALWAYS_RECORDED and is_paused(memory):
+        return
+    kept = without_private_contents(memory, path, dict(data))
+    if kind == "files":
+        kept["paths"] = [file for file in kept["paths"][:_MOST_PATHS] if is_own_work(memory, file)]
+        kept["folders"] = [name for name in kept.get("folders", ()) if is_own_work(memory, f"{name}/")]
+    if (path and not is_own_work(memory, path)) or (
+        kind == "files" and not (kept["paths"] or kept["folders"])
+    ):
+        return
+    if kept.get("output"):
+        kept["output"] = plain(cut_middle(kept["output"], 8 * OUTPUT_CHARACTERS))
+    for key, limit in _LONGEST.items():
+        if isinstance(kept.get(key), str) and len(kept[key]) > limit:
+            # Redacted before the last cut, which could leave half a secret unrecognisable.
+            kept[key] = cut_middle(memory.store.redact(cut_middle(kept[key], 8 * limit)), limit)
+    event = Event(kind, memory.now() if at is None else at, kept, path, memory.session, memory.checkout.id)
+    events.add(memory.store, memory.project.id, event)
+
+
+def is_own_work(memory: Memory, path: str) -> bool:
+    """Not a dependency, build output or an ignored file. An ignored `.env` still is configuration."""
+    if is_generated(path, memory.settings.tracking.ignore):
+        return False
+    return ("/" not in path and is_configuration(path)) or not is_ignored(memory.checkout, path)
+
+
+def without_private_contents(memory: Memory, path: str | None, data: dict[str, Any]) -> dict[str, Any]:
+    globs = memory.settings.privacy.private_files
+    if path and is_private(path, globs):
+        data.pop("diff", None)
+        if "errors" in data:
+            data["errors"] = []  # Their messages quote the file.
+    if data.get("output") and any(is_private(word, globs) for word in words_of(data.get("command", ""))):
+        data["output"] = ""
+    return data
+
+
+def is_paused(memory: Memory) -> bool:
+    return (
+        not memory.settings.tracking.enabled
+        or state.get(memory.store, "paused", False)
+        or memory.project_state("untracked", False)
+    )
+
+
+def pause(memory: Memory, paused: bool) -> None:
+    """In every project. Resuming also turns this project back on."""
+    with memory.store.transaction():
+        state.put(memory.store, "paused", paused)
+        if not paused:
+            turn_off(memory, False)
+
+
+def turn_off(memory: Memory, off: bool) -> None:
+    memory.put_project_state("untracked", off)

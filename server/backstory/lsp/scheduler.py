@@ -1,0 +1,134 @@
+"""The server's beat: stores what the tracker queued, ticks, and tells the editor what changed."""
+
+import asyncio
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from backstory.errors import BackstoryError, StoreBusyError
+from backstory.features import backup_schedule, status, tracking
+from backstory.features.memory import Memory
+from backstory.features.recall import by_meaning
+from backstory.lsp.tracker import Tracker
+from backstory.lsp.window import Window
+from backstory.model import Json
+from backstory.store import state
+
+AFTER_AN_ACTION = 0.2
+WHILE_TYPING = 2.0
+_WHEN_IDLE = 5.0
+_RECOUNT_STALE_SECONDS = 60
+
+
+class Pulse:
+    def __init__(self, window: Window, tracker: Tracker) -> None:
+        self._window = window
+        self._tracker = tracker
+        self._timer: asyncio.TimerHandle | None = None
+        self._beating: asyncio.Future[None] | None = None
+        self._sent: Json | None = None
+        self._stale_count: tuple[object, int] = (None, 0)
+        self._counting = (0.0, 0.0)
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        # By default a busy thread keeps a hover waiting 5 ms at each of its reads and writes.
+        sys.setswitchinterval(0.0002)
+        self.soon(0)
+        threading.Thread(target=self._keep_backups_and_index, name="index", daemon=True).start()
+
+    def soon(self, delay: float = AFTER_AN_ACTION) -> None:
+        loop = asyncio.get_running_loop()
+        if self._timer is None or self._timer.when() > loop.time() + delay:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = loop.call_later(delay, self._on_timer)
+
+    def after_files_changed(self) -> None:
+        self._stale_count = (None, self._stale_count[1])
+        self.soon()
+
+    def catch_up(self) -> None:
+        """On the writer's thread, so that a command sees the effects of all that came before it."""
+        self._tracker.drain()
+        for memory in list(self._window.memories.values()):
+            self._window.app.tick(memory)
+
+    def stop(self) -> None:
+        """On the writer's thread."""
+        if self._stopping.is_set():
+            return
+        self._stopping.set()
+        with suppress(BackstoryError), self._window.app.store.patience(1):
+            self._tracker.drain()
+            for memory in list(self._window.memories.values()):
+                tracking.record(memory, "closed", {"why": "the window closed"})
+                memory.plugins.call("on_session_end", memory=memory)
+            self.catch_up()
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        if self._beating and not self._beating.done():
+            self.soon(AFTER_AN_ACTION)
+        elif not self._stopping.is_set():
+            self._beating = asyncio.ensure_future(self._beat())
+            self.soon(_WHEN_IDLE)
+
+    async def _beat(self) -> None:
+        self._tracker.take_typing()
+        self._tracker.take_watched()
+        try:
+            now = await self._window.in_order(self._work)
+        except StoreBusyError:
+            return
+        except Exception as error:
+            self._window.app.log("language server", error)
+            self._window.say_once(str(error))
+            return
+        for memory in list(self._window.memories.values()):
+            for problem in memory.settings.problems:
+                self._window.say_once(problem)
+        if now and now != self._sent:
+            self._announce(now)
+
+    def _work(self) -> Json | None:
+        window = self._window
+        window.reopen()
+        if window.folders and not window.memories:
+            window.current()
+        self.catch_up()
+        if not window.memories:
+            return None
+        memory = window.current()
+        return status.status(memory, self._stale_notes(memory))
+
+    def _stale_notes(self, memory: Memory) -> int:
+        """Counting looks at every noted file. It gets a tenth of the time, or without cause a thousandth."""
+        basis = (memory.checkout.id, state.revision(memory.store), memory.checkout_state("git"))
+        counted_at, cost = self._counting
+        rest = 10 * cost if self._stale_count[0] != basis else max(_RECOUNT_STALE_SECONDS, 1000 * cost)
+        if time.monotonic() - counted_at >= rest:
+            began = time.thread_time()
+            self._stale_count = (basis, status.count_stale_notes(memory))
+            self._counting = (time.monotonic(), time.thread_time() - began)
+        return self._stale_count[1]
+
+    def _announce(self, now: Json) -> None:
+        server, before = self._window.server, self._sent
+        self._sent = now
+        server.protocol.notify("backstory/status", now)
+        workspace = server.client_capabilities.workspace
+        can_refresh = workspace and workspace.code_lens and workspace.code_lens.refresh_support
+        if can_refresh and before and before["revision"] != now["revision"]:
+            server.workspace_code_lens_refresh(None)
+
+    def _keep_backups_and_index(self) -> None:
+        while not self._stopping.wait(_WHEN_IDLE):
+            for memory in list(self._window.memories.values())[:1]:
+                try:
+                    backup_schedule.if_due(memory)
+                    by_meaning.keep_current(memory, self._stopping)
+                except Exception as error:
+                    self._window.app.log("search index", error)
+                    self._stopping.wait(60 * _WHEN_IDLE)

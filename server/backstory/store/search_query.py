@@ -1,0 +1,110 @@
+"""Reading the search index, as far as one reader may."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backstory.model import Scope
+from backstory.rules.terms import Passage
+from backstory.store.database import Store
+from backstory.store.notes import IN_CHECKOUT
+
+# More passages than this within seconds were loaded, not written.
+_BULK_PASSAGES = 100
+_BULK_SECONDS = 5
+
+_PASSAGE = "p.id, p.type, p.ref, p.project, p.at, p.text, n.context, n.source, n.path"
+_WITH_NOTE = "LEFT JOIN notes n ON p.type = 'note' AND n.id = p.ref"
+_THIS_CHECKOUT = IN_CHECKOUT.format("n")
+_FILTERS = {
+    "kind": ":kind IN (p.type, n.kind)",
+    "context": """(n.context = :context OR p.type = 'chapter' AND :context IN (
+        SELECT value FROM chapters c, json_each(c.contexts) WHERE c.id = p.ref))""",
+    "file": "(p.ref IN (SELECT value FROM json_each(:notes_in_file)) OR instr(p.text, :file))",
+    "since": "p.at >= :since",
+    "until": "p.at < :until",
+}
+
+
+class Reach(NamedTuple):
+    """The passages that a search looks at."""
+
+    scope: Scope
+    all_projects: bool = False
+    kind: str | None = None
+    """A kind of note, or a type of passage."""
+    context: str | None = None
+    file: str | None = None
+    notes_in_file: tuple[str, ...] = ()
+    since: float | None = None
+    until: float | None = None
+
+    @property
+    def projects_sql(self) -> str:
+        return "1" if self.all_projects else "(p.project = :project OR p.project IS NULL)"
+
+    @property
+    def sql(self) -> str:
+        filters = [sql for name, sql in _FILTERS.items() if getattr(self, name) is not None]
+        return " AND ".join([self.projects_sql, _THIS_CHECKOUT, *filters])
+
+    def values(self, **more: object) -> dict[str, object]:
+        return (
+            self._asdict() | self.scope._asdict() | {"notes_in_file": json.dumps(self.notes_in_file)} | more
+        )
+
+
+def count(store: Store, reach: Reach) -> int:
+    """The passages of the projects in reach, whatever the filters."""
+    if reach.all_projects:
+        return int(store.value("SELECT count(*) FROM passages"))
+    sql = "SELECT count(*) FROM passages WHERE project IS ?"
+    return sum(store.value(sql, [project]) for project in (reach.scope.project, None))
+
+
+def holders(store: Store, reach: Reach, term: str, *, prefix: bool = False, most: int = -1) -> list[int]:
+    """The passages of the projects in reach that hold a term, newest first."""
+    sql = f"""
+        SELECT json_group_array(id) FROM (
+            SELECT p.id FROM passage_terms(:match) t CROSS JOIN passages p ON p.id = t.rowid
+            WHERE {reach.projects_sql} ORDER BY t.rowid DESC LIMIT :most)"""
+    match = f'"{term}"*' if prefix else f'"{term}"'
+    found: list[int] = json.loads(store.value(sql, {"match": match, "most": most} | reach.scope._asdict()))
+    return found
+
+
+def first_in_reach(store: Store, reach: Reach, wanted: Sequence[int], most: int) -> list[Passage]:
+    """Keeps the order of `wanted`, and reads no further than it has to."""
+    sql = f"""
+        SELECT {_PASSAGE} FROM json_each(:ids) wanted CROSS JOIN passages p ON p.id = wanted.value
+        {_WITH_NOTE} WHERE {reach.sql} LIMIT :most"""
+    rows: list[sqlite3.Row] = []
+    # The first few are nearly always enough, and spare passing thousands of ids.
+    for ids in (wanted[: 2 * most], wanted[2 * most :]):
+        if ids and len(rows) < most:
+            rows += store.rows(sql, reach.values(ids=json.dumps(ids), most=most - len(rows)))
+    return [Passage(*row) for row in rows]
+
+
+def ids_in_reach(store: Store, reach: Reach) -> list[int]:
+    sql = f"SELECT p.id FROM passages p {_WITH_NOTE} WHERE {reach.sql}"
+    return [row["id"] for row in store.rows(sql, reach.values())]
+
+
+def newest(store: Store, reach: Reach, most: int) -> list[Passage]:
+    sql = f"""
+        SELECT {_PASSAGE} FROM passages p {_WITH_NOTE}
+        WHERE {reach.sql} ORDER BY p.at DESC, p.id DESC LIMIT :most"""
+    return [Passage(*row) for row in store.rows(sql, reach.values(most=most))]
+
+
+def written_by_hand(store: Store, passages: Sequence[int]) -> list[int]:
+    """Those that did not come in a bulk load, whose order means nothing."""
+    sql = """
+        SELECT p.id FROM json_each(:ids) wanted CROSS JOIN passages p ON p.id = wanted.value
+        WHERE NOT EXISTS (
+            SELECT 1 FROM passages WHERE project IS p.project AND at BETWEEN p.at - :near AND p.at + :near
+            LIMIT 1 OFFSET :bulk)"""
+    values = {"ids": json.dumps(passages), "near": _BULK_SECONDS, "bulk": _BULK_PASSAGES}
+    return [row["id"] for row in store.rows(sql, values)]
