@@ -2,13 +2,15 @@
 
 import { install } from "./install.mjs";
 import { buildPackages } from "./packages.mjs";
-import { WINDOWS, fail, inVenv, nodeTool, step, succeeds } from "./shell.mjs";
+import { WINDOWS, fail, inVenv, nodeTool, run, step, succeeds } from "./shell.mjs";
 import { installTools } from "./tools.mjs";
 
 install();
 if (WINDOWS) console.log("code-server has no Windows build, so the tests that drive an editor are left out.");
 else installTools();
 buildPackages();
+// The tests start thousands of processes, which would each compile the source where bytecode is turned off.
+run(inVenv("python"), ["-m", "compileall", "-q", "server"]);
 
 const selection = WINDOWS ? ["-m", "not editor"] : [];
 const CHECKS = [

@@ -4,10 +4,11 @@ import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from backstory.config import Settings
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import projects
 from backstory.features.memory import Memory
 from backstory.features.plugins import Plugins
@@ -44,11 +45,11 @@ class App:
     ) -> Memory:
         """The memory of the project that `folder` belongs to."""
         if not os.path.isdir(folder):
-            raise BackstoryError(f"There is no folder {folder}")
+            raise Refusal(f"There is no folder {folder}")
         project, checkout = projects.identify(self.store, find_root(folder, fallback_root))
         settings = Settings(*layers.load(self.store, checkout, self.environment, editor_settings))
         self.store.secret_patterns = settings.privacy.patterns
-        plugins = Plugins(self.store, _built_in_plugins, settings.plugins.disabled, self.log)
+        plugins = Plugins(self.store, _built_in_plugins, settings.plugins.disabled, self.log, _hookspecs)
         return Memory(self.store, settings, project, checkout, self.clock, plugins, session, for_agent)
 
     def tick(self, memory: Memory) -> None:
@@ -66,3 +67,9 @@ def _built_in_plugins(hook: str) -> Sequence[object]:
     from backstory.rules import evidence, triggers
 
     return [plugin for plugin in (evidence, triggers, retention) if hasattr(plugin, hook)]
+
+
+def _hookspecs() -> ModuleType:
+    from backstory.features import hookspecs
+
+    return hookspecs

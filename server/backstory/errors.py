@@ -5,6 +5,10 @@ class BackstoryError(Exception):
     """Its message is one line that names the cause."""
 
 
+class Refusal(BackstoryError):
+    """What was asked cannot be done, and the store is not to blame."""
+
+
 class StoreError(BackstoryError):
     """The store cannot be read or written."""
 

@@ -22,7 +22,12 @@ class Repository:
         dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{int(self.clock())} +0000")
         command = ["git", *map(str, arguments)]
         done = subprocess.run(
-            command, cwd=self.root, env=os.environ | dates, capture_output=True, encoding="utf-8"
+            command,
+            cwd=self.root,
+            env=os.environ | dates,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
         )
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout.strip()

@@ -11,7 +11,7 @@ import click
 
 from backstory.cli import commands
 from backstory.cli.session import Servers, Session
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, Refusal
 from backstory.formats.text import one_line
 
 
@@ -24,7 +24,7 @@ def backstory(folder: Path | None) -> None:
     """Memory for developers and their AI agents that lives beside the editor."""
     if folder:
         if not folder.is_dir():
-            raise BackstoryError(f"There is no folder {folder}")
+            raise Refusal(f"There is no folder {folder}")
         os.chdir(folder)
 
 

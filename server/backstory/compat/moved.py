@@ -2,7 +2,7 @@
 
 MOVED = {
     "features.agents.actions": "features.agents.hook.record",
-    "features.agents.auto_memory": "features.book.working_memory",
+    "features.agents.auto_memory": "features.book.working_memory.location",
     "features.agents.briefing": "features.agents.hook.brief",
     "features.agents.capture": "features.agents.hook.record",
     "features.agents.following": "features.agents.hook.transcript",
@@ -144,7 +144,7 @@ MOVED = {
     "rules.story.conversation": "features.book.story.write",
     "rules.story.facts": "features.book.story.facts",
     "rules.story.gist": "rules.gist",
-    "rules.story.quoting": "features.book.scrub",
+    "rules.story.quoting": "features.book.quotations",
     "rules.story.stretch": "features.book.stretches",
     "rules.story.telling": "features.book.story.write",
     "rules.summary.digest": "features.summary.digest",

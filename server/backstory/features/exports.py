@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import anchors
 from backstory.features.book.render import render
 from backstory.features.imports.readers import own_markdown
@@ -122,9 +122,9 @@ def export(memory: Memory, path: Path, format: str | None = None) -> Json:
     """Without a format the path decides: `.md` is Markdown, a folder is an ai_memory tree."""
     format = format or _format_of(path)
     if format not in FORMATS:
-        raise BackstoryError(f"There is no format {format!r}: choose from {', '.join(FORMATS)}")
+        raise Refusal(f"There is no format {format!r}: choose from {', '.join(FORMATS)}")
     if Path(os.path.realpath(path)) == Path(os.path.realpath(memory.store.path)):
-        raise BackstoryError(f"{path} is the store itself: choose another path")
+        raise Refusal(f"{path} is the store itself: choose another path")
     found = all_records(memory)
     if format == "jsonl":
         write_atomically(path, "".join(f"{_json(record)}\n" for record in found))
@@ -185,7 +185,7 @@ def _json(record: Json, indent: int | None = None) -> str:
 def _write_markdown(memory: Memory, path: Path) -> None:
     existing = read_text(path)
     if existing.strip() and not existing.startswith(own_markdown.OPENING):
-        raise BackstoryError(f"{path} exists and is not an export: choose another path")
+        raise Refusal(f"{path} exists and is not an export: choose another path")
     stored = imports.all_notes(memory.store, memory.project.id)
     notes = anchors.placed(
         memory, [note for note in stored if note.status == "current" and note.checkout is None]
@@ -198,7 +198,7 @@ def _write_tree(memory: Memory, path: Path, found: list[Json]) -> None:
     files = tree(memory.project, str(memory.checkout.root), found, memory.now())
     is_ours = '"exported_by": "backstory"' in read_text(path / "system.json")
     if path.is_file() or (not is_ours and any((path / name).exists() for name in files)):
-        raise BackstoryError(f"{path} holds files that are not an export: choose another folder")
+        raise Refusal(f"{path} holds files that are not an export: choose another folder")
     for name, content in files.items():
         write_atomically(path / name, f"{_json(content, indent=2)}\n")
     # An earlier export's files may hold notes that were forgotten since.

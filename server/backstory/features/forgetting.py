@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from backstory.errors import BackstoryError, StoreError
+from backstory.errors import Refusal, StoreError
 from backstory.features import notes as note_features
 from backstory.features import timeline
 from backstory.features.book import scrub
@@ -44,7 +44,7 @@ def remove(file: Path) -> None:
     try:
         file.unlink(missing_ok=True)
     except OSError as error:
-        raise BackstoryError(f"Cannot erase {file}: {error.strerror}") from error
+        raise Refusal(f"Cannot erase {file}: {error.strerror}") from error
 
 
 def _holds(file: Path, traces: Sequence[str]) -> bool:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from backstory.config import Settings
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.plugins import Plugins
 from backstory.formats.text import one_line
 from backstory.model import Checkout, Project, Scope
-from backstory.store import state
+from backstory.store import decisions, state
 from backstory.store.database import Store
 from backstory.workspace import files, log
+
+T = TypeVar("T")
 
 
 class Memory(NamedTuple):
@@ -37,17 +39,27 @@ class Memory(NamedTuple):
     @property
     def scope(self) -> Scope:
         """What a repository brings reaches an agent only once the user trusts it."""
-        sees_team = not self.for_agent or bool(self.project_state("trusted"))
+        sees_team = not self.for_agent or bool(self.read(decisions.TRUSTED))
         return Scope(self.project.id, self.checkout.id, sees_team)
 
     def project_path(self, file: Path | str) -> str:
         """Of an absolute path, or one from the project's root."""
         inside = files.relative(self.checkout.root, file)
         if inside is None:
-            raise BackstoryError(f"{one_line(str(file), 200)} is outside the project {self.checkout.root}")
+            raise Refusal(f"{one_line(str(file), 200)} is outside the project {self.checkout.root}")
         return inside
 
+    def read(self, key: state.Key[T]) -> T:
+        return key.read(self.store, self._owner(key))
+
+    def write(self, key: state.Key[T], value: T) -> None:
+        key.write(self.store, value, self._owner(key))
+
+    def _owner(self, key: state.Key[T]) -> object:
+        return {"checkout": self.checkout.id, "project": self.project.id, "store": None}[key.per]
+
     def checkout_state(self, name: str, default: Any = None) -> Any:
+        """This and the next three keep a plugin's own values. Backstory's have a `state.Key`."""
         return state.get(self.store, f"{name}:{self.checkout.id}", default)
 
     def put_checkout_state(self, name: str, value: Any) -> None:

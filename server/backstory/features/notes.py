@@ -9,7 +9,7 @@ team note, unless the team has reworded it: then the team's note hides the user'
 from functools import partial
 
 from backstory.config import NOTE_BYTES, TEAM_FILE
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import anchors, tracking
 from backstory.features.anchors.locate import Buffers
 from backstory.features.contexts import leadership
@@ -31,7 +31,7 @@ def taken_over(memory: Memory, note: Note) -> Note:
     if note.checkout is None:
         return note
     if memory.for_agent:
-        raise BackstoryError(f"Note {note.id} is the team's: a person changes it in {TEAM_FILE}")
+        raise Refusal(f"Note {note.id} is the team's: a person changes it in {TEAM_FILE}")
     if hidden := hidden_by(memory, note):
         if hidden.text not in (wording.text for wording in notes.wordings(memory.store, hidden.id)):
             notes.keep_wording(memory.store, hidden.id, Wording(memory.now(), hidden.text, "reworded"))
@@ -67,7 +67,7 @@ def remember(
     now = memory.now()
     old = find(memory, supersedes) if supersedes else None
     if is_global and anchor:
-        raise BackstoryError("A global note cannot sit on one project's code")
+        raise Refusal("A global note cannot sit on one project's code")
     if old:
         is_global = is_global or (old.project is None and not anchor)
         anchor = anchor or (None if is_global else _anchor_to_inherit(memory, old))
@@ -181,7 +181,7 @@ def done(memory: Memory, note_id: str) -> Note:
     with memory.store.transaction():
         note = own(memory, note_id)
         if note.kind not in ("task", "debt"):
-            raise BackstoryError(f"Note {note.id} is a {note.kind}, not a task: edit or forget it instead")
+            raise Refusal(f"Note {note.id} is a {note.kind}, not a task: edit or forget it instead")
         note = change(memory, note._replace(status="done"))
     return placed(memory, note)
 
@@ -230,10 +230,10 @@ def placed(memory: Memory, note: Note, buffers: Buffers | None = None) -> Note:
 
 def checked_text(memory: Memory, text: str) -> str:
     if len(text) > NOTE_BYTES or len(text.encode(errors="replace")) > NOTE_BYTES:
-        raise BackstoryError(f"A note holds at most {NOTE_BYTES:,} bytes: keep the gist, or import the file")
+        raise Refusal(f"A note holds at most {NOTE_BYTES:,} bytes: keep the gist, or import the file")
     kept = memory.store.redact(with_line_feeds(text).lstrip("\ufeff")).strip()
     if not kept:
-        raise BackstoryError("A note needs some text")
+        raise Refusal("A note needs some text")
     return kept
 
 
@@ -243,7 +243,7 @@ def was_redacted(given: str, note: Note) -> bool:
 
 def checked_kind(kind: str) -> str:
     if kind.strip().lower() not in NOTE_KINDS:
-        raise BackstoryError(f"There is no kind {one_line(kind, 40)!r}: choose from {', '.join(NOTE_KINDS)}")
+        raise Refusal(f"There is no kind {one_line(kind, 40)!r}: choose from {', '.join(NOTE_KINDS)}")
     return kind.strip().lower()
 
 

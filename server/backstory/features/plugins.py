@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from backstory.errors import StoreError
@@ -27,17 +28,20 @@ class Plugins:
         built_in: Callable[[str], Sequence[object]],
         disabled: Sequence[str],
         log: Callable[[str, object], None],
+        hookspecs: Callable[[], ModuleType] | None = None,
     ) -> None:
         self._store = store
         self._built_in = built_in
         self._disabled = disabled
         self._log = log
+        self._hookspecs = hookspecs
 
     def call(self, hook: str, **arguments: Any) -> list[Any]:
         """The answers other than None, built-in ones first."""
         answers = [getattr(plugin, hook)(**arguments) for plugin in self._built_in(hook)]
         if self.installed:
-            for method in getattr(self._manager.hook, hook).get_hookimpls():
+            caller = getattr(self._manager.hook, hook, None)
+            for method in caller.get_hookimpls() if caller else ():
                 wanted = [arguments[name] for name in method.argnames]
                 answers.append(self.guarded(method.plugin_name, method.function, *wanted))
         return [answer for answer in answers if answer is not None]
@@ -78,10 +82,9 @@ class Plugins:
     def _manager(self) -> "PluginManager":
         from pluggy import PluginManager
 
-        from backstory.features import hookspecs
-
         manager = PluginManager(ENTRY_POINTS)
-        manager.add_hookspecs(hookspecs)
+        if self._hookspecs:
+            manager.add_hookspecs(self._hookspecs())
         for name in self.installed:
             self.guarded(name, manager.load_setuptools_entrypoints, ENTRY_POINTS, name)
         return manager

@@ -1,7 +1,5 @@
 """Promoting into permanent memory, which only a person does.
 
-Hooks load this module for its targets, so what only promoting needs is imported where it is used.
-
 Adding a note to a file of instructions, such as AGENTS.md, without touching a byte that is there.
 """
 
@@ -11,9 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from backstory.config import DOCUMENT_BYTES, TEAM_FILE
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, Refusal
 from backstory.features import notes
 from backstory.features.book import chapters
+from backstory.features.book.promote_queue import GLOBAL as GLOBAL
+from backstory.features.book.promote_queue import TARGETS as TARGETS
+from backstory.features.book.promote_queue import default_target as default_target
 from backstory.features.book.render import chapter_json
 from backstory.features.memory import Memory
 from backstory.formats import markdown
@@ -38,7 +39,7 @@ def with_note(content: bytes, note: Note) -> bytes:
         return content + addition.encode(encoding)
     except UnicodeEncodeError as error:
         problem = f"The file is in {encoding}, which cannot hold {one_line(error.object[error.start])!r}"
-        raise BackstoryError(f"{problem}: save it as UTF-8 first") from error
+        raise Refusal(f"{problem}: save it as UTF-8 first") from error
 
 
 def _separator(text: str) -> str:
@@ -50,29 +51,13 @@ def _separator(text: str) -> str:
     return "\n" * max(0, wanted - (len(text) - len(text.rstrip("\n"))))
 
 
-GLOBAL = "global"
-TARGETS = {
-    "AGENTS.md": "Instructions that most agents read",
-    "CLAUDE.md": "Claude Code's instructions",
-    ".github/copilot-instructions.md": "Copilot's instructions",
-    "MEMORY.md": "The project's memory file",
-    TEAM_FILE: "Team memory, shared through git",
-    GLOBAL: "Your memory in every project",
-}
-
-
-def default_target(memory: Memory) -> str:
-    present = (name for name in TARGETS if name != GLOBAL and (memory.checkout.root / name).is_file())
-    return next(present, "AGENTS.md")
-
-
 def promote(memory: Memory, wanted: str, target: str | None = None) -> tuple[Note | Chapter, str]:
     """The note or chapter with that id, and where it now is: `global`, or a path from the project's root."""
     found = _find(memory, wanted)
     if isinstance(found, Note):
         return _promote_note(memory, found, target)
     if _spelled(memory, target or TEAM_FILE) != TEAM_FILE or found.project != memory.project.id:
-        raise BackstoryError(f"A chapter can only be promoted to its own project's {TEAM_FILE}")
+        raise Refusal(f"A chapter can only be promoted to its own project's {TEAM_FILE}")
     from backstory.features.team import write as team_write
 
     team_write.share_chapter(memory, found)
@@ -96,7 +81,7 @@ def _find(memory: Memory, wanted: str) -> Note | Chapter:
 
 def _promote_note(memory: Memory, note: Note, target: str | None) -> tuple[Note, str]:
     if note.status != "current":
-        raise BackstoryError(f"Note {note.id} is {note.status}, so it is not worth promoting")
+        raise Refusal(f"Note {note.id} is {note.status}, so it is not worth promoting")
     target = _spelled(memory, target or default_target(memory))
     if target == GLOBAL:
         from backstory.features import global_notes
@@ -131,22 +116,20 @@ def _spelled(memory: Memory, target: str) -> str:
 def _file_inside(memory: Memory, target: str) -> Path:
     inside = files.relative(memory.checkout.root, target)
     if inside is None or ".git" in inside.lower().split("/"):
-        raise BackstoryError(f"{target} leads out of the project's files, so nothing was written")
+        raise Refusal(f"{target} leads out of the project's files, so nothing was written")
     path = memory.checkout.root / inside
     if path.is_dir() or not (path.suffix.lower() in (".md", ".mdc", ".txt") or path.name.endswith("rules")):
-        raise BackstoryError(
-            f"Cannot promote into {target}: give a Markdown file, such as AGENTS.md, or `global`"
-        )
+        raise Refusal(f"Cannot promote into {target}: give a Markdown file, such as AGENTS.md, or `global`")
     return path
 
 
 def _write_into(path: Path, note: Note) -> None:
     try:
         if path.exists() and path.stat().st_size > DOCUMENT_BYTES:
-            raise BackstoryError(f"{path} is larger than {DOCUMENT_BYTES:,} bytes: promote into another file")
+            raise Refusal(f"{path} is larger than {DOCUMENT_BYTES:,} bytes: promote into another file")
         before = path.read_bytes() if path.exists() else b""
     except OSError as error:
-        raise BackstoryError(f"Cannot read {path}: {error.strerror}") from error
+        raise Refusal(f"Cannot read {path}: {error.strerror}") from error
     after = with_note(before, note)
     if after != before:
         files.write_atomically(path, after, private=False)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import islice
 from typing import NamedTuple
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import anchors
 from backstory.features import notes as note_features
 from backstory.features.memory import Memory
@@ -66,13 +66,13 @@ def merge(memory: Memory, note_id: str, into: str) -> Note:
 
 def _check_mergeable(dropped: Note, kept: Note) -> None:
     if dropped.id == kept.id:
-        raise BackstoryError("A note cannot be merged into itself")
+        raise Refusal("A note cannot be merged into itself")
     for note in (dropped, kept):
         if note.status != "current":
-            raise BackstoryError(f"Note {note.id} is {note.status} already")
+            raise Refusal(f"Note {note.id} is {note.status} already")
     if kept.project not in (None, dropped.project):
         whose = "another project's" if dropped.project else "global"
-        raise BackstoryError(f"Note {dropped.id} is {whose}, and would be lost where it applies now")
+        raise Refusal(f"Note {dropped.id} is {whose}, and would be lost where it applies now")
 
 
 def _sharing_words(memory: Memory, note: Note) -> list[Note]:

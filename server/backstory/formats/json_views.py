@@ -2,7 +2,7 @@
 
 import re
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.formats.text import one_line
 from backstory.formats.times import iso
 from backstory.model import Json, Note, Place, Save
@@ -44,7 +44,7 @@ def parse_place(label: str) -> tuple[str, int, int]:
     """File, first and last line of `FILE:LINE[-LINE]`."""
     found = re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", label.strip())
     if not found:
-        raise BackstoryError(f"{one_line(label, 60)!r} is not FILE:LINE or FILE:LINE-LINE")
+        raise Refusal(f"{one_line(label, 60)!r} is not FILE:LINE or FILE:LINE-LINE")
     return found[1], int(found[2]), int(found[3] or found[2])
 
 

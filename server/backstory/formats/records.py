@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.formats.documents import heading_key
 from backstory.formats.text import one_line
 from backstory.formats.times import parse_time
@@ -218,7 +218,7 @@ def _validate(shape: type[R], record: Json, problems: list[str]) -> tuple[R, Jso
         errors = {str(error["loc"][0]): error["msg"] for error in failure.errors()}
     for name, message in errors.items():
         if fields[name].is_required():
-            raise BackstoryError(f'the record has no usable "{name}"')
+            raise Refusal(f'the record has no usable "{name}"')
         unread[name] = known.pop(name)
         why = message.removeprefix("Value error, ")
         problems.append(f'kept without its "{name}", {one_line(repr(unread[name]), 40)}: {why}')

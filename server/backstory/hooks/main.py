@@ -13,7 +13,7 @@ from typing import Any
 
 from backstory.app import App
 from backstory.config import Settings
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, Refusal
 from backstory.features.agents.hook import payloads
 from backstory.features.agents.hook.conversation import Reply
 from backstory.features.agents.hook.payloads import Hook
@@ -115,14 +115,14 @@ def _arguments(argv: list[str]) -> tuple[str, str]:
     host = next((word for word in rest if word in payloads.HOST_NAMES), None)
     if host is None:
         given = one_line(" ".join(rest), 60)
-        raise BackstoryError(f"There is no host {given!r}: choose from {', '.join(payloads.HOST_NAMES)}")
+        raise Refusal(f"There is no host {given!r}: choose from {', '.join(payloads.HOST_NAMES)}")
     return folder, host
 
 
 def _located(hook: Hook, folder: str) -> Hook:
     directory = hook.directory if os.path.isdir(hook.directory) else folder or hook.directory or "."
     if not os.path.isdir(directory):
-        raise BackstoryError(f"There is no folder {directory}")
+        raise Refusal(f"There is no folder {directory}")
     directory = os.path.abspath(directory)
     # Claude Code's working directory follows its shell into subfolders.
     launched_in = os.environ.get("CLAUDE_PROJECT_DIR")
@@ -138,7 +138,7 @@ def _payload() -> dict[str, Any]:
     while chunk := os.read(0, 1 << 20):
         data += chunk
         if len(data) > _MOST_INPUT_BYTES:
-            raise BackstoryError(f"The input is larger than {_MOST_INPUT_BYTES:,} bytes")
+            raise Refusal(f"The input is larger than {_MOST_INPUT_BYTES:,} bytes")
         if len(data) < _SMALL_INPUT_BYTES:
             with suppress(BackstoryError):
                 return _parsed(data)
@@ -149,7 +149,7 @@ def _parsed(data: bytearray) -> dict[str, Any]:
     try:
         payload = json.loads(decode(bytes(data)), strict=False)
     except (ValueError, RecursionError) as error:
-        raise BackstoryError(f"The input is not JSON: {error}") from error
+        raise Refusal(f"The input is not JSON: {error}") from error
     if not isinstance(payload, dict):
-        raise BackstoryError("The input is not a JSON object")
+        raise Refusal("The input is not a JSON object")
     return payload

@@ -17,7 +17,7 @@ from lsprotocol import types
 from pydantic import ConfigDict, ValidationError, validate_call
 from pygls.exceptions import JsonRpcException
 
-from backstory.errors import BackstoryError, StoreError
+from backstory.errors import BackstoryError, Refusal, StoreError
 from backstory.features.memory import Memory
 from backstory.formats.json_views import parse_place
 from backstory.formats.text import one_line
@@ -56,7 +56,7 @@ class Call(NamedTuple):
             file, first, last = parse_place(where)
             path = self.project_path(file)
         elif self.path is None:
-            raise BackstoryError("A note can only sit on a file: save the document first")
+            raise Refusal("A note can only sit on a file: save the document first")
         else:
             path, (first, last) = self.path, lines_of(where)
         return path, first, last, self.buffers.get(path)
@@ -101,7 +101,7 @@ def run(window: Window, wanted: Command, fields: Mapping[str, Any]) -> Any:
     try:
         return _validated(wanted.function)(call, **arguments)
     except ValidationError as error:
-        raise BackstoryError(explained(wanted.name, error)) from error
+        raise Refusal(explained(wanted.name, error)) from error
 
 
 @cache
@@ -121,7 +121,7 @@ class Executor:
             try:
                 fields = arguments[0] if arguments and arguments[0] is not None else {}
                 if not isinstance(fields, dict):
-                    raise BackstoryError(f"{name} takes one object")
+                    raise Refusal(f"{name} takes one object")
                 return await self._ask_first(name, fields) or await self.execute(name, fields)
             except (BackstoryError, OSError) as error:
                 raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.lsp.window import Window
 from backstory.model import Json
 
@@ -30,7 +30,7 @@ class Drafts:
     def begin(self, command: str, fields: Json, text: str) -> None:
         abilities = self._window.server.client_capabilities.window
         if not (abilities and abilities.show_document and abilities.show_document.support):
-            raise BackstoryError(f"{command} needs `text`")
+            raise Refusal(f"{command} needs `text`")
         folder = tempfile.TemporaryDirectory(prefix="backstory-")
         file = Path(folder.name, "note.md").resolve()
         file.write_text(f"{text}\n{_HINT}\n", encoding="utf-8")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.formats.text import one_line, well_formed
 from backstory.model import Chapter, Note
 
@@ -25,9 +25,9 @@ def with_id(
     found = starting_with(wanted) if len(wanted) >= _SHORTEST_ID else []
     found = [each for each in found if each.id == wanted] or found
     if len(found) > 1:
-        raise BackstoryError(f"Several {noun}s have an id that starts with {wanted}: give more of it")
+        raise Refusal(f"Several {noun}s have an id that starts with {wanted}: give more of it")
     if not (found and is_visible(found[0])):
-        raise BackstoryError(f"There is no {noun} with the id {one_line(wanted, 40)!r}")
+        raise Refusal(f"There is no {noun} with the id {one_line(wanted, 40)!r}")
     return found[0]
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from backstory.formats.transcripts.turns import Turn
 from backstory.model import Event
 from backstory.rules.commands import purposes
 from backstory.rules.failures import Failure, errors_in, plain, recognised_errors
@@ -64,3 +65,17 @@ def moves_files(event: Event) -> bool:
     if event.kind == "git":
         return event.data.get("action") in ("checkout", "merge", "rebase", "reset", "conflict")
     return event.kind == "command" and re.search(_MOVES_FILES, event.data.get("command", "")) is not None
+
+
+_FAILED_RUN = r"(?m)^(?:--- FAIL|FAIL\b|FAILED\b|panic: |Traceback \(|error(?:\[\w+\])?: |npm (?:ERR!|error))"
+
+
+_READS_ONLY = r"(?:cat|grep|rg|sed|head|tail|git (?:log|show|diff)|gh)\b"
+
+
+def has_failed(turn: Turn) -> bool:
+    """A pipe such as `| tail` hides the exit code of the tests before it."""
+    if turn.failed or turn.kind != "command":
+        return turn.failed
+    is_hidden = turn.exit_code is None or "|" in turn.text
+    return is_hidden and not re.match(_READS_ONLY, turn.text) and bool(re.search(_FAILED_RUN, turn.output))

@@ -3,14 +3,22 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 from backstory.errors import StoreError
-from backstory.store.database import Store
 
 ROTATING = "rotating"
 _DRAFT = ".draft"
+
+
+class Lockable(Protocol):
+    """What a copy needs of the store, which takes one itself before it migrates."""
+
+    path: Path
+
+    def transaction(self) -> AbstractContextManager[None]: ...
 
 
 def folder(store_path: Path) -> Path:
@@ -22,7 +30,7 @@ def listing(store_path: Path) -> list[Path]:
     return sorted(folder(store_path).glob("[0-9]*-*.db"), reverse=True)
 
 
-def take(store: Store, label: str) -> Path:
+def take(store: Lockable, label: str) -> Path:
     """A copy of what is committed, which appears sound and whole or not at all."""
     with draft(store.path) as copy:
         # Under the write lock, so that `forget` either comes first or finds the draft.

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from backstory.errors import BackstoryError, StoreBusyError, StoreError
+from backstory.errors import Refusal, StoreBusyError, StoreError
 from backstory.formats.text import well_formed
 from backstory.rules.secrets.redaction import redact
 from backstory.store import schema
@@ -61,10 +61,26 @@ class Store:
                 connection.row_factory = sqlite3.Row
                 connection.execute("PRAGMA secure_delete = ON")
                 connection.execute("PRAGMA foreign_keys = ON")
-                schema.upgrade(self)
+                self._upgrade(connection)
         except BaseException:
             self.close()
             raise
+
+    def _upgrade(self, connection: sqlite3.Connection) -> None:
+        found = schema.refuse_newer(connection, self.path)
+        if found == len(schema.MIGRATIONS):
+            return
+        from backstory.store import backups
+
+        if found == 0:
+            # This gives the space of forgotten notes and old events back. It must precede the first table.
+            connection.execute("PRAGMA auto_vacuum = FULL")
+        migrate = schema.migrator(connection)
+        with self.transaction():
+            found = schema.version(connection)  # Another process may have migrated while this one waited.
+            if self.is_backed_up and 0 < found < len(schema.MIGRATIONS):
+                backups.take(self, f"schema-{found}")
+            migrate()
 
     def _create_private_file(self) -> None:
         # Closing any descriptor of a database drops this process's locks on it, so the empty file
@@ -98,7 +114,7 @@ class Store:
             connection.execute("BEGIN IMMEDIATE")
             self._local.is_to_be_rewritten = False
             try:
-                schema.refuse_newer(self)
+                schema.refuse_newer(connection, self.path)
                 yield
                 connection.execute("COMMIT")
             finally:
@@ -164,7 +180,7 @@ class Store:
             yield
         except UnicodeEncodeError as error:
             name = well_formed(error.object)[:80]
-            raise BackstoryError(f"{name!r} is not valid Unicode, so it cannot be stored") from error
+            raise Refusal(f"{name!r} is not valid Unicode, so it cannot be stored") from error
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):

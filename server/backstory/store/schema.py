@@ -1,12 +1,11 @@
-"""Brings a store to this release's schema. Its version is the number of migrations applied."""
+"""The migrations in their order. A store's schema version is the number of them that were applied."""
 
+import sqlite3
+from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from backstory.errors import StoreError
-
-if TYPE_CHECKING:
-    from backstory.store.database import Store
 
 MIGRATIONS = [
     "m001_core",
@@ -19,37 +18,30 @@ MIGRATIONS = [
 ]
 
 
-def version(store: "Store") -> int:
-    return int(store.value("PRAGMA user_version"))
+def version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def refuse_newer(store: "Store") -> int:
-    found = version(store)
+def refuse_newer(connection: sqlite3.Connection, path: Path) -> int:
+    found = version(connection)
     if found > len(MIGRATIONS):
         raise StoreError(
-            f"The store {store.path} was written by a newer Backstory (schema {found}, "
+            f"The store {path} was written by a newer Backstory (schema {found}, "
             f"this one knows {len(MIGRATIONS)}): upgrade Backstory and restart it"
         )
     return found
 
 
-def upgrade(store: "Store") -> None:
-    found = refuse_newer(store)
-    if found == len(MIGRATIONS):
-        return
+def migrator(connection: sqlite3.Connection) -> Callable[[], None]:
+    """Loads all that migrating needs now, so that the returned function holds the lock only to migrate."""
     from sqlite_utils import Database
 
-    from backstory.store import backups
-
-    if found == 0:
-        # Gives the space of forgotten notes and old events back. It must precede the first table.
-        store.connection.execute("PRAGMA auto_vacuum = FULL")
     migrations = [import_module(f"backstory.store.migrations.{name}") for name in MIGRATIONS]
-    database = Database(store.connection, execute_plugins=False, recursive_triggers=False)
-    with store.transaction():
-        found = version(store)  # Another process may have migrated while this one waited.
-        if store.is_backed_up and 0 < found < len(MIGRATIONS):
-            backups.take(store, f"schema-{found}")
-        for migration in migrations[found:]:
+    database = Database(connection, execute_plugins=False, recursive_triggers=False)
+
+    def migrate() -> None:
+        for migration in migrations[version(connection) :]:
             migration.migrate(database)
-        store.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    return migrate

@@ -1,9 +1,38 @@
 """Small JSON values by key: cursors, tallies and caches. Callers redact what came from outside."""
 
 import json
-from typing import Any
+from typing import Any, Generic, Literal, TypeVar
 
 from backstory.store.database import Store
+
+T = TypeVar("T")
+
+
+class Key(Generic[T]):
+    """One value in the table, with its type. `Memory.read` and `Memory.write` take it.
+
+    A feature declares its keys beside its code, except those in `decisions`. Names and JSON are released.
+    """
+
+    def __init__(self, name: str, default: T, per: Literal["checkout", "project", "store"]) -> None:
+        self.name = name
+        self.per = per
+        self._default = json.dumps(default)
+
+    def read(self, store: Store, owner: object = None) -> T:
+        """`owner` is the id of the checkout or project, or whatever else tells two values apart."""
+        stored = store.value("SELECT value FROM state WHERE key = ?", [self._row(owner)])
+        value: T = json.loads(self._default if stored is None else stored)
+        return value
+
+    def write(self, store: Store, value: T, owner: object = None) -> None:
+        put(store, self._row(owner), value)
+
+    def delete(self, store: Store, owner: object = None) -> None:
+        delete(store, self._row(owner))
+
+    def _row(self, owner: object) -> str:
+        return self.name if owner is None else f"{self.name}:{owner}"
 
 
 def get(store: Store, key: str, default: Any = None) -> Any:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from backstory.config import DOCUMENT_BYTES
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.formats.text import decode, split_lines
 from backstory.model import MINUTE, Checkout
 from backstory.rules.paths import is_generated
@@ -125,7 +125,7 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = True) 
         if not private:  # Backstory's own folders are swept with each backup.
             remove_abandoned(target.parent.glob(_DRAFTS))
     except OSError as error:
-        raise BackstoryError(f"Cannot write {path}: {error.strerror}") from error
+        raise Refusal(f"Cannot write {path}: {error.strerror}") from error
 
 
 def _replace(draft: Path, target: Path) -> None:

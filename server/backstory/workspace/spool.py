@@ -5,7 +5,7 @@ from binascii import crc32
 from contextlib import suppress
 from pathlib import Path
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.workspace import files
 from backstory.workspace.files import names_in
 
@@ -18,7 +18,7 @@ def folder(home: Path, root: Path) -> Path:
 
 def add(home: Path, root: Path, at: float, text: str) -> None:
     if len(waiting(home, root)) >= _MOST_ENTRIES:
-        raise BackstoryError(f"{_MOST_ENTRIES:,} events are waiting for the store, so new ones are dropped")
+        raise Refusal(f"{_MOST_ENTRIES:,} events are waiting for the store, so new ones are dropped")
     files.write_atomically(folder(home, root) / f"{at:.6f}-{os.getpid()}.json", text)
 
 

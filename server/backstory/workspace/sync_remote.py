@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, Refusal
 from backstory.formats.text import one_line
 from backstory.model import HOUR
 from backstory.workspace import files, git
@@ -37,7 +37,7 @@ def checked_url(url: str, folder: Path) -> str:
     """A relative path is taken from `folder`."""
     url = url.strip()
     if not url or re.search(r"^-|^(?:ext|fd)::|[\x00-\x1f]", url, re.IGNORECASE):
-        raise BackstoryError("That is not a git remote: give a URL, or the path of a repository")
+        raise Refusal("That is not a git remote: give a URL, or the path of a repository")
     is_address = re.match(r"[^/\\:]{2,}:", url)
     return url if is_address else os.path.abspath(folder / os.path.expanduser(url))
 
@@ -69,7 +69,7 @@ def copy_of(url: str, parent: Path, *, may_ask: bool) -> Iterator["Branch"]:
         with TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
             yield Branch(url, Path(folder), may_ask)
     except OSError as error:
-        raise BackstoryError(f"Cannot work in {parent}: {error.strerror}") from error
+        raise Refusal(f"Cannot work in {parent}: {error.strerror}") from error
 
 
 class Branch:
@@ -132,4 +132,4 @@ class Branch:
     def _failure(self, step: str, errors: str) -> BackstoryError:
         said = re.sub(r"\w+://[^\s'\"]+", lambda found: without_credentials(found[0]), errors)
         cause = one_line(said.partition("\n\n")[0], 300)
-        return BackstoryError(f"Sync with {without_credentials(self._url)} stopped at git {step}: {cause}")
+        return Refusal(f"Sync with {without_credentials(self._url)} stopped at git {step}: {cause}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from backstory.config import TRANSCRIPT_ROW_BYTES
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.formats.text import detect_encoding
 from backstory.formats.transcripts.rows import RowParser
 from backstory.formats.transcripts.turns import Turn
@@ -62,7 +62,7 @@ class Transcript:
                 source.seek(0)
                 yield from self._export(source) if is_export else self._lines(source)
         except OSError as error:
-            raise BackstoryError(f"Cannot read {self.path}: {error.strerror or error}") from error
+            raise Refusal(f"Cannot read {self.path}: {error.strerror or error}") from error
 
     def _lines(self, file: BinaryIO) -> Iterator[Turn]:
         start = self.offset if self.offset <= file.seek(0, io.SEEK_END) else 0  # A shorter file is a new one.

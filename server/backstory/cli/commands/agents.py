@@ -42,10 +42,10 @@ def disconnect(session: Session, host: str, project: bool) -> None:
 @click.argument("host", type=HOST)
 def hook(host: str) -> None:
     """Handle one event of an agent, as JSON on standard input. Always exits with 0."""
-    from backstory.errors import BackstoryError
+    from backstory.errors import Refusal
 
     # `__main__` sends every other spelling past click.
-    raise BackstoryError(f"Call it as: backstory [-C DIR] hook {host}")
+    raise Refusal(f"Call it as: backstory [-C DIR] hook {host}")
 
 
 def _report(session: Session, result: Json, outcome: str) -> None:

@@ -7,7 +7,7 @@ import click
 
 from backstory.cli import display
 from backstory.cli.session import Session, with_session
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.model import Check
 
 _MARKS = {"ok": ("✓", "green"), "notice": ("!", "yellow"), "broken": ("✗", "red")}
@@ -31,7 +31,7 @@ def check_up(session: Session, repair: bool) -> None:
     found = doctor.examine(app.store, open_memory)
     session.answer(doctor.as_json(found) | {"repairs": repairs}, lambda: _show(repairs, found))
     if broken := [check for check in found if check.state == "broken"]:
-        raise BackstoryError(broken[0].detail)
+        raise Refusal(broken[0].detail)
 
 
 def _show(repairs: list[str], found: list[Check]) -> None:

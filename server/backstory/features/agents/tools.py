@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.agents import answers
 from backstory.features.book.brief import brief
 from backstory.features.memory import Memory
@@ -120,12 +120,12 @@ TOOLS = {tool.__name__.lower(): _tool(tool) for tool in (Brief, Recall, Remember
 
 def call(memory: Memory, name: str, arguments: dict[str, Any]) -> str:
     if name not in TOOLS:
-        raise BackstoryError(f"There is no tool {one_line(name, 40)!r}: choose from {', '.join(TOOLS)}")
+        raise Refusal(f"There is no tool {one_line(name, 40)!r}: choose from {', '.join(TOOLS)}")
     given = {key: value for key, value in arguments.items() if value is not None}
     try:
         checked = TOOLS[name].arguments.model_validate(given)
     except ValidationError as error:
         problems = (f"{one_line(str(each['loc'][0]), 40)}: {each['msg']}" for each in error.errors()[:5])
         known = ", ".join(TOOLS[name].schema["properties"])
-        raise BackstoryError(f"{'; '.join(problems)}. {name} takes {known}") from None
+        raise Refusal(f"{'; '.join(problems)}. {name} takes {known}") from None
     return checked.answer(memory._replace(for_agent=True))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from backstory.errors import BackstoryError, StoreError
+from backstory.errors import Refusal, StoreError
 from backstory.features.anchors.locate import Buffers, Files
 from backstory.features.anchors.matcher.capture import anchor_at
 from backstory.features.memory import Memory
@@ -38,7 +38,7 @@ def capture(
 
 def capture_in(memory: Memory, files: Files, path: str, start_line: int, end_line: int) -> Anchor:
     if files.lines(path) is None:
-        raise BackstoryError(f"There is no text file {path} in this project")
+        raise Refusal(f"There is no text file {path} in this project")
     anchor = anchor_at(path, start_line, end_line, files.source, files.paths)
     code = _code(memory, files, path, anchor.start_line, anchor.end_line)
     return anchor._replace(code=code, commit=head(memory.checkout.git_dir).commit)
@@ -101,7 +101,7 @@ def confirm(memory: Memory, note: Note, buffers: Buffers | None = None) -> Note:
         return _revised(memory, note, None)
     place = _place(memory, note, buffers)
     if place.state == "gone":
-        raise BackstoryError(f"The code of note {note.id} is gone: attach it to other lines, or forget it")
+        raise Refusal(f"The code of note {note.id} is gone: attach it to other lines, or forget it")
     return attach(memory, note, place.path, place.start_line, place.end_line, buffers)
 
 
@@ -109,7 +109,7 @@ def attach(
     memory: Memory, note: Note, path: str, start_line: int, end_line: int, buffers: Buffers | None = None
 ) -> Note:
     if note.project is None:
-        raise BackstoryError("A global note cannot sit on one project's code")
+        raise Refusal("A global note cannot sit on one project's code")
     _require_own_project(memory, note)
     anchor = capture_in(memory, Files(memory, buffers), path, start_line, end_line)
     return at(_revised(memory, note, anchor), Place(path, anchor.start_line, anchor.end_line, "fresh"))
@@ -118,7 +118,7 @@ def attach(
 def changes(memory: Memory, note: Note, buffers: Buffers | None = None) -> Changes:
     """How the code differs from when the note was last confirmed. There is no diff where none was kept."""
     if note.anchor is None:
-        raise BackstoryError(f"Note {note.id} is not on any code")
+        raise Refusal(f"Note {note.id} is not on any code")
     place, confirmed = _place(memory, note, buffers), note.anchor.code
     current = "" if place.state == "gone" else _code(memory, Files(memory, buffers), *place[:3])
     return Changes(
@@ -154,7 +154,7 @@ def _place(memory: Memory, note: Note, buffers: Buffers | None) -> Place:
 
 def _require_own_project(memory: Memory, note: Note) -> None:
     if note.project != memory.project.id:
-        raise BackstoryError(f"Note {note.id} belongs to the project {note.project}: go there for its code")
+        raise Refusal(f"Note {note.id} belongs to the project {note.project}: go there for its code")
 
 
 def _revised(memory: Memory, note: Note, anchor: Anchor | None) -> Note:
@@ -162,7 +162,7 @@ def _revised(memory: Memory, note: Note, anchor: Anchor | None) -> Note:
         # Read again, because someone may have reworded the note while its code was being looked for.
         stored = notes.get(memory.store, note.id)
         if stored is None:
-            raise BackstoryError(f"Note {note.id} has been forgotten")
+            raise Refusal(f"Note {note.id} has been forgotten")
         extra = {key: value for key, value in stored.extra.items() if key != UNVERIFIED}
         revised = stored._replace(anchor=anchor or stored.anchor, extra=extra, updated=memory.now())
         return notes.update(memory.store, revised)

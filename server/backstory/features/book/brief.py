@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from backstory.config import TEAM_FILE
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import anchors
 from backstory.features.book import chapters, current_state
 from backstory.features.book.outline import chapter_line
@@ -125,7 +125,7 @@ _GUIDING_KINDS = ("preference", "pattern", "decision", "architecture")
 def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = None) -> str:
     """At most `budget` tokens, and at most `max_bytes` as a JSON string."""
     if budget is not None and budget < 1:
-        raise BackstoryError("A budget is a number of tokens above 0")
+        raise Refusal("A budget is a number of tokens above 0")
     room = Budget(budget or memory.settings.brief.budget, max_bytes)
     store, scope = memory.store, memory.scope
     rows = min(room.tokens // _TOKENS_A_NOTE + 1, _MOST_ROWS)

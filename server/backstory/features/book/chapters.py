@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import notes
 from backstory.features.book import outline as outline_format
 from backstory.features.book import stretches
@@ -83,7 +83,7 @@ def find(memory: Memory, chapter_id: str | None) -> Chapter:
     if not chapter_id:
         if chapter := current(memory) or latest(memory):
             return chapter
-        raise BackstoryError("This project has no chapter yet")
+        raise Refusal("This project has no chapter yet")
     return with_id("chapter", chapter_id, partial(chapters.starting_with, memory.store))
 
 

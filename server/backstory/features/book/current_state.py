@@ -1,6 +1,6 @@
 """Where the work in a checkout stands now. Working memory and the brief both say it."""
 
-from backstory.features.book import scrub, stretches
+from backstory.features.book import quotations, stretches
 from backstory.features.book.render import as_text, whereabouts
 from backstory.features.book.working_memory.layout import STATE, TASK, Line
 from backstory.features.contexts import key_files, leadership
@@ -24,7 +24,7 @@ def current_task(memory: Memory) -> list[Line]:
     prompts = recent.prompts(memory.store, memory.project.id, memory.checkout.id, since, 10)
     asked = next(filter(None, map(gist.request, prompts)), "")
     replaced = recent.replaced_wordings(memory.store, memory.project.id, since) if asked else []
-    if asked and not any(scrub.is_outdated(asked, old, new) for old, new in replaced):
+    if asked and not any(quotations.is_outdated(asked, old, new) for old, new in replaced):
         lines.append(Line(TASK, as_text(f"Last request: {asked}"), must_stay=True))
     elif context := leadership.name(memory):
         lines.append(Line(TASK, f"Working on {context}", must_stay=True))

@@ -3,14 +3,24 @@
 from typing import NamedTuple
 
 from backstory.config import TEAM_FILE
-from backstory.errors import BackstoryError
-from backstory.features import notes, promotion
+from backstory.errors import Refusal
+from backstory.features import notes
 from backstory.features.memory import Memory
 from backstory.formats.json_views import note_json
 from backstory.formats.text import one_line
 from backstory.model import DAY, Json, Note
 from backstory.store import notes as stored_notes
 from backstory.store import state
+
+GLOBAL = "global"
+TARGETS = {
+    "AGENTS.md": "Instructions that most agents read",
+    "CLAUDE.md": "Claude Code's instructions",
+    ".github/copilot-instructions.md": "Copilot's instructions",
+    "MEMORY.md": "The project's memory file",
+    TEAM_FILE: "Team memory, shared through git",
+    GLOBAL: "Your memory in every project",
+}
 
 # Kinds that say how to work here, the likeliest instructions first.
 _LASTING_KINDS = ("pattern", "preference", "workflow", "architecture", "decision")
@@ -40,7 +50,7 @@ def candidates(memory: Memory) -> list[Candidate]:
     waiting = sorted(
         filter(_is_undecided, found.values()), key=lambda note: _worth(note, order), reverse=True
     )
-    return [Candidate(n, proposed.get(n.id) or promotion.default_target(memory)) for n in waiting[:most]]
+    return [Candidate(n, proposed.get(n.id) or default_target(memory)) for n in waiting[:most]]
 
 
 def propose(memory: Memory, note_id: str, target: str | None = None) -> Candidate:
@@ -48,15 +58,15 @@ def propose(memory: Memory, note_id: str, target: str | None = None) -> Candidat
     with memory.store.transaction():
         note = notes.own(memory, note_id)
         if note.status != "current":
-            raise BackstoryError(f"Note {note.id} is {note.status}, so it is not worth promoting")
+            raise Refusal(f"Note {note.id} is {note.status}, so it is not worth promoting")
         if not _is_undecided(note):
-            raise BackstoryError(
+            raise Refusal(
                 f"Note {note.id} was already {'promoted' if 'promoted' in note.extra else 'declined'}"
             )
-        chosen = known_target(target) if target else promotion.default_target(memory)
+        chosen = known_target(target) if target else default_target(memory)
         if chosen is None:
-            choices = ", ".join(promotion.TARGETS)
-            raise BackstoryError(f"There is no target {one_line(target or '', 40)!r}: choose from {choices}")
+            choices = ", ".join(TARGETS)
+            raise Refusal(f"There is no target {one_line(target or '', 40)!r}: choose from {choices}")
         others = [pair for pair in memory.project_state("proposed", {}).items() if pair[0] != note.id]
         most = memory.settings.working_memory.promote_candidates
         memory.put_project_state("proposed", dict([*others, (note.id, chosen)][-2 * most :]))
@@ -73,7 +83,7 @@ def dismiss(memory: Memory, note_id: str) -> Note:
 
 def known_target(words: str) -> str | None:
     wanted = TEAM_FILE if words.strip().lower() == "team" else words.strip().lower()
-    return next((target for target in promotion.TARGETS if target.lower() == wanted), None)
+    return next((target for target in TARGETS if target.lower() == wanted), None)
 
 
 def _is_undecided(note: Note) -> bool:
@@ -97,3 +107,8 @@ def _worth(note: Note, proposed: dict[str, int]) -> tuple[float, ...]:
         kind,
         note.created,
     )
+
+
+def default_target(memory: Memory) -> str:
+    present = (name for name in TARGETS if name != GLOBAL and (memory.checkout.root / name).is_file())
+    return next(present, "AGENTS.md")

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import tracking
 from backstory.features.contexts import key_files, leadership, tick
 from backstory.features.memory import Memory
@@ -45,9 +45,9 @@ def link(memory: Memory, source: str, kind: str, target: str, *, remove: bool = 
         if remove:
             contexts.remove_link(memory.store, memory.project.id, wanted)
         elif wanted.source == wanted.target:
-            raise BackstoryError("A context cannot be linked to itself")
+            raise Refusal("A context cannot be linked to itself")
         elif kind in ("depends", "parent") and _leads_to(links(memory), kind, wanted.target, wanted.source):
-            raise BackstoryError(f"That would make a cycle: {wanted.target} already leads to {wanted.source}")
+            raise Refusal(f"That would make a cycle: {wanted.target} already leads to {wanted.source}")
         else:
             contexts.put_link(memory.store, memory.project.id, wanted)
     return find(memory, source).name
@@ -62,7 +62,7 @@ def find(memory: Memory, words: str) -> Context:
     name = _checked_name(memory, words)
     context = contexts.get(memory.store, memory.project.id, name)
     if context is None:
-        raise BackstoryError(f"There is no context {name!r}: `backstory context list --all` shows them")
+        raise Refusal(f"There is no context {name!r}: `backstory context list --all` shows them")
     return context
 
 
@@ -116,5 +116,5 @@ def _leads_to(known: list[Link], kind: str, start: str, goal: str) -> bool:
 def _checked_name(memory: Memory, words: str) -> str:
     name = context_name(memory.store.redact(words))
     if not name:
-        raise BackstoryError("A context's name needs a letter or a digit")
+        raise Refusal("A context's name needs a letter or a digit")
     return name

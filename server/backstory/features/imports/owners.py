@@ -3,7 +3,7 @@
 import os
 from pathlib import PurePosixPath
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.imports.readers.entries import Owner
 from backstory.features.memory import Memory
 from backstory.features.projects import mint
@@ -21,7 +21,7 @@ def assign(memory: Memory, owners: set[Owner], chosen: str | None = None) -> dic
         }
         if not named:
             names = ", ".join(sorted({owner.name for owner in owners})) or "none"
-            raise BackstoryError(f"The source has no project {chosen!r}; it has: {names}")
+            raise Refusal(f"The source has no project {chosen!r}; it has: {names}")
         return {owner: memory.project if owner in named else None for owner in owners}
     here = ours(memory, owners)
     # Whoever imports one project's memory here means it for here, unless that project is somewhere else.

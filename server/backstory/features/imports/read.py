@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, Refusal
 from backstory.features.book import working_memory
 from backstory.features.book.story.from_transcript import chapters_of
 from backstory.features.imports import sources
@@ -26,7 +26,7 @@ def silent(_stage: str, _done: int, _total: int) -> None:
 def read(memory: Memory, path: Path, progress: Progress = silent) -> tuple[list[Entry], list[Skip]]:
     """`path` has its links resolved. Entries name a file in the project by its path from the root."""
     if not os.path.exists(path):
-        raise BackstoryError(f"Cannot import {path}: there is no such file or folder")
+        raise Refusal(f"Cannot import {path}: there is no such file or folder")
     found = list(_parsed(memory, path, progress))
     root = f"{_name(memory.checkout.root)}/"
     skips = [Skip(skip.where.removeprefix(root), skip.why) for skip in found if isinstance(skip, Skip)]
@@ -36,7 +36,7 @@ def read(memory: Memory, path: Path, progress: Progress = silent) -> tuple[list[
         if isinstance(entry, Entry)
     ]
     if path.is_file() and not entries and skips and skips[0].why in recognition.NOT_IMPORTABLE:
-        raise BackstoryError(f"Cannot import {path}: {skips[0].why}")
+        raise Refusal(f"Cannot import {path}: {skips[0].why}")
     return entries, skips
 
 
@@ -56,7 +56,7 @@ def _parsed(memory: Memory, path: Path, progress: Progress) -> Parsed:
             texts[_name(file)] = sources.read_text(file)
         except BackstoryError as error:
             if file == path:
-                raise BackstoryError(f"Cannot import {path}: {error}") from error
+                raise Refusal(f"Cannot import {path}: {error}") from error
             yield Skip(_name(file), str(error))
             continue
         found.append(Source(_name(file), texts[_name(file)], texts, file.stat().st_mtime, fresh_since))
@@ -75,11 +75,11 @@ def _outputs(memory: Memory) -> list[Path]:
 def _refuse_unless_safe(memory: Memory, file: Path, folder: Path, outputs: list[str]) -> None:
     target = Path(os.path.realpath(file))
     if not target.is_relative_to(folder):
-        raise BackstoryError("a link that leads out of the folder")
+        raise Refusal("a link that leads out of the folder")
     if any(target.is_relative_to(output) for output in outputs):
-        raise BackstoryError("written from this project's memory, which already holds it")
+        raise Refusal("written from this project's memory, which already holds it")
     if is_private(target.name, memory.settings.privacy.private_files):
-        raise BackstoryError("a private file, whose contents are never stored")
+        raise Refusal("a private file, whose contents are never stored")
 
 
 def _transcript(memory: Memory, file: Path) -> Parsed:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.imports import read, write
 from backstory.features.imports.planner import make_plan
 from backstory.features.imports.read import Progress, silent
@@ -39,7 +39,7 @@ def undo(memory: Memory, progress: Progress = silent) -> Json:
     """Takes back this project's latest import; called again, the one before it."""
     latest = imports.latest(memory.store, memory.project.id)
     if latest is None:
-        raise BackstoryError("There is no import to undo in this project")
+        raise Refusal("There is no import to undo in this project")
     undone, left = write.take_back(memory.store, latest.id, progress)
     return {
         "undone": undone,

@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from backstory.config import IMPORT_FILE_BYTES
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.imports.readers import claude_mem
 from backstory.formats.text import decode
 from backstory.workspace.files import relative
@@ -66,18 +66,18 @@ def read_text(file: Path) -> str:
     if _read(file, len(_SQLITE)) == _SQLITE:
         return _database_as_json(file)
     if file.stat().st_size > IMPORT_FILE_BYTES:
-        raise BackstoryError(f"larger than {IMPORT_FILE_BYTES // 1_000_000} MB")
+        raise Refusal(f"larger than {IMPORT_FILE_BYTES // 1_000_000} MB")
     return decode(_read(file, -1))
 
 
 def _read(file: Path, size: int) -> bytes:
     try:
         if not file.is_file():
-            raise BackstoryError("not a regular file")
+            raise Refusal("not a regular file")
         with file.open("rb") as opened:
             return opened.read(size)
     except OSError as error:
-        raise BackstoryError(f"cannot be read: {error.strerror}") from error
+        raise Refusal(f"cannot be read: {error.strerror}") from error
 
 
 def _database_as_json(file: Path) -> str:
@@ -91,7 +91,7 @@ def _database_as_json(file: Path) -> str:
             with closing(sqlite3.connect(copy)) as database:
                 return json.dumps(_tables(database), default=decode)
         except (sqlite3.Error, OSError) as error:
-            raise BackstoryError(f"the database cannot be read: {error}") from error
+            raise Refusal(f"the database cannot be read: {error}") from error
 
 
 def _tables(database: sqlite3.Connection) -> dict[str, list[dict[str, object]]]:
@@ -100,5 +100,5 @@ def _tables(database: sqlite3.Connection) -> dict[str, list[dict[str, object]]]:
     present = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     tables = [name for name in claude_mem.TABLES if name in present]
     if not tables:
-        raise BackstoryError("a database, but not claude-mem's")
+        raise Refusal("a database, but not claude-mem's")
     return {name: [dict(row) for row in database.execute(f"SELECT * FROM {name}")] for name in tables}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from backstory.errors import BackstoryError, StoreError
+from backstory.errors import Refusal, StoreError
 from backstory.features.imports import owners
 from backstory.features.imports.plan import Plan, Step
 from backstory.features.imports.read import Progress, silent
@@ -45,7 +45,7 @@ def write(memory: Memory, plan: Plan, path: str, progress: Progress = silent) ->
                 imports.log(store, import_id, changes)
             written += len(changes)
         if (stored := imports.count_stored(store, import_id)) != written:
-            raise BackstoryError(
+            raise Refusal(
                 f"The store holds {stored} of {written} imported records, so the import was rolled back"
             )
     except BaseException:

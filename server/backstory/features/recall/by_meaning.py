@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from backstory.errors import BackstoryError, StoreError
+from backstory.errors import BackstoryError, Refusal, StoreError
 from backstory.features.memory import Memory
 from backstory.model import MINUTE
 from backstory.store import search_index, state
@@ -141,14 +141,14 @@ def _fetched(memory: Memory, *, show_progress: bool) -> "Embedder":
 
         fetch_model(model.name, show_progress=show_progress)
     except ImportError as error:
-        raise BackstoryError(f"Search by meaning lacks a library: {error}") from error
+        raise Refusal(f"Search by meaning lacks a library: {error}") from error
     except BackstoryError as error:
         state.put(memory.store, FETCH_PROBLEM, memory.store.redact(str(error)))
         raise
     state.delete(memory.store, FETCH_PROBLEM)
     if embedder := model.load():
         return embedder
-    raise BackstoryError(model.problem)
+    raise Refusal(model.problem)
 
 
 def _make_vectors(store: Store, embedder: "Embedder") -> Iterator[int]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.formats.text import one_line
 
 Vector = NDArray[np.float32]
@@ -44,12 +44,12 @@ def fetch_model(name: str, *, show_progress: bool) -> ModelFiles:
     if found := find_model(name):
         return found
     if _is_folder(name):
-        raise BackstoryError(f"The model folder {name} needs {TOKENIZER} and one of {', '.join(WEIGHTS)}")
+        raise Refusal(f"The model folder {name} needs {TOKENIZER} and one of {', '.join(WEIGHTS)}")
     try:
         return _download(name, show_progress)
     # The hub's client raises its own errors, its HTTP library's and the system's.
     except Exception as error:
-        raise BackstoryError(f"Cannot fetch the model {name}: {one_line(str(error), 200)}") from error
+        raise Refusal(f"Cannot fetch the model {name}: {one_line(str(error), 200)}") from error
 
 
 def _download(name: str, show_progress: bool) -> ModelFiles:
@@ -66,7 +66,7 @@ def _download(name: str, show_progress: bool) -> ModelFiles:
             return ModelFiles(tokenizer, Path(hf_hub_download(name, file)))
         except EntryNotFoundError as error:
             failures.append(error)
-    raise BackstoryError(f"no ONNX weights could be had ({failures[0]})")
+    raise Refusal(f"no ONNX weights could be had ({failures[0]})")
 
 
 def _is_folder(name: str) -> bool:
@@ -98,7 +98,7 @@ class Embedder:
         # onnxruntime's errors share no narrower base.
         except Exception as error:
             cause = one_line(str(error), 200)
-            raise BackstoryError(f"Cannot load the model in {files.tokenizer.parent}: {cause}") from error
+            raise Refusal(f"Cannot load the model in {files.tokenizer.parent}: {cause}") from error
 
     def _load(self, files: ModelFiles) -> None:
         import onnxruntime

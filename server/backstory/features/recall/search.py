@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from backstory.config import QUERY_CHARACTERS
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import anchors
 from backstory.features import notes as note_features
 from backstory.features.anchors.locate import Buffers
@@ -89,9 +89,9 @@ def recall(
     """
     limit = memory.settings.recall.limit if limit is None else limit
     if limit < 1 or offset < 0:
-        raise BackstoryError("The limit must be 1 or more, and the offset 0 or more")
+        raise Refusal("The limit must be 1 or more, and the offset 0 or more")
     if len(query) > QUERY_CHARACTERS:
-        raise BackstoryError(f"A query holds at most {QUERY_CHARACTERS:,} characters")
+        raise Refusal(f"A query holds at most {QUERY_CHARACTERS:,} characters")
     end = min(offset + limit, 1_000_000)
     search = Search(memory, _reach(memory, filters), max(_POOL, 2 * end), open_files, typing, by_meaning)
     ranked = search.run(well_formed(query))
@@ -168,4 +168,4 @@ def _span(memory: Memory, when: str) -> tuple[float, float]:
             return period.start, period.end
     if (at := parse_time(when)) is not None:
         return at, at + 1
-    raise BackstoryError(f"{one_line(when, 40)!r} is not a date: try 2026-03-02, yesterday or 'last week'")
+    raise Refusal(f"{one_line(when, 40)!r} is not a date: try 2026-03-02, yesterday or 'last week'")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import tracking
 from backstory.features.contexts import key_files, leadership
 from backstory.features.memory import Memory
@@ -82,7 +82,7 @@ def listing(memory: Memory, limit: int = -1) -> list[Save]:
 def find(memory: Memory, save_id: int) -> Save:
     save = saves.get(memory.store, memory.project.id, save_id) if abs(save_id) < 2**63 else None
     if save is None:
-        raise BackstoryError(f"This project has no save {save_id}")
+        raise Refusal(f"This project has no save {save_id}")
     return save
 
 
@@ -93,7 +93,7 @@ def patch_of(memory: Memory, save_id: int | None) -> tuple[Save, bytes]:
         if save.has_patch and (patch := saves.patch(memory.store, save.id)):
             return save, patch
     which = "No save has a" if save_id is None else f"Save {save_id} has no"
-    raise BackstoryError(f"{which} patch: one is kept before a risky command, if work is uncommitted")
+    raise Refusal(f"{which} patch: one is kept before a risky command, if work is uncommitted")
 
 
 def thin_out(memory: Memory) -> None:

@@ -4,29 +4,15 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from backstory.config import TEAM_FILE
 from backstory.errors import StoreError
-from backstory.model import Checkout, Json
+from backstory.features.settings.sources import ENVIRONMENT_PREFIX, Layered, Sources
+from backstory.model import Checkout
 from backstory.store import state
 from backstory.store.database import Store
 from backstory.workspace import files
-
-ENVIRONMENT_PREFIX = "BACKSTORY_"
-
-
-class Sources(NamedTuple):
-    front_matter: str
-    user_file: str
-    editor: Json
-    environment: dict[str, str]
-
-
-class Layered(NamedTuple):
-    values: Json
-    origins: dict[str, str]
-    problems: list[str]
 
 
 def user_file(home: Path) -> Path:

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from backstory.config import TEAM_FILE, Option, all_options
-from backstory.features.settings.layers import ENVIRONMENT_PREFIX, Layered, Sources
+from backstory.features.settings.sources import ENVIRONMENT_PREFIX, Layered, Sources
 from backstory.formats.text import one_line
 
 _OPTIONS = {option.key: option for option in all_options()}

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backstory.config import Settings
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, Refusal
 from backstory.features.summary import layout, prompt, sections
-from backstory.features.summary.digest import Digest, has_failed
+from backstory.features.summary.digest import Digest
 from backstory.formats.text import count_tokens, plural
 from backstory.formats.transcripts.rows import RowParser
 from backstory.formats.transcripts.turns import Turn
 from backstory.model import Json
 from backstory.rules.commands import words_of
+from backstory.rules.outcomes import has_failed
 from backstory.rules.paths import is_private
 from backstory.rules.secrets.redaction import redact
 from backstory.workspace.transcripts import Transcript
@@ -88,7 +89,7 @@ def _digest(settings: Settings, path: Path) -> tuple[Digest, tuple[str, ...]]:
     transcript = Transcript(path)
     digest = _digest_of(settings, _turns(transcript))
     if not digest.tokens:
-        raise BackstoryError(f"{path} holds no conversation of Claude Code, Codex or OpenCode")
+        raise Refusal(f"{path} holds no conversation of Claude Code, Codex or OpenCode")
     if not (lines := transcript.unreadable):
         return digest, ()
     places = ", ".join(map(str, lines[:10])) + (", …" if len(lines) > 10 else "")
@@ -123,10 +124,10 @@ def _written_by_command(settings: Settings, path: Path, digest: Digest, budget: 
     question = _prompt(settings, path, digest, budget)
     answer = pipe_through(settings.summary.command, question, settings.summary.timeout_seconds, untracked)
     if answer.strip() == question.strip():
-        raise BackstoryError("it only repeated the prompt")
+        raise Refusal("it only repeated the prompt")
     answer = _cleaner(settings)(answer).strip() + "\n"
     if fault := prompt.fault_in(answer, [text for text in sections.requests_of(digest) if text in own]):
-        raise BackstoryError(fault)
+        raise Refusal(fault)
     if budget is not None and count_tokens(answer) > budget:
-        raise BackstoryError(f"its summary takes {count_tokens(answer)} tokens of a budget of {budget}")
+        raise Refusal(f"its summary takes {count_tokens(answer)} tokens of a budget of {budget}")
     return answer

@@ -13,6 +13,7 @@ from backstory.formats.transcripts.turns import Todo, Turn, todos_after
 from backstory.rules.failures import plain
 from backstory.rules.gathering.cues import Finding
 from backstory.rules.gathering.extraction import from_message
+from backstory.rules.outcomes import has_failed
 
 _SHORT_OUTPUT = 600
 _MOST_ERROR_LINES = 150
@@ -24,21 +25,11 @@ _ERROR = (
     r"|segmentation)|ERR!|\.\w{1,5}[:(]\d+\b|^E  |^\s*File \"|^\s*(?:Received|got|want|actual)\b|[✗✕✖●×]"
 )
 _SUCCESS = r"\s*(?:=== (?:RUN|PAUSE|CONT)|--- (?:PASS|SKIP)|ok\s|PASS\b|✓)|.*(?: PASSED\b|\.\.\. ok$)"
-_FAILED_RUN = r"(?m)^(?:--- FAIL|FAIL\b|FAILED\b|panic: |Traceback \(|error(?:\[\w+\])?: |npm (?:ERR!|error))"
-_READS_ONLY = r"(?:cat|grep|rg|sed|head|tail|git (?:log|show|diff)|gh)\b"
 _DEFINITION = (
     r"\+\s*(?:(?:export|default|pub|async|public|private|protected|static)\s+)*"
     r"(?:def|class|func|fn|function|type|interface|struct|enum|trait|impl)\b"
 )
 _TRIVIAL = r".\s*(?:(?://|#|/\*|\*|import\b|from \S+ import|package\b).*|\W*)$"
-
-
-def has_failed(turn: Turn) -> bool:
-    """A pipe such as `| tail` hides the exit code of the tests before it."""
-    if turn.failed or turn.kind != "command":
-        return turn.failed
-    is_hidden = turn.exit_code is None or "|" in turn.text
-    return is_hidden and not re.match(_READS_ONLY, turn.text) and bool(re.search(_FAILED_RUN, turn.output))
 
 
 def error_lines(output: str) -> list[str]:

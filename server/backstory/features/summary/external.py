@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.formats.text import decode, one_line
 
 
@@ -29,14 +29,14 @@ def pipe_through(command: str, text: str, seconds: float, environment: Mapping[s
         try:
             status = process.wait(seconds)
         except subprocess.TimeoutExpired:
-            raise BackstoryError(f"it gave no answer in {seconds:g} s") from None
+            raise Refusal(f"it gave no answer in {seconds:g} s") from None
         finally:
             _stop(process)
         out.seek(0)
         err.seek(0)
         if status:
             complaint = one_line(decode(err.read()).strip().rpartition("\n")[2], 200)
-            raise BackstoryError(f"it exited with status {status}" + (f": {complaint}" if complaint else ""))
+            raise Refusal(f"it exited with status {status}" + (f": {complaint}" if complaint else ""))
         return decode(out.read())
 
 

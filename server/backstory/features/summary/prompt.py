@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 
-from backstory.features.summary.digest import error_lines, has_failed
+from backstory.features.summary.digest import error_lines
 from backstory.features.summary.layout import Section
 from backstory.formats.markdown import fenced
 from backstory.formats.text import cut_middle, one_line
 from backstory.formats.transcripts.turns import Turn
+from backstory.rules.outcomes import has_failed
 
 _GUIDANCE = {
     Section.INTENT: "What the user wants, and why.",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import forgetting
 from backstory.features.memory import Memory
 from backstory.features.notes import checked_text
@@ -22,7 +22,7 @@ OVERRULED = "replaced by a newer edit"
 
 def put(memory: Memory, key: Key, project: str, value: Json) -> None:
     if key.type != "note" and not project:
-        raise BackstoryError("it names no project")
+        raise Refusal("it names no project")
     _WRITERS[key.type](memory, key, project, value)
 
 
@@ -108,7 +108,7 @@ def _link(memory: Memory, _key: Key, project: str, value: Json) -> None:
 def _key_file(memory: Memory, _key: Key, project: str, value: Json) -> None:
     read = wire.checked(wire.KeyFileValue, value)
     if not stays_inside(read.path):
-        raise BackstoryError("its path leads out of the project")
+        raise Refusal("its path leads out of the project")
     file = KeyFile(memory.store.redact(read.path), read.interest, read.line, read.character)
     contexts.put_key_file(memory.store, project, _context_name(memory, read.context), file, read.at)
 
@@ -121,14 +121,14 @@ def _has_words_of_its_own(memory: Memory, note_id: str) -> bool:
 
 def _checked_id(text: str) -> str:
     if not re.fullmatch(r"[\w.-]{1,128}", text):
-        raise BackstoryError("its id is not one")
+        raise Refusal("its id is not one")
     return text
 
 
 def _context_name(memory: Memory, words: str) -> str:
     if name := context_name(memory.store.redact(words)):
         return name
-    raise BackstoryError("its context has no name")
+    raise Refusal("its context has no name")
 
 
 _WRITERS: dict[str, Callable[[Memory, Key, str, Json], None]] = {

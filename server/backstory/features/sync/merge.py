@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from backstory.errors import BackstoryError, StoreError
+from backstory.errors import Refusal
 from backstory.features import global_notes
 from backstory.features.memory import Memory
 from backstory.features.sync import incoming, outgoing, wire
@@ -61,9 +61,7 @@ class Streams:
         """One bad record is reported, and spoils no other."""
         try:
             yield
-        except StoreError:
-            raise
-        except BackstoryError as error:
+        except Refusal as error:
             self.skipped.append(Skip(where, str(error)))
 
     def _read(self, stream: str, line: str, where: str) -> None:

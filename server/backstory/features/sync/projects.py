@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.memory import Memory
 from backstory.features.sync.wire import ProjectValue
 from backstory.model import Project
@@ -39,9 +39,7 @@ class Matches:
         chosen = {name: theirs for name, theirs in self._unmatched.items() if theirs.id == waiting_id}
         if not chosen:
             known = ", ".join(theirs.id for theirs in self.waiting) or "none"
-            raise BackstoryError(
-                f"No project {waiting_id!r} is waiting for its place here; there is: {known}"
-            )
+            raise Refusal(f"No project {waiting_id!r} is waiting for its place here; there is: {known}")
         for name, theirs in chosen.items():
             self._match(name, theirs, project)
             del self._unmatched[name]

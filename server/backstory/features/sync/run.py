@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from backstory.errors import BackstoryError, StoreError
+from backstory.errors import Refusal
 from backstory.features import global_notes
 from backstory.features.memory import Memory
 from backstory.features.sync import wire
@@ -53,7 +53,7 @@ def sync(
         url = memory.settings.sync.remote or state.get(memory.store, "sync_remote")
     if url is None:
         if link:
-            raise BackstoryError("There is no remote to take that project from: give --remote URL")
+            raise Refusal("There is no remote to take that project from: give --remote URL")
         outcome.conflicts = global_notes.settle_conflicts(memory, strategy)
     else:
         url = sync_remote.checked_url(url, folder or memory.checkout.root)
@@ -62,9 +62,7 @@ def sync(
             with sync_remote.copy_of(url, memory.home / FOLDER, may_ask=may_ask) as branch:
                 state.put(memory.store, "sync_remote", outcome.remote)
                 _exchange(memory, branch, outcome, strategy, link)
-        except StoreError:
-            raise
-        except BackstoryError as error:
+        except Refusal as error:
             _keep_result(memory, memory.store.redact(str(error)))
             raise
         _keep_result(memory, None)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, Refusal
 from backstory.formats.text import one_line
 from backstory.model import Json, LinkKind
 
@@ -94,7 +94,7 @@ def read(line: str) -> Record:
         return Record.model_validate_json(line)
     except ValidationError as error:
         if any(problem["loc"] == ("format",) for problem in error.errors()):
-            raise BackstoryError(f"it is not in format {_FORMAT}: upgrade Backstory to read it") from error
+            raise Refusal(f"it is not in format {_FORMAT}: upgrade Backstory to read it") from error
         raise _explained(error) from error
 
 
@@ -119,4 +119,4 @@ def _named(content: bytes) -> tuple[str, bytes]:
 
 def _explained(error: ValidationError) -> BackstoryError:
     first = error.errors()[0]
-    return BackstoryError(one_line(": ".join([*map(str, first["loc"][:1]), first["msg"]]), 200))
+    return Refusal(one_line(": ".join([*map(str, first["loc"][:1]), first["msg"]]), 200))

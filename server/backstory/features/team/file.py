@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.team import entries
 from backstory.features.team.entries import Entry
 from backstory.formats.text import detect_encoding, with_line_feeds
@@ -67,7 +67,7 @@ class TeamFile:
         try:
             text = content[len(self._mark) :].decode(self._encoding, self._errors)
         except UnicodeDecodeError as error:
-            raise BackstoryError(f"is not valid {self._encoding}: save it as UTF-8") from error
+            raise Refusal(f"is not valid {self._encoding}: save it as UTF-8") from error
         self._lines: list[str] = _LINE.findall(text)
         self._line_end = "\r\n" if "\r\n" in text else "\n"
 
@@ -76,7 +76,7 @@ class TeamFile:
             return self._mark + "".join(self._lines).encode(self._encoding, self._errors)
         except UnicodeEncodeError as error:
             problem = f"The file is in {self._encoding}, which cannot hold {error.object[error.start]!r}"
-            raise BackstoryError(f"{problem}: save it as UTF-8 first") from error
+            raise Refusal(f"{problem}: save it as UTF-8 first") from error
 
     def conflict_line(self) -> int | None:
         marked = (n for n, line in enumerate(self._lines, 1) if re.match(r"(?:<{7}|>{7})(?:\s|$)", line))

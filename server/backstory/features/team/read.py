@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from backstory.config import DOCUMENT_BYTES, NOTE_BYTES, TEAM_FILE
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, Refusal
 from backstory.features import anchors
 from backstory.features.memory import Memory
 from backstory.features.notes import ENTRY, READ_FROM
@@ -25,13 +25,13 @@ def load(memory: Memory) -> TeamFile:
     content = files.read_bytes(root, TEAM_FILE) if os.path.lexists(root / TEAM_FILE) else b""
     if content is None:
         limit = f"{DOCUMENT_BYTES:,} bytes"
-        raise BackstoryError(f"{TEAM_FILE} is not a readable file inside the project, of at most {limit}")
+        raise Refusal(f"{TEAM_FILE} is not a readable file inside the project, of at most {limit}")
     try:
         file = TeamFile(content)
     except BackstoryError as error:
-        raise BackstoryError(f"{TEAM_FILE} {error}") from error
+        raise Refusal(f"{TEAM_FILE} {error}") from error
     if line := file.conflict_line():
-        raise BackstoryError(f"{TEAM_FILE}:{line} has conflict markers: it is left alone until they are gone")
+        raise Refusal(f"{TEAM_FILE}:{line} has conflict markers: it is left alone until they are gone")
     return file
 
 

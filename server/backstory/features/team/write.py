@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from backstory.config import TEAM_FILE
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features import anchors
 from backstory.features import notes as note_features
 from backstory.features.anchors.matcher.sketch import portable
@@ -122,5 +122,5 @@ def _attributes(root: Path) -> bytes:
         return b""
     content = None if (root / ATTRIBUTES).is_symlink() else files.read_bytes(root, ATTRIBUTES)
     if content is None:
-        raise BackstoryError(f"{ATTRIBUTES} is not a plain file, so nothing was written")
+        raise Refusal(f"{ATTRIBUTES} is not a plain file, so nothing was written")
     return content

@@ -7,11 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from backstory.errors import BackstoryError
+from backstory.errors import BackstoryError, Refusal
 from backstory.features.agents.connect import config_files
 from backstory.features.agents.connect.config_files import HostFile
 from backstory.features.agents.connect.host_table import HOSTS, Setup, Wiring, settings_folder, wirings
 from backstory.features.book import working_memory
+from backstory.features.book.working_memory import location
 from backstory.features.memory import Memory
 from backstory.formats import jsonc
 from backstory.formats.diffs import hunk_lines
@@ -57,7 +58,7 @@ def connect(memory: Memory, host: str, project: bool = False) -> Json:
 
 
 def disconnect(memory: Memory, host: str, project: bool = False) -> Json:
-    setup, rewrites, lent_folder = _setup(memory, project), [], working_memory.folder(memory)
+    setup, rewrites, lent_folder = _setup(memory, project), [], location.folder(memory)
     for wiring in _wirings(host, setup):
         file = _read(wiring, setup)
         existing = state.get(memory.store, _receipt(file), [str(setup.root or setup.home)])
@@ -110,7 +111,7 @@ def _setup(memory: Memory, project: bool) -> Setup:
 
 def _wirings(host: str, setup: Setup) -> Iterator[Wiring]:
     if host not in HOSTS:
-        raise BackstoryError(f"There is no host {one_line(host, 40)!r}: choose from {', '.join(HOSTS)}")
+        raise Refusal(f"There is no host {one_line(host, 40)!r}: choose from {', '.join(HOSTS)}")
     for wiring in wirings(host, setup, config_files.opencode_plugin()):
         commented = wiring.path.with_name("opencode.jsonc")
         is_spelled_so = wiring.path.name == "opencode.json" and files.stamp(commented)
@@ -119,7 +120,7 @@ def _wirings(host: str, setup: Setup) -> Iterator[Wiring]:
 
 def _read(wiring: Wiring, setup: Setup) -> HostFile:
     if setup.root and files.relative(setup.root, wiring.path) is None:
-        raise BackstoryError(f"{wiring.path} is a link that leads out of the project, so nothing was changed")
+        raise Refusal(f"{wiring.path} is a link that leads out of the project, so nothing was changed")
     return config_files.read(wiring.path)
 
 
@@ -128,7 +129,7 @@ def _naming(file: HostFile) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise BackstoryError(f"Cannot read {file.path}, so it was left as it is: {error}") from error
+        raise Refusal(f"Cannot read {file.path}, so it was left as it is: {error}") from error
 
 
 def _receipt(file: HostFile) -> str:
@@ -182,6 +183,6 @@ def _claude_folders(setup: Setup) -> Json:
 
 def _place_working_memory(memory: Memory, project: bool, folders: Json | None) -> None:
     if project:
-        memory.put_project_state(working_memory.KEY, folders)
+        memory.put_project_state(location.KEY, folders)
     else:
-        state.put(memory.store, working_memory.KEY, folders)
+        state.put(memory.store, location.KEY, folders)

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.agents.connect.host_table import SERVER, Wiring, is_our_hook
 from backstory.formats import jsonc
 from backstory.formats.loose_json import string
@@ -219,7 +219,7 @@ class HostFile(NamedTuple):
 
     def write(self, text: str, *, private: bool) -> None:
         if self.exists and not self.path.stat().st_mode & stat.S_IWUSR:
-            raise BackstoryError(f"Cannot write {self.path}: it is read-only")
+            raise Refusal(f"Cannot write {self.path}: it is read-only")
         content = self.mark + text.encode(self.encoding, "surrogateescape")
         files.write_atomically(self.path, content, private=private)
 
@@ -228,7 +228,7 @@ class HostFile(NamedTuple):
         try:
             target.unlink(missing_ok=True)
         except OSError as error:
-            raise BackstoryError(f"Cannot remove {self.path}: {error.strerror}") from error
+            raise Refusal(f"Cannot remove {self.path}: {error.strerror}") from error
         prune(self.path.parent, keep)
 
 
@@ -251,7 +251,7 @@ def read(path: Path) -> HostFile:
     except FileNotFoundError:
         return HostFile(path)
     except (OSError, UnicodeError) as error:
-        raise BackstoryError(f"Cannot read {path}: {getattr(error, 'strerror', error)}") from error
+        raise Refusal(f"Cannot read {path}: {getattr(error, 'strerror', error)}") from error
 
 
 def own_command() -> list[str]:

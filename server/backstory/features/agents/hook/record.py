@@ -6,7 +6,7 @@ An agent's tool calls, as the same events that an editor sends.
 from pathlib import Path
 from typing import NamedTuple
 
-from backstory.errors import BackstoryError, StoreError
+from backstory.errors import Refusal
 from backstory.features import tracking
 from backstory.features.agents.hook.conversation import Progress, changing, digest
 from backstory.features.agents.hook.payloads import Hook
@@ -183,9 +183,7 @@ def _remember(memory: Memory, text: str, everywhere: bool) -> Receipt:
 
     try:
         note = notes.remember(memory, text, is_global=everywhere)
-    except StoreError:
-        raise
-    except BackstoryError as refusal:
+    except Refusal as refusal:
         return Receipt(f"The user's note was not saved. {refusal}.")
     secrets = " A secret in it was redacted." if REDACTED in note.text else ""
     saved = "Saved as the user asked, so there is no need to save it again."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.anchors.matcher import match
 from backstory.features.anchors.matcher.match import Reader, likely_files, scored
 from backstory.features.anchors.matcher.sketch import Target, draw, encode
@@ -33,10 +33,10 @@ def _checked_rows(path: str, source: Source, start_line: int, end_line: int) -> 
     count = len(source.lines) - (list(source.lines[-1:]) == [""])
     span = f"{start_line}" if start_line == end_line else f"{start_line}-{end_line}"
     if not 1 <= start_line <= end_line:
-        raise BackstoryError(f"{path}:{span} is no range of lines: they count from 1, the first one first")
+        raise Refusal(f"{path}:{span} is no range of lines: they count from 1, the first one first")
     if end_line > count:
-        raise BackstoryError(f"{path}:{span} is past the end of the file, which has {plural(count, 'line')}")
+        raise Refusal(f"{path}:{span} is past the end of the file, which has {plural(count, 'line')}")
     rows = source.rows_of(start_line, end_line)
     if not rows:
-        raise BackstoryError(f"{path}:{span} is blank, and a note needs code to follow")
+        raise Refusal(f"{path}:{span} is blank, and a note needs code to follow")
     return rows

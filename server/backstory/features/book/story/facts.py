@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from backstory.features.book.stretches import looks_around
-from backstory.features.summary.digest import has_failed
 from backstory.formats.markdown import code
 from backstory.formats.text import count_tokens, one_line
 from backstory.formats.transcripts.turns import Turn
@@ -13,6 +12,7 @@ from backstory.model import Event
 from backstory.rules import gist
 from backstory.rules.commands import CHECKS, purposes, simple_commands
 from backstory.rules.failures import Failure, errors_in, recognised_errors
+from backstory.rules.outcomes import has_failed
 from backstory.rules.paths import is_generated
 
 _NO_VERDICT = (126, 127, 130)

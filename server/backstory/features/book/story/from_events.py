@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, partial
 
-from backstory.features.book import scrub
+from backstory.features.book import quotations
 from backstory.features.book.story.facts import Facts
 from backstory.features.book.story.write import Setting, tell
 from backstory.features.memory import Memory
@@ -41,7 +41,7 @@ def chapter_of(memory: Memory, stretch: Json, earlier: Chapter | None) -> Chapte
         memory.log(__name__, error)
         chapter = tell(blank, Facts([]), setting)
     for old, new in recent.replaced_wordings(memory.store, memory.project.id, blank.started - 1):
-        chapter = scrub.without(chapter, old, new)
+        chapter = quotations.without(chapter, old, new)
     return chapter
 
 

@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 
 from backstory.config import NOTE_BYTES
-from backstory.errors import BackstoryError, StoreError
+from backstory.errors import Refusal
 from backstory.features import notes
 from backstory.features.book import promote_queue
 from backstory.features.book.working_memory import layout
@@ -84,9 +84,7 @@ def _add(memory: Memory, line: Line, gone: list[Line]) -> None:
     if line.section == PROMOTE or target:
         try:
             promote_queue.propose(memory, note.id, target and promote_queue.known_target(target[1]))
-        except StoreError:
-            raise
-        except BackstoryError as refusal:
+        except Refusal as refusal:
             memory.log("working memory", refusal)
 
 

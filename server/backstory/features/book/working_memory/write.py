@@ -6,8 +6,9 @@ from pathlib import Path
 from backstory.features import anchors
 from backstory.features.book import current_state, promote_queue
 from backstory.features.book.render import as_text
-from backstory.features.book.working_memory import checkout_folder, layout, path, written
+from backstory.features.book.working_memory import layout
 from backstory.features.book.working_memory.layout import DECISIONS, DISCOVERIES, FILES, PROMOTE, TASK, Line
+from backstory.features.book.working_memory.location import checkout_folder, path, written
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.formats.markdown import code

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from backstory.errors import BackstoryError
+from backstory.errors import Refusal
 from backstory.features.imports.readers.entries import Parsed, Pointer, Source, as_list, as_text, first_text
 from backstory.features.imports.readers.json_values import Value
 from backstory.formats.loose_json import mapping
@@ -30,11 +30,11 @@ def matching_line(pattern: str, lines: Sequence[str]) -> int:
     try:
         matcher = SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
     except SchemaError:
-        raise BackstoryError("its pattern is not a supported regular expression") from None
+        raise Refusal("its pattern is not a supported regular expression") from None
     for number, line in enumerate(lines, 1):
         if matcher.isinstance_python(line):
             return number
-    raise BackstoryError("no line matches its pattern")
+    raise Refusal("no line matches its pattern")
 
 
 def _step(source: Source, place: str, step: Json, tour: str, ref: str) -> Parsed:
