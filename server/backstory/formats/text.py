@@ -58,12 +58,42 @@ def one_line(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
-def cut_middle(text: str, limit: int) -> str:
-    """Keeps both ends, where commands print their errors, and marks the cut."""
+def cut_end(text: str, length: int) -> str:
+    """Keeps the first `length` characters, and adds an ellipsis if there were more."""
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def cut_middle(text: str, limit: int, *, whole_lines: bool = False) -> str:
+    """Keeps both ends, where commands print their errors, and marks the cut.
+
+    Text that is yet to be redacted needs `whole_lines`, since half a secret is not recognised as one.
+    """
     if len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]}\n[… {len(text) - 2 * half} characters cut …]\n{text[-half:]}"
+    head, tail = text[:half], text[len(text) - half :]
+    if whole_lines:
+        head, tail = head.rpartition("\n")[0], tail.partition("\n")[2]
+    return f"{head}\n[… {len(text) - len(head) - len(tail)} characters cut …]\n{tail}"
+
+
+def cut_at_word(text: str, width: int) -> str:
+    """Returns one line of at most `width` characters, cut between words and never inside a code span."""
+    line = one_line(text)
+    if len(line) <= width:
+        return line
+    cut = line[: width - 1]
+    if cut.rfind(" ") > width // 2:
+        cut = cut[: cut.rfind(" ")]
+    if cut.count("`") % 2 and cut.rfind("`"):
+        cut = cut[: cut.rfind("`")]
+    return cut.rstrip(" ,;:(") + "…"
+
+
+def identifier_parts(name: str) -> list[str]:
+    """Splits a name where its case changes and around digits: `parseURLs2` gives parse, URLs and 2."""
+    edges = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b)[a-z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)"
+    return [name] if name.isalpha() and name.islower() else re.split(edges, name)
 
 
 def plural(count: int, noun: str) -> str:

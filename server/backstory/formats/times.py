@@ -14,6 +14,28 @@ def iso(at: float) -> str:
     return local(at).isoformat(timespec="seconds")
 
 
+def day(at: float) -> str:
+    return f"{local(at):%Y-%m-%d}"
+
+
+def minute(at: float) -> str:
+    return f"{local(at):%Y-%m-%d %H:%M}"
+
+
+def time_of_day(at: float) -> str:
+    return f"{local(at):%H:%M}"
+
+
+def file_stamp(at: float) -> str:
+    """Spells a time for the name of a chapter, a save or an exported session. Users have such files."""
+    return f"{local(at):%Y-%m-%d-%H-%M}"
+
+
+def backup_stamp(at: float, *, seconds: bool = False) -> str:
+    """Spells a time for the name of a copy of the store. Users have files in both spellings."""
+    return f"{local(at):%Y%m%d-%H%M%S}" if seconds else f"{local(at):%Y-%m-%d-%H%M}"
+
+
 def parse_time(value: object) -> float | None:
     """A date in any common spelling, or an epoch; None if it is neither, or could mean two days."""
     try:
@@ -70,4 +92,4 @@ def ago(at: float, now: float) -> str:
         return f"{gap // MINUTE:.0f} min ago"
     if gap < 2 * DAY:
         return f"{gap // HOUR:.0f} h ago"
-    return f"{gap // DAY:.0f} days ago" if gap < 14 * DAY else f"on {local(at):%Y-%m-%d}"
+    return f"{gap // DAY:.0f} days ago" if gap < 14 * DAY else f"on {day(at)}"

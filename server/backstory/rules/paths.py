@@ -35,7 +35,13 @@ _SPECIAL = frozenset("*?[/")
 
 def is_private(path: str, extra_globs: Iterable[str] = ()) -> bool:
     """Its name may be stored, its contents never."""
-    return matches(path, (*_PRIVATE, *extra_globs))
+    return matches(path.replace("\\", "/"), (*_PRIVATE, *extra_globs))
+
+
+def names_private_file(words: Iterable[str], extra_globs: Iterable[str] = ()) -> bool:
+    """The output of a command with these words may hold a private file's contents, so it is never kept."""
+    globs = tuple(extra_globs)
+    return any(is_private(word, globs) for word in words)
 
 
 def is_generated(path: str, extra_globs: Iterable[str] = ()) -> bool:

@@ -12,6 +12,8 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from backstory.formats.text import identifier_parts
+
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words are not set apart, or carry their particles.
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff"
@@ -117,10 +119,7 @@ def terms_of(word: str) -> tuple[str, ...]:
 
 def _camel_parts(name: str) -> list[str]:
     # A hash has no parts worth finding.
-    if (name.isalpha() and name.islower()) or re.fullmatch("[0-9a-f]{7,}", name):
-        return [name]
-    edges = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b)[a-z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)"
-    return re.split(edges, name)
+    return [name] if re.fullmatch("[0-9a-f]{7,}", name) else identifier_parts(name)
 
 
 def _without_accents(text: str) -> str:

@@ -132,6 +132,43 @@ def has_commit(root: Path, commit: str) -> bool:
     return run(root, "cat-file", "-e", f"{commit}^{{commit}}") is not None
 
 
+def is_installed(root: Path) -> bool:
+    return run(root, "version") is not None
+
+
+def accepts(root: Path) -> bool:
+    """Git refuses a repository that is damaged or belongs to another user."""
+    return run(root, "rev-parse", "--git-dir") is not None
+
+
+def file_at(root: Path, ref: str, path: str) -> bytes | None:
+    """Returns what a file held at a commit, branch or tag, or None if it was not there."""
+    return (
+        run_bytes(root, "cat-file", "blob", f"{ref}:./{path}") if re.fullmatch(r"\w[\w./+-]*", ref) else None
+    )
+
+
+def changed_since(root: Path, commit: str) -> list[str]:
+    """Lists the tracked files that now differ from the commit."""
+    return _paths(run(root, "diff", "--name-only", "-z", commit, "--"))
+
+
+def untracked_files(root: Path) -> list[str]:
+    return _paths(run(root, "ls-files", "-z", "-o", "--exclude-standard"))
+
+
+def last_commit_of(root: Path, path: str) -> str | None:
+    """Returns the commit that last changed a file, or None if the file is not committed as it is now."""
+    only = ("--", f":(literal){path}")
+    if run(root, "status", "--porcelain", *only) != "":
+        return None
+    return run(root, "log", "-1", "--format=%H", *only) or None
+
+
+def _paths(listed: str | None) -> list[str]:
+    return [path for path in (listed or "").split("\0") if path]
+
+
 def read(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8", errors="replace").strip() if path.is_file() else ""
