@@ -3,10 +3,10 @@
 They are named tuples because agents wait for every hook, and loading dataclasses costs each one 15 ms.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, cast
 
 MINUTE = 60
 HOUR = 60 * MINUTE
@@ -122,6 +122,27 @@ class Place(NamedTuple):
     state: AnchorState
 
 
+if TYPE_CHECKING:
+
+    class NoteExtra(TypedDict, total=False):
+        """Backstory's own keys in `Note.extra`. Keys from an import lie beside them, and are kept."""
+
+        promoted: list[str]
+        """The targets that the note was promoted to."""
+        dismissed: bool
+        """The user took the note out of the queue for promotion."""
+        unverified: bool
+        """Nobody has seen the note on its code."""
+        team_entry: str
+        """A digest of the entry in `.memory.md` that a team note was read from."""
+        session: str
+        """The agent's session whose to-do list a task mirrors."""
+        todo: str
+        """The id that the task has in that list."""
+        steps: Sequence[str]
+        """The commands of a workflow."""
+
+
 class Note(NamedTuple):
     text: str
     kind: str = "fact"
@@ -143,8 +164,17 @@ class Note(NamedTuple):
     """A stable key of the entry that it came from, so that a changed source updates it in place."""
     checkout: int | None = None
     """Set on a team note, which exists only where `.memory.md` holds it."""
-    extra: Mapping[str, Any] = NOTHING
-    """JSON that belongs to one feature, such as a known fix's fingerprint."""
+    extra: "NoteExtra" = cast("NoteExtra", NOTHING)
+
+    @property
+    def is_task(self) -> bool:
+        """Says whether the note can be finished."""
+        return self.kind in ("task", "debt")
+
+    @property
+    def is_team(self) -> bool:
+        """Says whether the note is read from `.memory.md`. An imported copy of such a note is not."""
+        return self.checkout is not None
 
     @property
     def is_automatic(self) -> bool:
@@ -158,6 +188,10 @@ class Note(NamedTuple):
     @property
     def is_stale(self) -> bool:
         return self.place is not None and self.place.state != "fresh"
+
+    def with_extra(self, more: Mapping[str, object]) -> "Note":
+        """Adds keys that no type describes, as an import brings them."""
+        return self._replace(extra=cast("NoteExtra", {**self.extra, **more}))
 
 
 class Evidence(NamedTuple):

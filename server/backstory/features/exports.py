@@ -161,7 +161,7 @@ def all_records(memory: Memory) -> list[Json]:
         *(
             formats_records.note_record(note, wordings.get(note.id, ()))
             for note in imports.all_notes(store, project)
-            if note.checkout is None
+            if not note.is_team
         ),
         *map(
             formats_records.chapter_record,
@@ -187,9 +187,7 @@ def _write_markdown(memory: Memory, path: Path) -> None:
     if existing.strip() and not existing.startswith(own_markdown.OPENING):
         raise Refusal(f"{path} exists and is not an export: choose another path")
     stored = imports.all_notes(memory.store, memory.project.id)
-    notes = anchors.placed(
-        memory, [note for note in stored if note.status == "current" and note.checkout is None]
-    )
+    notes = anchors.placed(memory, [note for note in stored if note.status == "current" and not note.is_team])
     book = sorted(chapters.newest_first(memory.store, memory.project.id), key=lambda chapter: chapter.started)
     write_atomically(path, own_markdown.render(memory.project.name, notes, map(render, book)))
 

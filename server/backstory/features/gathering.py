@@ -57,5 +57,7 @@ def keep_todos(memory: Memory, turns: Iterable[Turn]) -> None:
                 notes.change(memory, note._replace(extra={**note.extra, "todo": todo.id}))
         for todo in still_open.values():
             if not is_chore(todo.text):
-                extra = {"session": memory.session, "todo": todo.id}
-                notes.gather(memory, Note(todo.text, "task", source="auto:todo", extra=extra))
+                task = Note(
+                    todo.text, "task", source="auto:todo", extra={"session": memory.session, "todo": todo.id}
+                )
+                notes.gather(memory, task)

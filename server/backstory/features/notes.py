@@ -7,6 +7,7 @@ team note, unless the team has reworded it: then the team's note hides the user'
 """
 
 from functools import partial
+from typing import Final
 
 from backstory.config import NOTE_BYTES, TEAM_FILE
 from backstory.errors import Refusal
@@ -22,13 +23,13 @@ from backstory.store import notes
 from backstory.store.notes import REWORDED, Wording
 
 ENTRY = "team:"
-READ_FROM = "team_entry"
+READ_FROM: Final = "team_entry"
 """In `Note.extra`: a digest of the entry, so that a team note is rewritten only when its entry is."""
 
 
 def taken_over(memory: Memory, note: Note) -> Note:
     """A person who changes a team note changes it for themselves, until they promote it again."""
-    if note.checkout is None:
+    if not note.is_team:
         return note
     if memory.for_agent:
         raise Refusal(f"Note {note.id} is the team's: a person changes it in {TEAM_FILE}")
@@ -36,7 +37,8 @@ def taken_over(memory: Memory, note: Note) -> Note:
         if hidden.text not in (wording.text for wording in notes.wordings(memory.store, hidden.id)):
             notes.keep_wording(memory.store, hidden.id, Wording(memory.now(), hidden.text, "reworded"))
         return hidden._replace(text=note.text, kind=note.kind, critical=note.critical, status="current")
-    extra = {name: value for name, value in note.extra.items() if name != READ_FROM}
+    extra = note.extra.copy()
+    extra.pop(READ_FROM, None)
     return note._replace(checkout=None, source="user", extra=extra)
 
 
@@ -147,7 +149,7 @@ def find(memory: Memory, note_id: str) -> Note:
     scope = memory.scope
 
     def is_visible(note: Note) -> bool:
-        return note.checkout is None or (scope.team and note.checkout == scope.checkout)
+        return not note.is_team or (scope.team and note.checkout == scope.checkout)
 
     return with_id("note", note_id, partial(notes.starting_with, memory.store), is_visible)
 
@@ -171,7 +173,7 @@ def edit(
         )
         if note.text != old.text:
             notes.keep_wording(memory.store, old.id, Wording(memory.now(), old.text, "edited"))
-            if (twin := _twin(memory, note)) and twin.id != note.id and twin.checkout is None:
+            if (twin := _twin(memory, note)) and twin.id != note.id and not twin.is_team:
                 supersede(memory, twin, note)
         note = change(memory, note)
     return placed(memory, note)
@@ -180,7 +182,7 @@ def edit(
 def done(memory: Memory, note_id: str) -> Note:
     with memory.store.transaction():
         note = own(memory, note_id)
-        if note.kind not in ("task", "debt"):
+        if not note.is_task:
             raise Refusal(f"Note {note.id} is a {note.kind}, not a task: edit or forget it instead")
         note = change(memory, note._replace(status="done"))
     return placed(memory, note)
@@ -265,7 +267,7 @@ def _twin(memory: Memory, note: Note) -> Note | None:
 
 def _strengthen(memory: Memory, twin: Note, said_again: Note) -> Note:
     """Saying a note again can add to it or name another kind, and takes nothing away."""
-    if twin.checkout is not None:
+    if twin.is_team:
         return twin
     is_global = None in (twin.project, said_again.project)
     merged = combined(twin, said_again)._replace(

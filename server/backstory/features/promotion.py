@@ -97,7 +97,7 @@ def _promote_note(memory: Memory, note: Note, target: str | None) -> tuple[Note,
         team_write.share_note(memory, note if is_here else note._replace(anchor=None))
     else:
         _write_into(_file_inside(memory, target), note)
-    return (_marked(memory, note, target) if note.checkout is None else note), target
+    return (_marked(memory, note, target) if not note.is_team else note), target
 
 
 def _marked(memory: Memory, note: Note, target: str) -> Note:

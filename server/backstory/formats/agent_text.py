@@ -36,7 +36,7 @@ def note_entry(note: Note, longest: int = _LONGEST_ENTRY) -> str:
         f"{place_label(place)}, {_STATES[place.state]}" if place else "",
     ]
     text = shortened(note.text, longest, f"recall {note.id} for the rest")
-    if note.source == "team":
+    if note.is_team:
         text = f"{AS_DATA}\n{markdown.fenced(text)}"
     return markdown.bullet(f"[{', '.join(filter(None, labels))}] {text}")
 

@@ -75,8 +75,7 @@ def read_note(record: Json, problems: list[str]) -> tuple[Note, History]:
         created=read.created,
         updated=read.updated,
         anchor=read.anchor.as_anchor() if read.anchor else None,
-        extra=unread | read.extra,
-    )
+    ).with_extra(unread | read.extra)
     return note, [(wording.at, wording.text, wording.why) for wording in read.history]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from backstory.errors import Refusal, StoreError
 from backstory.features.anchors.locate import Buffers, Files
@@ -14,7 +14,7 @@ from backstory.rules.secrets.redaction import REDACTED
 from backstory.store import notes, places
 from backstory.workspace.git import head
 
-UNVERIFIED = "unverified"
+UNVERIFIED: Final = "unverified"
 """In `Note.extra`: nobody has seen the note on its code, so it counts as changed until it is confirmed."""
 
 _SECRET_REACH = 200
@@ -163,7 +163,8 @@ def _revised(memory: Memory, note: Note, anchor: Anchor | None) -> Note:
         stored = notes.get(memory.store, note.id)
         if stored is None:
             raise Refusal(f"Note {note.id} has been forgotten")
-        extra = {key: value for key, value in stored.extra.items() if key != UNVERIFIED}
+        extra = stored.extra.copy()
+        extra.pop(UNVERIFIED, None)
         revised = stored._replace(anchor=anchor or stored.anchor, extra=extra, updated=memory.now())
         return notes.update(memory.store, revised)
 

@@ -199,7 +199,7 @@ def _entry(memory: Memory, note: Note, text: str) -> str:
         note.id,
     ]
     details = f"({', '.join(filter(None, labels))})"
-    if note.checkout is not None and memory.for_agent:
+    if note.is_team and memory.for_agent:
         return markdown.bullet(f"{note.mark}{details} {AS_DATA}\n{markdown.fenced(text)}")
     body = f"{details}\n{as_text(text)}" if "\n" in text else f"{as_text(text)} {details}"
     return markdown.bullet(note.mark + body)
@@ -208,7 +208,7 @@ def _entry(memory: Memory, note: Note, text: str) -> str:
 def _whose(note: Note) -> str:
     if note.project is None:
         return "global"
-    if note.checkout is not None:
+    if note.is_team:
         return "team"
     return "automatic" if note.is_automatic else ""
 

@@ -188,7 +188,7 @@ class NotePlanner:
     def _update(self, arrival: Arrival, old: Note, is_alone: bool) -> Step | None:
         """For a known note of which the source now says something else."""
         note, entry, origin = arrival
-        if old.checkout is not None:
+        if old.is_team:
             return None
         if is_complete(note) and note.id == old.id:
             is_newer = note.updated > old.updated + 0.001 or (
@@ -243,8 +243,7 @@ class NotePlanner:
             updated=plan.now,
             source=note.source or f"import:{entry.format}",
             origin=str(origin),
-            extra={**note.extra, **{name: value for name, value in foreign.items() if value}},
-        )
+        ).with_extra({name: value for name, value in foreign.items() if value})
         return Step(added, entry)
 
     def _rewrite(self, arrival: Arrival, old: Note) -> Step:

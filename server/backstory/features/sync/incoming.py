@@ -47,7 +47,7 @@ def keep_wording(memory: Memory, note_id: str, wording: Wording) -> None:
 def bury(memory: Memory, project: str, value: Json | None) -> None:
     """Forgetting wins over any edit, whenever that was made."""
     read, store = wire.checked(wire.TombstoneValue, value), memory.store
-    if (note := notes.get(store, read.id)) and note.checkout is None:
+    if (note := notes.get(store, read.id)) and not note.is_team:
         forgetting.erase(memory, note, read.at)
     else:
         origin = read.origin and store.redact(read.origin)

@@ -92,7 +92,7 @@ def _own_note(memory: Memory, key: str, entry: Entry) -> Note | None:
         if note.status == "current"
         and (entry.anchor is None or (note.anchor and note.anchor[:3] == entry.anchor[:3]))
     )
-    return next((n for n in found if n.checkout is None and n.project in (None, scope.project)), None)
+    return next((n for n in found if not n.is_team and n.project in (None, scope.project)), None)
 
 
 def _has_said(memory: Memory, note: Note, text: str) -> bool:

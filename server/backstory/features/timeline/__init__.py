@@ -97,7 +97,7 @@ def _note(note: Note) -> Json:
         note.project is None and "global",
         note.context,
         note.is_automatic and "automatic",
-        note.source == "team" and "from the team",
+        note.is_team and "from the team",
         note.place and place_label(note.place),
     )
     shown = {"text": note.mark + note.text, "kind": note.kind}

@@ -104,14 +104,14 @@ def _file_under(memory: Memory, note: Note, section: str) -> None:
 
 
 def _tick_off(memory: Memory, note: Note | None) -> None:
-    if note and note.kind == "task" and note.checkout is None:
+    if note and note.is_task and not note.is_team:
         notes.done(memory, note.id)
 
 
 def _remove(memory: Memory, line: Line) -> None:
     """What leaves the file stays in the store."""
     note = line.note
-    if note is None or note.checkout is not None:
+    if note is None or note.is_team:
         return
     if line.section == PROMOTE:
         promote_queue.dismiss(memory, note.id)
