@@ -23,7 +23,7 @@ from support.repository import Repository
 from backstory.app import App
 from backstory.features import anchors, backup_schedule, forgetting, notes
 from backstory.features.agents.connect.config_files import own_command
-from backstory.features.anchors.locate import Files
+from backstory.features.anchors.locate import Locator
 from backstory.features.anchors.matcher.capture import anchor_at
 from backstory.model import DAY, NOTE_KINDS, Chapter, Note
 from backstory.store import chapters
@@ -71,7 +71,7 @@ class World:
 
     def _fill(self, start, span):
         memory, store, project = self.memory, self.app.store, self.memory.project.id
-        files = Files(memory)
+        files = Locator(memory)
         places = [*((OPEN_FILE, line) for line in NOTED_LINES), *((path, 1) for path in self.paths[::50])]
         for number in range(self.size):
             at = start + span * number / self.size

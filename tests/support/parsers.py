@@ -25,6 +25,7 @@ from backstory.rules import commands, failures, identity, paths, prompts, terms
 from backstory.rules.gathering import extraction
 from backstory.rules.paths import stays_inside
 from backstory.rules.secrets.redaction import redact
+from backstory.workspace.gitignore import is_ignored_by
 from backstory.workspace.sync_remote import without_credentials
 
 
@@ -75,7 +76,7 @@ PARSERS = {
         Sources("", given, {}, {"BACKSTORY_TRACKING__IGNORE": given}), Path("c")
     ),
     "manifests": lambda given: [packages.versions(each, lambda _path: given) for each in packages.ECOSYSTEMS],
-    "ignore files": lambda given: paths.is_ignored_by("src/aaaaaaaaaaaaaaaaaaaaaaaa/app.py", given),
+    "ignore files": lambda given: is_ignored_by("src/aaaaaaaaaaaaaaaaaaaaaaaa/app.py", given),
     "names": lambda given: (identity.context_name(given), stays_inside(given), paths.is_private(given)),
     "remotes": lambda given: (identity.normal_remote(given[:4000]), without_credentials(given[:4000])),
     "uris": lambda given: path_of(f"file://{given[:4000]}"),

@@ -45,7 +45,7 @@ class Session:
     def _tick(self, memory: Memory) -> None:
         # The command itself has succeeded, or only reads: a busy or read-only store must not fail it.
         try:
-            with self.app.store.patience(2):
+            with self.app.store.waiting_at_most(2):
                 self.app.tick(memory)
         except StoreError as error:
             self.app.log("tick", error)

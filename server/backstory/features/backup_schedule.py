@@ -1,23 +1,31 @@
 """Rotating backups. Servers and commands take them; hooks never do, as agents wait for those."""
 
 from contextlib import suppress
+from typing import TypedDict
 
 from backstory.errors import StoreError
 from backstory.features.memory import Memory
-from backstory.formats.times import ago, local
-from backstory.model import HOUR, Check, Json
+from backstory.formats.times import ago, backup_stamp
+from backstory.model import HOUR, Check
 from backstory.store import backups, state
 from backstory.store.database import Store
 from backstory.workspace import files
 
-_KEY = "backup"
 _RETRY_SECONDS = HOUR
+
+
+class Attempt(TypedDict):
+    at: float
+    problem: str | None
+
+
+_LAST = state.Key[Attempt | None]("backup", None, "store")
 
 
 def if_due(memory: Memory) -> None:
     """Never raises: a failure is kept for `doctor`."""
     store = memory.store
-    with suppress(StoreError), store.patience(2):
+    with suppress(StoreError), store.waiting_at_most(2):
         if not _is_due(memory) or was_emptied(store):
             return
         with store.transaction():
@@ -34,18 +42,20 @@ def if_due(memory: Memory) -> None:
 def take(memory: Memory) -> None:
     _note(memory, "it did not finish")
     files.remove_abandoned([*backups.drafts(memory.store.path), *files.drafts_in(memory.home)])
-    backups.take(memory.store, f"{backups.ROTATING}-{local(memory.now()):%Y-%m-%d-%H%M}")
+    backups.take(memory.store, f"{backups.ROTATING}-{backup_stamp(memory.now())}")
     backups.rotate(memory.store.path, memory.settings.backups.keep)
     _note(memory, None)
 
 
 def was_emptied(store: Store) -> bool:
     """The store knows of no backup though there are some, which backups of it must not push out."""
-    return not _last(store) and any(backups.ROTATING in file.name for file in backups.listing(store.path))
+    return not _LAST.read(store) and any(
+        backups.ROTATING in file.name for file in backups.listing(store.path)
+    )
 
 
 def check(memory: Memory) -> Check:
-    last, kept = _last(memory.store), backups.listing(memory.store.path)
+    last, kept = _LAST.read(memory.store), backups.listing(memory.store.path)
     if last and last["problem"]:
         return Check(
             "backups", "notice", f"The one of {ago(last['at'], memory.now())} failed: {last['problem']}"
@@ -61,15 +71,10 @@ def check(memory: Memory) -> Check:
 
 
 def _is_due(memory: Memory) -> bool:
-    last = _last(memory.store)
-    rest = _RETRY_SECONDS if last.get("problem") else memory.settings.backups.every_hours * HOUR
-    return bool(abs(memory.now() - last.get("at", 0)) >= rest)
-
-
-def _last(store: Store) -> Json:
-    found: Json = state.get(store, _KEY, {})
-    return found
+    last = _LAST.read(memory.store)
+    rest = _RETRY_SECONDS if last and last["problem"] else memory.settings.backups.every_hours * HOUR
+    return bool(abs(memory.now() - (last["at"] if last else 0)) >= rest)
 
 
 def _note(memory: Memory, problem: str | None) -> None:
-    state.put(memory.store, _KEY, {"at": memory.now(), "problem": problem})
+    _LAST.write(memory.store, Attempt(at=memory.now(), problem=problem))

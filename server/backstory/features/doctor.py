@@ -17,7 +17,7 @@ from backstory.features.team import tick as team_tick
 from backstory.features.team import trust
 from backstory.features.team import write as team_write
 from backstory.formats.text import plural
-from backstory.formats.times import ago, local
+from backstory.formats.times import ago, backup_stamp
 from backstory.model import Check, Json
 from backstory.store import backups, recovery, state
 from backstory.store.database import Store
@@ -77,7 +77,7 @@ def repair(store: Store, open_memory: Opener, now: float) -> list[str]:
     is_damaged = store.path.exists() and backups.damage(store.path)
     if is_damaged or backup_schedule.was_emptied(store):
         store.close()
-        kept = recovery.keep_damaged(store.path, f"{local(now):%Y-%m-%d-%H%M}")
+        kept = recovery.keep_damaged(store.path, backup_stamp(now))
         done += _told(recovery.recover(store.path, needs_backup=not is_damaged))
         done.append(f"The file as it was is kept as {kept}, until a note that it holds is forgotten")
     memory = open_memory()
@@ -100,7 +100,7 @@ def _store(store: Store) -> Check:
         if backup_schedule.was_emptied(store):
             afresh = f"or remove {backups.folder(store.path)} to start afresh"
             return Check("store", "broken", f"{store.path} was emptied or removed: {advice}, {afresh}")
-        with suppress(StoreBusyError), store.patience(1):
+        with suppress(StoreBusyError), store.waiting_at_most(1):
             state.bump_revision(store)  # Only a write shows a full disk or a read-only folder.
     except StoreError as error:
         return Check("store", "broken", str(error))
@@ -110,9 +110,9 @@ def _store(store: Store) -> Check:
 def _set_up(memory: Memory) -> Iterator[Check]:
     yield backup_schedule.check(memory)
     yield from (Check("settings", "notice", problem) for problem in memory.settings.problems)
-    if git.run(memory.checkout.root, "version") is None:
+    if not git.is_installed(memory.checkout.root):
         yield Check("git", "notice", "git was not found, so commits and merges are not noticed")
-    elif memory.checkout.git_dir and git.run(memory.checkout.root, "rev-parse", "--git-dir") is None:
+    elif memory.checkout.git_dir and not git.accepts(memory.checkout.root):
         yield Check("git", "notice", "git refuses this repository: see what `git status` says")
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from backstory.errors import StoreError
 from backstory.store import state
@@ -16,7 +16,15 @@ from backstory.workspace import files
 if TYPE_CHECKING:
     from pluggy import PluginManager
 
+    class _Found(TypedDict):
+        stamps: list[str]
+        names: list[str]
+
+
 ENTRY_POINTS = "backstory"
+
+_FOUND: state.Key["_Found | None"] = state.Key("plugins", None, "store")
+"""There is one value for each Python installation."""
 
 
 class Plugins:
@@ -67,15 +75,14 @@ class Plugins:
     @cached_property
     def installed(self) -> list[str]:
         """Their names. Finding entry points is too slow for hooks, so it waits until packages change."""
-        key = f"plugins:{sys.prefix}"
         stamps = [files.stamp(Path(folder)) for folder in sys.path if folder]
-        cached = state.get(self._store, key, {})
-        if cached.get("stamps") != stamps:
+        cached = _FOUND.read(self._store, sys.prefix)
+        if not cached or cached["stamps"] != stamps:
             from importlib.metadata import entry_points
 
             cached = {"stamps": stamps, "names": sorted(entry_points(group=ENTRY_POINTS).names)}
-            with suppress(StoreError), self._store.patience(0):
-                state.put(self._store, key, cached)
+            with suppress(StoreError), self._store.waiting_at_most(0):
+                _FOUND.write(self._store, cached, sys.prefix)
         return [name for name in cached["names"] if name not in self._disabled]
 
     @cached_property

@@ -9,14 +9,14 @@ from backstory.model import Checkout, Project
 from backstory.rules.identity import normal_remote, project_id
 from backstory.store import projects
 from backstory.store.database import Store
-from backstory.store.projects import Sighting
+from backstory.store.projects import KnownCheckout
 from backstory.workspace import git
 from backstory.workspace.roots import Root, project_name
 
 
 def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
     common_dir = well_formed(str(root.common_dir)) if root.common_dir else None
-    now = Sighting(None, "", well_formed(str(root.path)), common_dir, root.remote, None, None)
+    now = KnownCheckout(None, "", well_formed(str(root.path)), common_dir, root.remote, None, None)
     known = projects.sighting_at(store, now.root)
     if known is None or _needs_another_look(known, now, root):
         if commit := git.head(root.git_dir).commit:
@@ -33,12 +33,12 @@ def is_known(store: Store, root: Root) -> bool:
     return projects.sighting_at(store, well_formed(str(root.path))) is not None
 
 
-def _needs_another_look(known: Sighting, now: Sighting, root: Root) -> bool:
+def _needs_another_look(known: KnownCheckout, now: KnownCheckout, root: Root) -> bool:
     has_first_commit_now = known.root_commit is None and git.head(root.git_dir).commit is not None
     return (known.common_dir, known.remote) != (now.common_dir, now.remote) or has_first_commit_now
 
 
-def _register(store: Store, root: Root, now: Sighting) -> Sighting:
+def _register(store: Store, root: Root, now: KnownCheckout) -> KnownCheckout:
     seen = projects.sightings(store)
     before = next((old for old in seen if old.root == now.root and _continues(store, old, now)), None)
     before = before or next((old for old in seen if _was_moved(old, now, root)), None)
@@ -51,7 +51,7 @@ def _register(store: Store, root: Root, now: Sighting) -> Sighting:
     return projects.put_sighting(store, now._replace(id=before.id if before else None, project=project.id))
 
 
-def _continues(store: Store, old: Sighting, now: Sighting) -> bool:
+def _continues(store: Store, old: KnownCheckout, now: KnownCheckout) -> bool:
     """Whether what now lies at a known path is still the same project."""
     if not (old.remote and now.remote) or old.remote == now.remote:
         return True
@@ -62,7 +62,7 @@ def _continues(store: Store, old: Sighting, now: Sighting) -> bool:
     return project is not None and project.remote in (old.remote, now.remote)
 
 
-def _was_moved(old: Sighting, now: Sighting, root: Root) -> bool:
+def _was_moved(old: KnownCheckout, now: KnownCheckout, root: Root) -> bool:
     """A shared root commit is not enough, as repositories from one template have it too."""
     return (
         bool(now.root_commit)
@@ -73,7 +73,7 @@ def _was_moved(old: Sighting, now: Sighting, root: Root) -> bool:
     )
 
 
-def _relative_of(store: Store, seen: list[Sighting], now: Sighting) -> Project | None:
+def _relative_of(store: Store, seen: list[KnownCheckout], now: KnownCheckout) -> Project | None:
     """The project of another worktree or clone."""
     others = [old for old in seen if old.root != now.root]
     for old in others:

@@ -165,12 +165,12 @@ class Executor:
 
     def _after_catching_up(self, command: Command, fields: Json) -> Any:
         try:
-            with self._window.app.store.patience(1):
+            with self._window.app.store.waiting_at_most(1):
                 self._window.locate_for(fields.get("uri"))
                 self._pulse.catch_up()
         except StoreError:
             pass  # A command that only reads still works; one that writes reports the cause itself.
         result = run(self._window, command, fields)
-        with suppress(StoreError), self._window.app.store.patience(0):
+        with suppress(StoreError), self._window.app.store.waiting_at_most(0):
             self._window.revision = state.revision(self._window.app.store)
         return result

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from backstory.errors import BackstoryError, StoreError
 from backstory.features import anchors
 from backstory.features.anchors.live import LiveNotes
-from backstory.features.anchors.locate import Files
+from backstory.features.anchors.locate import Locator
 from backstory.features.anchors.matcher.sketch import Target
 from backstory.lsp.documents import Document
 from backstory.lsp.window import Window
@@ -84,7 +84,7 @@ class OpenNotes:
         if document.located is None:
             return _Reading(revision, [], [])
         memory, path = document.located
-        files = Files(memory, self._window.buffers(memory) | {path: lines})
+        files = Locator(memory, self._window.buffers(memory) | {path: lines})
         # A note in its own file stays as it was followed, which knows more than a new search would.
         staying = {(note.id, note.anchor) for note in followed if note.anchor and note.anchor.path == path}
         notes = anchors.on_code(memory)

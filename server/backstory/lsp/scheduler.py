@@ -60,7 +60,7 @@ class Pulse:
         if self._stopping.is_set():
             return
         self._stopping.set()
-        with suppress(BackstoryError), self._window.app.store.patience(1):
+        with suppress(BackstoryError), self._window.app.store.waiting_at_most(1):
             self._tracker.drain()
             for memory in list(self._window.memories.values()):
                 tracking.record(memory, "closed", {"why": "the window closed"})

@@ -107,7 +107,7 @@ class _Tools:
     def tick(self) -> None:
         # Some hosts start their servers in the home folder, which is no project.
         if self._memory or find_root(self._directory).git_dir:
-            with suppress(BackstoryError), self._app.store.patience(_LOCK_SECONDS):
+            with suppress(BackstoryError), self._app.store.waiting_at_most(_LOCK_SECONDS):
                 self._app.tick(self._memory or self._open(self._directory))
 
     def _open(self, folder: Path) -> Memory:

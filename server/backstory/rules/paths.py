@@ -59,15 +59,6 @@ def stays_inside(path: str) -> bool:
     return not (re.match(r"[A-Za-z]:", path) or "\0" in path or {"", "..", ".git"} & set(names))
 
 
-def is_ignored_by(path: str, ignore_file: str) -> bool | None:
-    """The verdict of the last line of a `.gitignore` that names the path, if any does."""
-    for line in reversed(ignore_file.split("\n")):
-        glob = line.strip().removeprefix("!").removeprefix("\\")
-        if glob and not line.startswith("#") and matches(path, [glob]):
-            return not line.startswith("!")
-    return None
-
-
 def matches(path: str, globs: Iterable[str]) -> bool:
     """Like lines of a `.gitignore`, in any case: `name`, `folder/` or `a/**/path/*.py`."""
     parts = path.lower().split("/")
@@ -89,8 +80,8 @@ class _Globs:
         for name in names:
             if name in self.names or name.endswith(self.endings):
                 return True
-        return any(_fits(name, glob) for glob in self.others for name in names) or any(
-            _starts_with(names, patterns) for patterns in self.paths
+        return any(name_fits(name, glob) for glob in self.others for name in names) or any(
+            matched_lengths(names, patterns) for patterns in self.paths
         )
 
 
@@ -101,19 +92,20 @@ def _sorted_out(globs: tuple[str, ...]) -> tuple[_Globs, _Globs]:
     return _Globs([glob for glob in lower if not glob.endswith("/")]), _Globs(for_folders)
 
 
-def _starts_with(names: list[str], patterns: list[str]) -> bool:
+def matched_lengths(names: list[str], patterns: list[str]) -> set[int]:
+    """Returns each number of leading names that the patterns match, where `**` stands for any number."""
     reached = {0}
     for pattern in patterns:
         if pattern == "**":
             reached = set(range(min(reached), len(names) + 1))
         else:
-            reached = {at + 1 for at in reached if at < len(names) and _fits(names[at], pattern)}
+            reached = {at + 1 for at in reached if at < len(names) and name_fits(names[at], pattern)}
         if not reached:
-            return False
-    return True
+            break
+    return reached
 
 
-def _fits(name: str, pattern: str) -> bool:
+def name_fits(name: str, pattern: str) -> bool:
     if len(pattern) > _LONGEST_NAME:
         return False
     # Each glob compiles to a regular expression, so first see whether its literal pieces are there at all.

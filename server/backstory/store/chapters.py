@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from itertools import count
 
-from backstory.formats.times import local
+from backstory.formats.times import file_stamp
 from backstory.model import Chapter
 from backstory.store import search_index, state
 from backstory.store.database import Store
@@ -116,7 +116,7 @@ def _outdate(store: Store, where: str, value: str) -> None:
 
 
 def _free_name(store: Store, chapter: Chapter) -> str:
-    minute = f"{local(chapter.started):%Y-%m-%d-%H-%M}"
+    minute = file_stamp(chapter.started)
     sql = "SELECT file, id FROM chapters WHERE project = ? AND file >= ? AND file < ? || '~'"
     owners: dict[str, str] = dict(map(tuple, store.rows(sql, [chapter.project, minute, minute])))
     own = (name for name, owner in owners.items() if owner == chapter.id)

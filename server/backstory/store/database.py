@@ -128,7 +128,7 @@ class Store:
         self._local.is_to_be_rewritten = True
 
     @contextmanager
-    def patience(self, seconds: float) -> Iterator[None]:
+    def waiting_at_most(self, seconds: float) -> Iterator[None]:
         """For work that can be left for later: it waits no longer than this for another process."""
         before = self.value("PRAGMA busy_timeout")
         self.connection.execute(f"PRAGMA busy_timeout = {min(before, int(seconds * 1000))}")
@@ -136,6 +136,9 @@ class Store:
             yield
         finally:
             self.connection.execute(f"PRAGMA busy_timeout = {before}")
+
+    patience = waiting_at_most
+    """Plugins may use this earlier name."""
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
         with self.transaction(), self._explained():

@@ -9,7 +9,7 @@ from backstory.store import notes
 from backstory.store.database import Store
 
 
-class Sighting(NamedTuple):
+class CachedPlace(NamedTuple):
     place: Place
     basis: str
     """Checksums of what the place was worked out from. It holds for as long as they do."""
@@ -17,13 +17,13 @@ class Sighting(NamedTuple):
     """For gone code: files untouched since this moment are known not to have it."""
 
 
-def load(store: Store, checkout: int, note_ids: Iterable[str]) -> dict[str, Sighting]:
+def load(store: Store, checkout: int, note_ids: Iterable[str]) -> dict[str, CachedPlace]:
     rows = store.rows(
         "SELECT note, basis, searched, path, start_line, end_line, state FROM places "
         "WHERE checkout = ? AND note IN (SELECT value FROM json_each(?))",
         [checkout, json.dumps(list(note_ids))],
     )
-    return {note: Sighting(Place(*place), basis, searched) for note, basis, searched, *place in rows}
+    return {note: CachedPlace(Place(*place), basis, searched) for note, basis, searched, *place in rows}
 
 
 def notes_seen_in(store: Store, scope: Scope, path: str) -> list[Note]:
@@ -32,7 +32,7 @@ def notes_seen_in(store: Store, scope: Scope, path: str) -> list[Note]:
     return notes.select(store, where, scope._asdict() | {"path": path})
 
 
-def save(store: Store, checkout: int, sightings: Mapping[str, Sighting]) -> None:
+def save(store: Store, checkout: int, sightings: Mapping[str, CachedPlace]) -> None:
     """A note that was forgotten in the meantime gets no row."""
     with store.transaction():
         store.execute_many(

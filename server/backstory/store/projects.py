@@ -6,7 +6,7 @@ from backstory.model import Project
 from backstory.store.database import Store
 
 
-class Sighting(NamedTuple):
+class KnownCheckout(NamedTuple):
     """A checkout as it was last seen."""
 
     id: int | None
@@ -35,16 +35,16 @@ def put(store: Store, project: Project) -> None:
     )
 
 
-def sighting_at(store: Store, root: str) -> Sighting | None:
+def sighting_at(store: Store, root: str) -> KnownCheckout | None:
     row = store.row("SELECT * FROM checkouts WHERE root = ?", [root])
-    return Sighting(*row) if row else None
+    return KnownCheckout(*row) if row else None
 
 
-def sightings(store: Store) -> list[Sighting]:
-    return [Sighting(*row) for row in store.rows("SELECT * FROM checkouts ORDER BY id")]
+def sightings(store: Store) -> list[KnownCheckout]:
+    return [KnownCheckout(*row) for row in store.rows("SELECT * FROM checkouts ORDER BY id")]
 
 
-def put_sighting(store: Store, sighting: Sighting) -> Sighting:
+def put_sighting(store: Store, sighting: KnownCheckout) -> KnownCheckout:
     """Without an id it takes one that was never used, so that it inherits no other checkout's state."""
     with store.transaction():
         checkout = sighting.id or store.value("SELECT coalesce(max(id), 0) + 1 FROM checkouts")

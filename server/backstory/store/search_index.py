@@ -12,6 +12,7 @@ from backstory.store.database import Store
 
 # In SQLite 3.40 each merge adds levels to the index, which counts as damaged at 2,000. A rebuild resets them.
 _MERGES_A_REBUILD = 50
+_MERGES = state.Key[int]("index_merges", 0, "store")
 
 EntryType = Literal["note", "chapter", "message"]
 
@@ -49,8 +50,8 @@ def scrub(store: Store) -> None:
     Its own secure-delete option would make the file unreadable to SQLite before 3.42.
     """
     with store.transaction():
-        merges = (state.get(store, "index_merges", 0) + 1) % _MERGES_A_REBUILD
-        state.put(store, "index_merges", merges)
+        merges = (_MERGES.read(store) + 1) % _MERGES_A_REBUILD
+        _MERGES.write(store, merges)
         command = "optimize" if merges else "rebuild"
         store.execute("INSERT INTO passage_terms (passage_terms) VALUES (?)", [command])
 

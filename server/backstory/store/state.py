@@ -48,9 +48,12 @@ def delete(store: Store, key: str) -> None:
     store.execute("DELETE FROM state WHERE key = ?", [key])
 
 
+_REVISION = Key[int]("revision", 0, "store")
+
+
 def revision(store: Store) -> int:
     """Grows whenever a note or a chapter changes, in any process."""
-    return int(get(store, "revision", 0))
+    return _REVISION.read(store)
 
 
 def bump_revision(store: Store) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -114,14 +114,27 @@ def head(git_dir: Path | None) -> Head:
 def remote_url(git_dir: Path) -> str | None:
     """That of `origin`, else of the first remote."""
     urls: dict[str, str] = {}
+    for section, key, value in _configuration(git_dir):
+        if section.startswith("[remote ") and key == "url":
+            urls.setdefault(section, value)
+    return urls.get('[remote "origin"]') or next(iter(urls.values()), None)
+
+
+def ignores_case(git_dir: Path) -> bool:
+    """Git sets `core.ignorecase` in a repository that it makes on a file system that ignores case."""
+    values = [value for *name, value in _configuration(git_dir) if name == ["[core]", "ignorecase"]]
+    return bool(values) and values[-1].lower() in ("true", "yes", "on", "1")
+
+
+def _configuration(git_dir: Path) -> Iterator[tuple[str, str, str]]:
+    """Yields the section, key and value of each of the repository's own settings."""
     section = ""
     for line in map(str.strip, read(common_dir(git_dir) / "config").split("\n")):
         key, _, value = line.partition("=")
         if line.startswith("["):
             section = line.lower()
-        elif section.startswith("[remote ") and key.strip().lower() == "url":
-            urls.setdefault(section, value.strip().strip('"'))
-    return urls.get('[remote "origin"]') or next(iter(urls.values()), None)
+        else:
+            yield section, key.strip().lower(), value.strip().strip('"')
 
 
 def root_commit(root: Path) -> str | None:

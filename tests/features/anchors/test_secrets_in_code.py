@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from backstory.features import anchors, notes
-from backstory.features.anchors.locate import Files
+from backstory.features.anchors.locate import Locator
 from backstory.features.anchors.matcher.capture import anchor_at
 from backstory.features.anchors.matcher.sketch import portable
 
@@ -64,6 +64,6 @@ def test_no_code_of_a_private_file_is_kept(repo, memory, home, secret):
 
 def test_a_shared_anchor_cannot_confirm_a_guess_at_a_private_value(memory):
     guesses = [[f"PIN={pin:04}", ""] for pin in range(0, 10_000, 17)]
-    files = (Files(memory, {".env": lines}) for lines in guesses)
+    files = (Locator(memory, {".env": lines}) for lines in guesses)
     tokens = {portable(anchor_at(".env", 1, 1, each.source)) for each in files}
     assert 1 < len(tokens) <= 256 < len(guesses)

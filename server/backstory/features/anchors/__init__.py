@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Final, NamedTuple
 
 from backstory.errors import Refusal, StoreError
-from backstory.features.anchors.locate import Buffers, Files
+from backstory.features.anchors.locate import Buffers, Locator
 from backstory.features.anchors.matcher.capture import anchor_at
 from backstory.features.memory import Memory
 from backstory.formats.diffs import code_diff
@@ -32,11 +32,11 @@ def capture(
 ) -> Anchor:
     """`lines` is an unsaved editor buffer."""
     return capture_in(
-        memory, Files(memory, None if lines is None else {path: lines}), path, start_line, end_line
+        memory, Locator(memory, None if lines is None else {path: lines}), path, start_line, end_line
     )
 
 
-def capture_in(memory: Memory, files: Files, path: str, start_line: int, end_line: int) -> Anchor:
+def capture_in(memory: Memory, files: Locator, path: str, start_line: int, end_line: int) -> Anchor:
     if files.lines(path) is None:
         raise Refusal(f"There is no text file {path} in this project")
     anchor = anchor_at(path, start_line, end_line, files.source, files.paths)
@@ -49,11 +49,11 @@ def placed(memory: Memory, unplaced: Iterable[Note], buffers: Buffers | None = N
     unplaced = list(unplaced)
     if not any(note.anchor for note in unplaced):
         return unplaced
-    files, known = Files(memory, buffers), _sightings(memory, unplaced)
+    files, known = Locator(memory, buffers), _sightings(memory, unplaced)
     seen = {note.id: files.sight(note.anchor, known.get(note.id)) for note in unplaced if note.anchor}
     news = {note_id: sighting for note_id, sighting in seen.items() if sighting != known.get(note_id)}
     if news and not buffers:
-        with suppress(StoreError), memory.store.patience(0):
+        with suppress(StoreError), memory.store.waiting_at_most(0):
             places.save(memory.store, memory.checkout.id, news)
     return [at(note, seen[note.id].place) if note.anchor else note for note in unplaced]
 
@@ -62,7 +62,7 @@ def in_file(
     memory: Memory, path: str, lines: Sequence[str] | None = None, buffers: Buffers | None = None
 ) -> list[Note]:
     """The current notes whose code is in this file, top to bottom. It never runs git, and never writes."""
-    files = Files(memory, {**(buffers or {}), **({} if lines is None else {path: lines})})
+    files = Locator(memory, {**(buffers or {}), **({} if lines is None else {path: lines})})
     return those_in(memory, files, path, _likely_in(memory, path))
 
 
@@ -80,7 +80,7 @@ def on_code(memory: Memory) -> list[Note]:
     return notes.current(memory.store, memory.scope, anchored=True)
 
 
-def those_in(memory: Memory, files: Files, path: str, anchored: Sequence[Note]) -> list[Note]:
+def those_in(memory: Memory, files: Locator, path: str, anchored: Sequence[Note]) -> list[Note]:
     known = _sightings(memory, anchored) if anchored else {}
     found = [
         (place, note)
@@ -111,7 +111,7 @@ def attach(
     if note.project is None:
         raise Refusal("A global note cannot sit on one project's code")
     _require_own_project(memory, note)
-    anchor = capture_in(memory, Files(memory, buffers), path, start_line, end_line)
+    anchor = capture_in(memory, Locator(memory, buffers), path, start_line, end_line)
     return at(_revised(memory, note, anchor), Place(path, anchor.start_line, anchor.end_line, "fresh"))
 
 
@@ -120,7 +120,7 @@ def changes(memory: Memory, note: Note, buffers: Buffers | None = None) -> Chang
     if note.anchor is None:
         raise Refusal(f"Note {note.id} is not on any code")
     place, confirmed = _place(memory, note, buffers), note.anchor.code
-    current = "" if place.state == "gone" else _code(memory, Files(memory, buffers), *place[:3])
+    current = "" if place.state == "gone" else _code(memory, Locator(memory, buffers), *place[:3])
     return Changes(
         confirmed, current, code_diff(confirmed, current) if confirmed and place.state != "fresh" else ""
     )
@@ -134,7 +134,7 @@ def diff_in(memory: Memory, note: Note, lines: Sequence[str]) -> str:
     return code_diff(note.anchor.code, memory.store.redact(current))
 
 
-def _code(memory: Memory, files: Files, path: str, start_line: int, end_line: int) -> str:
+def _code(memory: Memory, files: Locator, path: str, start_line: int, end_line: int) -> str:
     if files.is_private(path):
         return ""
     lines = files.lines(path) or []
@@ -169,9 +169,9 @@ def _revised(memory: Memory, note: Note, anchor: Anchor | None) -> Note:
         return notes.update(memory.store, revised)
 
 
-def _sightings(memory: Memory, of: Iterable[Note]) -> dict[str, places.Sighting]:
+def _sightings(memory: Memory, of: Iterable[Note]) -> dict[str, places.CachedPlace]:
     try:
-        with memory.store.patience(0):
+        with memory.store.waiting_at_most(0):
             return places.load(memory.store, memory.checkout.id, (note.id for note in of))
     except StoreError:
         return {}

@@ -12,7 +12,7 @@ from backstory.features.memory import Memory
 from backstory.model import Anchor, Place
 from backstory.rules.paths import is_private
 from backstory.store import events
-from backstory.store.places import Sighting
+from backstory.store.places import CachedPlace
 from backstory.workspace import files
 from backstory.workspace.files import project_files, read_lines, size_of
 
@@ -24,7 +24,7 @@ _LARGE_INDEX_BYTES = 500_000
 _RECENT_EDITS = 30
 
 
-class Files:
+class Locator:
     """A checkout's files at one moment. Each is read at most once."""
 
     def __init__(self, memory: Memory, buffers: Buffers | None = None) -> None:
@@ -54,7 +54,7 @@ class Files:
             self._sources[path] = Source(without_values(lines) if self.is_private(path) else lines)
         return self._sources[path]
 
-    def sight(self, anchor: Anchor, last: Sighting | None) -> Sighting:
+    def sight(self, anchor: Anchor, last: CachedPlace | None) -> CachedPlace:
         """Where the code is, anywhere in the checkout."""
         if last and last.place.state != "gone" and last.basis == self._basis(anchor, last.place):
             return last
@@ -67,9 +67,9 @@ class Files:
             if follow(Target(anchor), self.source, lambda: touched).state == "gone":
                 return last._replace(searched=self._moment)
         place = follow(Target(anchor), self.source, lambda: self.paths)
-        return Sighting(place, self._basis(anchor, place), self._moment)
+        return CachedPlace(place, self._basis(anchor, place), self._moment)
 
-    def place_in(self, path: str, anchor: Anchor, last: Sighting | None) -> Place | None:
+    def place_in(self, path: str, anchor: Anchor, last: CachedPlace | None) -> Place | None:
         """Where the code is, if that is in this file. The checkout is not searched."""
         target = Target(anchor)
         if anchor.path != path and not target.may_be_in(self.source(path)):
@@ -88,14 +88,14 @@ class Files:
         git_dir = self._memory.checkout.git_dir
         return bool(self._memory.for_agent and git_dir and size_of(git_dir / "index") > _LARGE_INDEX_BYTES)
 
-    def _sight_nearby(self, anchor: Anchor, last: Sighting | None) -> Sighting:
+    def _sight_nearby(self, anchor: Anchor, last: CachedPlace | None) -> CachedPlace:
         edits = events.latest(self._memory.store, self._memory.project.id, "edit", _RECENT_EDITS)
         nearby = {edit.path for edit in edits if edit.path} | {last.place.path if last else anchor.path}
         place = follow(Target(anchor), self.source, lambda: sorted(nearby))
         if place.state != "gone":
-            return Sighting(place, self._basis(anchor, place), self._moment)
+            return CachedPlace(place, self._basis(anchor, place), self._moment)
         # With no basis, the next one who can afford a search makes it.
-        return last if last and last.place.state == "gone" else Sighting(place, "")
+        return last if last and last.place.state == "gone" else CachedPlace(place, "")
 
     def _basis(self, anchor: Anchor, place: Place) -> str:
         if place.state == "gone":

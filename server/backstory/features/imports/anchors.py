@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from backstory.errors import BackstoryError
 from backstory.features import anchors
-from backstory.features.anchors.locate import Files
+from backstory.features.anchors.locate import Locator
 from backstory.features.imports.readers.codetour import matching_line
 from backstory.features.imports.readers.entries import Entry, Pointer
 from backstory.features.memory import Memory
@@ -19,7 +19,7 @@ class Anchoring:
     def __init__(self, memory: Memory, skips: list[Skip]) -> None:
         self._memory = memory
         self._skips = skips
-        self._files = Files(memory)
+        self._files = Locator(memory)
         self._lines_at = lru_cache(maxsize=64)(self._read_at)
         self._commit_of = lru_cache(self._last_commit)
 
@@ -52,7 +52,7 @@ class Anchoring:
             # The best guess is that its line numbers were right when the tour was last committed.
             then = self._lines_at(self._commit_of(entry.file), pointer.path)
             note = note._replace(extra={**note.extra, anchors.UNVERIFIED: True})
-        files = self._files if then is None else Files(self._memory, {pointer.path: then})
+        files = self._files if then is None else Locator(self._memory, {pointer.path: then})
         return note._replace(anchor=anchors.capture_in(self._memory, files, pointer.path, start, end))
 
     def _last_commit(self, file: str) -> str:

@@ -10,7 +10,7 @@ from backstory.features.projects import mint
 from backstory.model import Project
 from backstory.rules.identity import normal_remote
 from backstory.store import projects
-from backstory.store.projects import Sighting
+from backstory.store.projects import KnownCheckout
 
 
 def assign(memory: Memory, owners: set[Owner], chosen: str | None = None) -> dict[Owner, Project | None]:
@@ -56,7 +56,7 @@ def register(memory: Memory, owner: Owner, project: Project) -> None:
         projects.put(memory.store, project)
         if owner.root:
             projects.put_sighting(
-                memory.store, Sighting(None, project.id, _root(owner), None, project.remote, None, None)
+                memory.store, KnownCheckout(None, project.id, _root(owner), None, project.remote, None, None)
             )
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from backstory.features.recall.vectors import Nearness, Vectors
 
 FETCH_PROBLEM = "recall:fetch_problem"
+LAST_FETCH_PROBLEM = state.Key[str | None](FETCH_PROBLEM, None, "store")
 _FETCH_EVERY = 15 * MINUTE
 _BATCH = 64
 _LOADED_AT_ONCE = 1024
@@ -91,7 +92,7 @@ def catch_up(memory: Memory, most: int) -> int:
     """Makes about that many vectors, unless the store is busy or read-only. Gives how many still wait."""
     if (embedder := loaded(memory)) is None:
         return 0
-    with suppress(StoreError), memory.store.patience(0.1):
+    with suppress(StoreError), memory.store.waiting_at_most(0.1):
         for made in _make_vectors(memory.store, embedder):
             if (most := most - made) <= 0:
                 break
@@ -143,9 +144,9 @@ def _fetched(memory: Memory, *, show_progress: bool) -> "Embedder":
     except ImportError as error:
         raise Refusal(f"Search by meaning lacks a library: {error}") from error
     except BackstoryError as error:
-        state.put(memory.store, FETCH_PROBLEM, memory.store.redact(str(error)))
+        memory.write(LAST_FETCH_PROBLEM, memory.store.redact(str(error)))
         raise
-    state.delete(memory.store, FETCH_PROBLEM)
+    LAST_FETCH_PROBLEM.delete(memory.store)
     if embedder := model.load():
         return embedder
     raise Refusal(model.problem)

@@ -4,7 +4,7 @@ from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning
 from backstory.formats.text import plural
 from backstory.model import Check
-from backstory.store import chapters, events, notes, projects, search_index, state
+from backstory.store import chapters, events, notes, projects, search_index
 
 
 def checks(memory: Memory) -> list[Check]:
@@ -37,10 +37,7 @@ def _meaning(memory: Memory) -> Check:
     if not settings.by_meaning:
         return Check(name, "ok", "Turned off by recall.by_meaning")
     if (embedder := by_meaning.loaded(memory)) is None:
-        cause = (
-            state.get(memory.store, by_meaning.FETCH_PROBLEM)
-            or by_meaning.model_named(settings.model).problem
-        )
+        cause = memory.read(by_meaning.LAST_FETCH_PROBLEM) or by_meaning.model_named(settings.model).problem
         return Check(
             name, "notice", f"{cause.rstrip('.')}. Search goes by words until `backstory index` works"
         )

@@ -14,6 +14,11 @@ from backstory.store import state
 from backstory.store.database import Store
 from backstory.workspace import files
 
+_VALIDATED: state.Key[tuple[str, tuple[dict[str, Any], dict[str, str], list[str]]] | None] = state.Key(
+    "settings", None, "store"
+)
+"""It holds the sources as JSON, and the fields of the `Layered` that they gave."""
+
 
 def user_file(home: Path) -> Path:
     return home / "config.toml"
@@ -35,18 +40,18 @@ def load(
     sources = read_sources(store.path.parent, checkout.root, environment, editor)
     if not any(sources):
         return Layered({}, {}, [])
-    key = f"settings:{checkout.id}:{'editor' if editor else 'plain'}"
+    owner = f"{checkout.id}:{'editor' if editor else 'plain'}"
     spelled = json.dumps(sources, sort_keys=True)
     with suppress(StoreError):
-        cached = state.get(store, key)
+        cached = _VALIDATED.read(store, owner)
         if cached and cached[0] == spelled:
             return Layered(*cached[1])
     from backstory.features.settings.validation import validate
 
     layered = validate(sources, user_file(store.path.parent))
     if json.loads(store.redacted_json([sources, layered])) == json.loads(json.dumps([sources, layered])):
-        with suppress(StoreError), store.patience(0):
-            state.put(store, key, [spelled, layered])
+        with suppress(StoreError), store.waiting_at_most(0):
+            _VALIDATED.write(store, (spelled, layered), owner)
     return layered
 
 

@@ -1,5 +1,6 @@
 """Turns what people wrote into typed settings. A bad value is reported with its place, and left out."""
 
+import json
 import re
 import tomllib
 from collections.abc import Callable, Iterator
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -46,7 +46,7 @@ def validate(sources: Sources, user_file: Path) -> Layered:
         try:
             for key, value in read():
                 _apply(layered, place, key, value)
-        except (ValueError, YAMLError, SettingsError, RecursionError) as error:
+        except (ValueError, YAMLError, RecursionError) as error:
             layered.problems.append(f"{place} cannot be read: {one_line(str(error), 200)}")
     return layered
 
@@ -117,10 +117,7 @@ def _variable_reader(name: str, text: str) -> Callable[[], Entries]:
         value: Any = text
         if key in _OPTIONS and isinstance(_OPTIONS[key].default, list | dict):
             is_json = text.lstrip().startswith(("[", "{"))
-            decoder = EnvSettingsSource(BaseSettings)
-            value = (
-                decoder.decode_complex_value(key, Field(), text) if is_json else re.findall(r"[^,\s]+", text)
-            )
+            value = json.loads(text) if is_json else re.findall(r"[^,\s]+", text)
         yield key, value
 
     return read

@@ -15,7 +15,7 @@ from backstory.formats.transcripts.turns import Turn
 from backstory.model import Json
 from backstory.rules.commands import words_of
 from backstory.rules.outcomes import has_failed
-from backstory.rules.paths import is_private
+from backstory.rules.paths import is_private, names_private_file
 from backstory.rules.secrets.redaction import redact
 from backstory.workspace.transcripts import Transcript
 
@@ -70,9 +70,9 @@ def _turns(transcript: Transcript) -> Iterator[Turn]:
 
 def _without_private_contents(settings: Settings, turn: Turn) -> Turn:
     globs = tuple(settings.privacy.private_files)
-    if turn.path and _is_private(turn.path.replace("\\", "/"), globs):
+    if turn.path and _is_private(turn.path, globs):
         return turn._replace(text="", output="")
-    if turn.kind == "command" and any(_is_private(word, globs) for word in words_of(turn.text[:1000])):
+    if turn.kind == "command" and names_private_file(words_of(turn.text), globs):
         return turn._replace(output="", failed=has_failed(turn))
     return turn
 
@@ -97,10 +97,10 @@ def _digest(settings: Settings, path: Path) -> tuple[Digest, tuple[str, ...]]:
 
 
 def _built_in(digest: Digest, budget: int | None, measure: layout.Measure) -> str:
-    passages = sections.passages(digest)
+    blocks = sections.blocks(digest)
     if budget is None:
-        return layout.whole(passages)
-    return layout.within(passages, budget, measure) or layout.truncated(
+        return layout.whole(blocks)
+    return layout.within(blocks, budget, measure) or layout.truncated(
         sections.bare_essentials(digest), budget, measure
     )
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from backstory.formats.text import cut_middle
+from backstory.formats.text import cut_end, cut_middle
 from backstory.formats.transcripts.turns import Todo, Turn, todos_after
 from backstory.rules.failures import plain
 from backstory.rules.gathering.cues import Finding
@@ -38,7 +38,7 @@ def error_lines(output: str) -> list[str]:
     if sum(map(len, lines)) > _SHORT_OUTPUT:
         errors = [line for line in lines if is_error(line)]
         lines = [lines[0], *(errors or lines[-5:]), lines[-1]]
-    distinct = [_clipped(line, _LONGEST_LINE) for line in dict.fromkeys(lines)]
+    distinct = [cut_end(line, _LONGEST_LINE) for line in dict.fromkeys(lines)]
     if (excess := len(distinct) - _MOST_ERROR_LINES) > 0:
         middle = _MOST_ERROR_LINES // 2
         distinct[middle : middle + excess] = [f"[… {excess} more lines …]"]
@@ -56,16 +56,12 @@ def key_lines(change: str) -> list[str]:
     if len(lines) > _KEY_LINES:
         ranked = sorted(range(len(lines)), key=lambda index: _dullness(lines[index]))
         lines = [lines[index] for index in sorted(ranked[:_KEY_LINES])]
-    return [_clipped(line, 200) for line in lines]
+    return [cut_end(line, 200) for line in lines]
 
 
 def _dullness(line: str) -> tuple[bool, bool, bool]:
     line = line[:200]
     return line[0] == "-", not re.match(_DEFINITION, line), bool(re.match(_TRIVIAL, line))
-
-
-def _clipped(line: str, width: int) -> str:
-    return line if len(line) <= width else line[:width] + "…"
 
 
 _CODE_NAME = r"`([^\W\d][\w.:/-]{2,50}(?:\(\))?)`"

@@ -1,4 +1,4 @@
-"""Lays passages out in the eight sections, shedding by levels when they do not all fit."""
+"""Lays blocks out in the eight sections, shedding by levels when they do not all fit."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -34,7 +34,7 @@ class Level(IntEnum):
     ROUTINE = 7
 
 
-class Passage(NamedTuple):
+class Block(NamedTuple):
     section: Section
     noun: str
     """What to call it once it has been shed."""
@@ -42,20 +42,20 @@ class Passage(NamedTuple):
     """Ever fuller wordings, each with the level at which it is kept."""
 
 
-def whole(passages: list[Passage]) -> str:
-    return _render(passages, {index: passage.forms[-1][1] for index, passage in enumerate(passages)})
+def whole(blocks: list[Block]) -> str:
+    return _render(blocks, {index: block.forms[-1][1] for index, block in enumerate(blocks)})
 
 
-def within(passages: list[Passage], budget: int, measure: Measure) -> str | None:
+def within(blocks: list[Block], budget: int, measure: Measure) -> str | None:
     """The most that fits, or None if not even the headings and the latest request do."""
-    if measure(text := whole(passages)) <= budget:
+    if measure(text := whole(blocks)) <= budget:
         return text
     # How much room the account of what was shed needs is only known afterwards.
     room = budget - measure(_render([], {}))
     while room > 0:
-        chosen = _choose(passages, room, measure)
-        text = _render(passages, chosen)
-        if any(p.forms[0][0] == Level.LATEST_REQUEST and i not in chosen for i, p in enumerate(passages)):
+        chosen = _choose(blocks, room, measure)
+        text = _render(blocks, chosen)
+        if any(p.forms[0][0] == Level.LATEST_REQUEST and i not in chosen for i, p in enumerate(blocks)):
             break
         if (excess := measure(text) - budget) <= 0:
             return text
@@ -71,13 +71,13 @@ def truncated(text: str, budget: int, measure: Measure) -> str:
     return text[:end] + mark
 
 
-def _choose(passages: list[Passage], room: int, measure: Measure) -> dict[int, str]:
+def _choose(blocks: list[Block], room: int, measure: Measure) -> dict[int, str]:
     """Fills the room level by level: short forms before full ones, and the newest first."""
-    last = {passage.section: index for index, passage in enumerate(passages)}
+    last = {block.section: index for index, block in enumerate(blocks)}
     offers = sorted(
-        (level, step, last[passage.section] - index, index, form)
-        for index, passage in enumerate(passages)
-        for step, (level, form) in enumerate(passage.forms)
+        (level, step, last[block.section] - index, index, form)
+        for index, block in enumerate(blocks)
+        for step, (level, form) in enumerate(block.forms)
     )
     chosen: dict[int, str] = {}
     costs: Counter[int] = Counter()
@@ -94,16 +94,16 @@ def _choose(passages: list[Passage], room: int, measure: Measure) -> dict[int, s
     return chosen
 
 
-def _render(passages: list[Passage], chosen: dict[int, str]) -> str:
-    blocks = []
+def _render(blocks: list[Block], chosen: dict[int, str]) -> str:
+    parts = []
     for section in Section:
-        own = [index for index, passage in enumerate(passages) if passage.section is section]
+        own = [index for index, block in enumerate(blocks) if block.section is section]
         kept = [chosen[index] for index in own if index in chosen]
-        blocks += [f"## {section.value}", _joined(kept) or ("Shed." if own else "None.")]
-    dropped = _counted(p for i, p in enumerate(passages) if i not in chosen)
-    cut = _counted(p for i, p in enumerate(passages) if i in chosen and chosen[i] != p.forms[-1][1])
+        parts += [f"## {section.value}", _joined(kept) or ("Shed." if own else "None.")]
+    dropped = _counted(p for i, p in enumerate(blocks) if i not in chosen)
+    cut = _counted(p for i, p in enumerate(blocks) if i in chosen and chosen[i] != p.forms[-1][1])
     account = [f"{verb} to fit: {what}." for verb, what in (("Shed", dropped), ("Shortened", cut)) if what]
-    return "\n\n".join([*blocks, f"_{' '.join(account)}_"] if account else blocks) + "\n"
+    return "\n\n".join([*parts, f"_{' '.join(account)}_"] if account else parts) + "\n"
 
 
 def _joined(forms: list[str]) -> str:
@@ -112,5 +112,5 @@ def _joined(forms: list[str]) -> str:
     return "".join(form + end for form, end in zip(forms, ends, strict=True)).rstrip("\n")
 
 
-def _counted(passages: Iterable[Passage]) -> str:
-    return ", ".join(plural(count, noun) for noun, count in Counter(p.noun for p in passages).items())
+def _counted(blocks: Iterable[Block]) -> str:
+    return ", ".join(plural(count, noun) for noun, count in Counter(p.noun for p in blocks).items())

@@ -1,11 +1,11 @@
-"""Words a digest as the passages of the eight sections, and says how much each one matters."""
+"""Words a digest as the blocks of the eight sections, and says how much each one matters."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 
 from backstory.features.summary.digest import Digest, Problem, is_error
-from backstory.features.summary.layout import Level, Passage, Section
+from backstory.features.summary.layout import Block, Level, Section
 from backstory.formats.markdown import bullet, code, fenced
 from backstory.formats.prose import paragraphs
 from backstory.formats.text import cut_middle, one_line, plural
@@ -14,9 +14,9 @@ from backstory.rules.gist import is_confirmation
 _RECENT = 3
 
 
-def passages(digest: Digest) -> list[Passage]:
+def blocks(digest: Digest) -> list[Block]:
     writers = (_intent, _concepts, _files, _errors, _solving, _messages, _tasks, _current)
-    return [passage for write in writers for passage in write(digest)]
+    return [block for write in writers for block in write(digest)]
 
 
 def requests_of(digest: Digest) -> list[str]:
@@ -30,47 +30,47 @@ def bare_essentials(digest: Digest) -> str:
     return "\n".join([*requests[:1], *tasks, *requests[1:], digest.last_reply])
 
 
-def _passage(section: Section, noun: str, *forms: tuple[Level, str]) -> Passage:
-    return Passage(section, noun, forms)
+def _block(section: Section, noun: str, *forms: tuple[Level, str]) -> Block:
+    return Block(section, noun, forms)
 
 
 def _found(digest: Digest, *kinds: str) -> list[str]:
     return [f"- {found.kind.capitalize()}: {found.text}" for found in digest.findings if found.kind in kinds]
 
 
-def _intent(digest: Digest) -> Iterator[Passage]:
+def _intent(digest: Digest) -> Iterator[Block]:
     if digest.carried_over:
         label = "The conversation continues an earlier one, which the agent summed up:\n"
         short, full = (label + fenced(cut_middle(digest.carried_over, size)) for size in (1000, 12_000))
-        yield _passage(Section.INTENT, "earlier recap", (Level.EARLIER, short), (Level.ROUTINE, full))
+        yield _block(Section.INTENT, "earlier recap", (Level.EARLIER, short), (Level.ROUTINE, full))
     requests = requests_of(digest)
     for label, text in zip(("First", "Latest"), requests[:1] + requests[1:][-1:], strict=False):
         level = Level.WORK if label == "First" else Level.NARRATIVE
-        yield _passage(Section.INTENT, "intent line", (level, f"- {label} request: {one_line(text, 300)}"))
+        yield _block(Section.INTENT, "intent line", (level, f"- {label} request: {one_line(text, 300)}"))
 
 
-def _concepts(digest: Digest) -> Iterator[Passage]:
+def _concepts(digest: Digest) -> Iterator[Block]:
     names = [code(name) for name, _ in digest.names.most_common(15)]
     endings = Counter(ending[0] for path in digest.edited if (ending := re.search(r"\.\w{1,8}$", path)))
     for label, items in (("Discussed most", names), ("File types", [e for e, _ in endings.most_common(6)])):
         if items:
-            yield _passage(
+            yield _block(
                 Section.CONCEPTS, "concept list", (Level.NARRATIVE, f"- {label}: {', '.join(items)}")
             )
     for line in _found(digest, "pattern"):
-        yield _passage(Section.CONCEPTS, "finding", (Level.WORK, line))
+        yield _block(Section.CONCEPTS, "finding", (Level.WORK, line))
 
 
-def _files(digest: Digest) -> Iterator[Passage]:
+def _files(digest: Digest) -> Iterator[Block]:
     if read := [code(path) for path in digest.read if path not in digest.edited]:
-        yield _passage(Section.FILES, "reading list", (Level.ROUTINE, f"- Only read: {', '.join(read)}"))
+        yield _block(Section.FILES, "reading list", (Level.ROUTINE, f"- Only read: {', '.join(read)}"))
     for path, file in digest.edited.items():
         name = f"- {code(path)}" + (f", {plural(file.edits, 'edit')}" if file.edits else "")
         excerpts = "\n" + fenced("\n@@\n".join(file.excerpts), "diff") if file.excerpts else ""
-        yield _passage(Section.FILES, "file", (Level.WORK, name), (Level.TOOL_RESULTS, name + excerpts))
+        yield _block(Section.FILES, "file", (Level.WORK, name), (Level.TOOL_RESULTS, name + excerpts))
 
 
-def _errors(digest: Digest) -> Iterator[Passage]:
+def _errors(digest: Digest) -> Iterator[Block]:
     pressing = [problem for problem in digest.problems if problem.is_command and not problem.is_solved]
     for problem in digest.problems:
         lines = list(problem.lines)
@@ -87,11 +87,11 @@ def _errors(digest: Digest) -> Iterator[Passage]:
         )
         if problem in pressing[-_RECENT:]:
             forms = ((Level.CORE, shortest), (Level.RECENT, short), (Level.EARLIER, full))
-            yield _passage(Section.ERRORS, "error", *forms)
+            yield _block(Section.ERRORS, "error", *forms)
         elif problem.is_command:
-            yield _passage(Section.ERRORS, "error", (Level.EARLIER, shortest), (Level.TOOL_RESULTS, full))
+            yield _block(Section.ERRORS, "error", (Level.EARLIER, shortest), (Level.TOOL_RESULTS, full))
         else:
-            yield _passage(Section.ERRORS, "error", (Level.TOOL_RESULTS, full))
+            yield _block(Section.ERRORS, "error", (Level.TOOL_RESULTS, full))
 
 
 def _problem_heading(problem: Problem, width: int) -> str:
@@ -103,28 +103,28 @@ def _problem_heading(problem: Problem, width: int) -> str:
     return f"{heading}; passed after edits to {files}." if files else f"{heading}; passed later."
 
 
-def _solving(digest: Digest) -> Iterator[Passage]:
+def _solving(digest: Digest) -> Iterator[Block]:
     for number, request in enumerate(digest.requests, 1):
         gist = one_line(" ".join(paragraphs(request.reply)), 280)
         if gist and not digest.last_reply.startswith(request.reply):
-            yield _passage(Section.SOLVING, "answer", (Level.NARRATIVE, f"- Answer to {number}: {gist}"))
+            yield _block(Section.SOLVING, "answer", (Level.NARRATIVE, f"- Answer to {number}: {gist}"))
     for line in _found(digest, "decision", "discovery"):
-        yield _passage(Section.SOLVING, "finding", (Level.WORK, line))
+        yield _block(Section.SOLVING, "finding", (Level.WORK, line))
 
 
-def _messages(digest: Digest) -> Iterator[Passage]:
+def _messages(digest: Digest) -> Iterator[Block]:
     numbered = list(enumerate((request.text for request in digest.requests), 1))
     recent = [number for number, text in numbered if not is_confirmation(text)][-_RECENT:]
     last_said = {text: number for number, text in numbered}
     for number, text in numbered:
         shortest, short, full = (f"{number}.\n{fenced(cut_middle(text, n))}" for n in (200, 1500, len(text)))
         if is_confirmation(text):
-            yield _passage(Section.MESSAGES, "confirmation", (Level.ROUTINE, full))
+            yield _block(Section.MESSAGES, "confirmation", (Level.ROUTINE, full))
         elif last_said[text] != number and len(text) > 200:
-            yield _passage(Section.MESSAGES, "repeat", (Level.ROUTINE, f"{number}. As {last_said[text]}."))
+            yield _block(Section.MESSAGES, "repeat", (Level.ROUTINE, f"{number}. As {last_said[text]}."))
         elif number in recent:
             is_latest = number == recent[-1]
-            yield _passage(
+            yield _block(
                 Section.MESSAGES,
                 "request",
                 (Level.LATEST_REQUEST if is_latest else Level.CORE, min(full, shortest, key=len)),
@@ -133,30 +133,30 @@ def _messages(digest: Digest) -> Iterator[Passage]:
             )
         else:
             forms = ((Level.WORK, min(full, shortest, key=len)), (Level.EARLIER, full))
-            yield _passage(Section.MESSAGES, "request", *forms)
+            yield _block(Section.MESSAGES, "request", *forms)
 
 
-def _tasks(digest: Digest) -> Iterator[Passage]:
+def _tasks(digest: Digest) -> Iterator[Block]:
     for line in _found(digest, "task"):
-        yield _passage(Section.TASKS, "finding", (Level.RECENT, line.replace("Task:", "Mentioned:", 1)))
+        yield _block(Section.TASKS, "finding", (Level.RECENT, line.replace("Task:", "Mentioned:", 1)))
     for todo in digest.todos:
         if todo.is_open:
             state = " (in progress)" if todo.status == "in_progress" else ""
-            yield _passage(Section.TASKS, "task", (Level.CORE, bullet(f"[ ] {todo.text}{state}")))
+            yield _block(Section.TASKS, "task", (Level.CORE, bullet(f"[ ] {todo.text}{state}")))
 
 
-def _current(digest: Digest) -> Iterator[Passage]:
+def _current(digest: Digest) -> Iterator[Block]:
     open_todos = sorted((t for t in digest.todos if t.is_open), key=lambda todo: todo.status != "in_progress")
     if open_todos:
-        yield _passage(Section.CURRENT, "next step", (Level.RECENT, bullet(f"Next: {open_todos[0].text}")))
+        yield _block(Section.CURRENT, "next step", (Level.RECENT, bullet(f"Next: {open_todos[0].text}")))
     if (requests := requests_of(digest)) and not digest.requests[-1].reply:
         line = f"- Still being worked on: {one_line(requests[-1], 160)}"
-        yield _passage(Section.CURRENT, "next step", (Level.RECENT, line))
+        yield _block(Section.CURRENT, "next step", (Level.RECENT, line))
     if actions := [code(one_line(action, 160)) for action in dict.fromkeys(digest.last_actions)]:
         line = f"- Last actions: {', '.join(actions)}"
-        yield _passage(Section.CURRENT, "action list", (Level.TOOL_RESULTS, line))
+        yield _block(Section.CURRENT, "action list", (Level.TOOL_RESULTS, line))
     if digest.last_reply:
         short, full = (
             "The agent last said:\n" + fenced(cut_middle(digest.last_reply, n)) for n in (600, 3000)
         )
-        yield _passage(Section.CURRENT, "answer", (Level.RECENT, short), (Level.NARRATIVE, full))
+        yield _block(Section.CURRENT, "answer", (Level.RECENT, short), (Level.NARRATIVE, full))

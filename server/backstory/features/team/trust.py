@@ -20,7 +20,7 @@ def choose(memory: Memory, trusted: bool) -> None:
 
 def open_in_editor(memory: Memory, is_trusted_workspace: bool) -> None:
     """Has the team's notes ready for the first hover. The user's own choice outranks the editor's."""
-    with suppress(StoreError), memory.store.patience(1):  # The next beat tries again.
+    with suppress(StoreError), memory.store.waiting_at_most(1):  # The next beat tries again.
         if is_trusted_workspace and memory.project_state("trusted") is None:
             choose(memory, True)
         tick.upkeep(memory)

@@ -3,7 +3,7 @@
 import re
 
 from backstory.formats.loose_json import mapping, mappings, string, texts, total
-from backstory.formats.transcripts.tool_calls import tool_turns
+from backstory.formats.transcripts.tool_turns import tool_turns
 from backstory.formats.transcripts.turns import Reported, Turn, message
 from backstory.model import Json
 

@@ -2,8 +2,9 @@
 
 import re
 
+from backstory.formats.diffs import changed_lines
 from backstory.formats.loose_json import embedded, mapping, number, string, texts, total
-from backstory.formats.transcripts.tool_calls import changed_lines, tool_turns
+from backstory.formats.transcripts.tool_turns import tool_turns
 from backstory.formats.transcripts.turns import Reported, Turn, message
 from backstory.model import Json
 

@@ -1,7 +1,7 @@
 """OpenCode's messages, as `opencode export` and its plugin client give them."""
 
 from backstory.formats.loose_json import mapping, mappings, number, string, total
-from backstory.formats.transcripts.tool_calls import tool_turns
+from backstory.formats.transcripts.tool_turns import tool_turns
 from backstory.formats.transcripts.turns import Reported, Turn, TurnKind, message
 from backstory.model import Json
 

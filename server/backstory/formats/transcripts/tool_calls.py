@@ -1,20 +1,19 @@
-"""What an agent's tool call did, whatever its host calls the tool and its arguments.
+"""Reads what an agent's tool call did, whatever its host calls the tool and its arguments.
 
-Turns a finished tool call into turns, whichever host's names it uses.
+Hooks and transcripts both go through it.
 """
 
-import json
 import re
 from typing import Any, NamedTuple
 
-from backstory.config import MESSAGE_CHARACTERS, OUTPUT_CHARACTERS
-from backstory.formats.injected import without_injected
+from backstory.formats.diffs import Hunk, one_hunk
 from backstory.formats.loose_json import embedded, mappings, number, string, text_in
-from backstory.formats.text import count_tokens, cut_middle
-from backstory.formats.transcripts.turns import Todo, Turn
 from backstory.model import Json
 
-_SHELLS = {"bash", "shell", "powershell", "run_shell_command", "run_in_terminal", "exec_command"}
+_SHELLS = {
+    *("bash", "shell", "powershell", "run_shell_command", "run_in_terminal"),
+    *("exec_command", "shell_command", "local_shell", "container.exec"),
+}
 _READERS = {"read", "view", "read_file"}
 _WRITERS = {"write", "create", "write_file", "create_file"}
 _EDITORS = {
@@ -25,13 +24,6 @@ _PATH = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "tar
 _OLD = ("old_string", "oldString", "old_str")
 _NEW = ("new_string", "newString", "new_str", "new_source", "content", "contents", "file_text", "code")
 _PATCH_ACTIONS = {"Add": "create", "Update": "edit", "Delete": "delete"}
-
-
-class Hunk(NamedTuple):
-    start: int
-    """Its first line in the new file; 0 where the host does not say."""
-    lines: list[str]
-    """Each opens with a space, `-` or `+`."""
 
 
 class Change(NamedTuple):
@@ -51,20 +43,14 @@ class ToolUse(NamedTuple):
     bulk: bool = False
 
 
-def tool_use(name: str, arguments: Any, result: Any, error: str, assume_success: bool) -> ToolUse:
-    """`assume_success` is for hosts that report a failure through another event."""
+def requested(name: str, arguments: Any, result: Any = None) -> ToolUse:
+    """Reads what a call asked for, whether or not it worked. A `result` only makes an edit more exact."""
     name, given = name.lower(), embedded(arguments)
     if name in _SHELLS:
-        output = error or _output(result)
-        code = _exit_code(result, output)
-        if said := re.match(r"Exit code (\d{1,9})\b\n?", error):
-            code, output = int(said[1]), error[said.end() :]
-        if code is None and (error or assume_success):
-            code = 1 if error else 0
-        return ToolUse(command=text_in(given, "command", "cmd"), exit_code=code, output=output)
+        command = _command_line(given.get("command") or given.get("cmd"))
+        is_patch = "*** " in command and re.match(r"(?:cd \S+ && )?apply_?patch\b", command)
+        return ToolUse(command=command, changes=tuple(_patch(command)) if is_patch else ())
     path = text_in(given, *_PATH)
-    if error or embedded(result).get("error"):
-        return ToolUse()
     if name in _READERS:
         return ToolUse(read=path)
     if name == "delete" and path:
@@ -74,6 +60,25 @@ def tool_use(name: str, arguments: Any, result: Any, error: str, assume_success:
     if not path and (patch := text_in(given, "command", "patchText", "input", "patch") or string(arguments)):
         return ToolUse(changes=tuple(_patch(patch)))
     return _edits(path, given, embedded(result), writes=name in _WRITERS)
+
+
+def is_shell(name: str) -> bool:
+    return name.lower() in _SHELLS
+
+
+def tool_use(name: str, arguments: Any, result: Any, error: str, assume_success: bool) -> ToolUse:
+    """Reads what a call did. `assume_success` is for hosts that report a failure through another event."""
+    if not is_shell(name):
+        return ToolUse() if error or embedded(result).get("error") else requested(name, arguments, result)
+    use, output = requested(name, arguments), error or _output(result)
+    code = _exit_code(result, output)
+    if said := re.match(r"Exit code (\d{1,9})\b\n?", error):
+        code, output = int(said[1]), error[said.end() :]
+    if code is None and (error or assume_success):
+        code = 1 if error else 0
+    if use.changes and not code:
+        return ToolUse(changes=use.changes)
+    return ToolUse(command=use.command, exit_code=code, output=output)
 
 
 def _output(result: Any) -> str:
@@ -107,7 +112,7 @@ def _edits(path: str, given: Json, result: Json, writes: bool) -> ToolUse:
     hunks: dict[str, list[Hunk]] = {}
     for step in steps:
         hunks.setdefault(text_in(step, *_PATH) or path, []).append(
-            _replacement(text_in(step, *_OLD), text_in(step, *_NEW))
+            one_hunk(_lines(text_in(step, *_OLD)), _lines(text_in(step, *_NEW)))
         )
     if reported := _reported_hunks(result):
         hunks = {path: reported}
@@ -126,31 +131,19 @@ def _reported_hunks(result: Json) -> list[Hunk]:
     return [Hunk(int(start), _lines(body)) for start, body in zip(pieces[1::2], pieces[2::2], strict=True)]
 
 
-def _replacement(old_text: str, new_text: str) -> Hunk:
-    old, new = _lines(old_text), _lines(new_text)
-    head = tail = 0
-    while head < min(len(old), len(new)) and old[head] == new[head]:
-        head += 1
-    while tail < min(len(old), len(new)) - head and old[-1 - tail] == new[-1 - tail]:
-        tail += 1
-    parts = (
-        (" ", new[:head]),
-        ("-", old[head : len(old) - tail]),
-        ("+", new[head : len(new) - tail]),
-        (" ", new[len(new) - tail :]),
-    )
-    return Hunk(0, [mark + line for mark, lines in parts for line in lines])
-
-
 def _patch(text: str) -> list[Change]:
     """The `*** Begin Patch` format."""
     changes: list[Change] = []
+    is_open = False
     for line in _lines(text):
         if header := re.match(r"\*\*\* (Add|Update|Delete) File: (.+)", line):
             changes.append(Change(header[2].strip(), _PATCH_ACTIONS[header[1]], []))
+            is_open = True
+        elif line.startswith("*** End Patch"):
+            is_open = False
         elif changes and line.startswith("*** Move to: "):
             changes[-1] = Change(line.removeprefix("*** Move to: ").strip(), "rename", [])
-        elif changes and not line.startswith("***"):
+        elif is_open and not line.startswith("***"):
             hunks = changes[-1].hunks
             if line.startswith("@@") or not hunks:
                 hunks.append(Hunk(0, []))
@@ -163,88 +156,8 @@ def _lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-_TRANSCRIPT_SHELLS = {
-    "bash",
-    "powershell",
-    "shell",
-    "shell_command",
-    "exec_command",
-    "local_shell",
-    "container.exec",
-}
-_TRANSCRIPT_EDITORS = {"edit", "multiedit", "write", "notebookedit"}
-_PATCH_HEADER = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\r?$"
-
-
-def tool_turns(
-    name: str, arguments: Json, output: str, failed: bool = False, exit_code: int | None = None
-) -> list[Turn]:
-    failed = failed or bool(exit_code)
-    tokens = count_tokens(name + json.dumps(arguments, ensure_ascii=False)) + count_tokens(output)
-    # A failure's cause can be anywhere in its output, so more of that is kept.
-    limit = MESSAGE_CHARACTERS * 10 if failed else OUTPUT_CHARACTERS
-    output = "" if "backstory" in name else cut_middle(without_injected(output), limit)
-    first, *others = _actions(name.lower(), arguments, output, failed) or [Turn("tool", name)]
-    first = first._replace(output=output, failed=failed, exit_code=exit_code, tokens=tokens)
-    return [first, *(turn._replace(failed=failed) for turn in others)]
-
-
-def _actions(name: str, arguments: Json, output: str, failed: bool) -> list[Turn]:
-    path = text_in(arguments, "file_path", "filePath", "notebook_path", "path")
-    if name in _TRANSCRIPT_SHELLS:
-        command = _command_line(arguments.get("command") or arguments.get("cmd"))
-        is_patch = re.match(r"(?:cd \S+ && )?apply_?patch\b", command)
-        return (_patch_edits(command) if is_patch else []) or [Turn("command", command)]
-    if name in ("apply_patch", "patch"):
-        return _patch_edits(text_in(arguments, "input", "patch", "patchText", "command"))
-    if name in _TRANSCRIPT_EDITORS and path:
-        return [Turn("edit", "\n".join(map(_change, mappings(arguments.get("edits")) or [arguments])), path)]
-    if name == "read" and path:
-        return [Turn("read", path=path)]
-    return [] if failed else _todo_changes(name, arguments, output)
-
-
 def _command_line(command: object) -> str:
     if not isinstance(command, list):
         return string(command)
     words = [string(word) for word in command]
     return words[-1] if len(words) > 2 and words[-2] in ("-c", "-lc", "-Command") else " ".join(words)
-
-
-def _change(edit: Json) -> str:
-    """The lines that an edit took out and put in, without those it only quoted to find its place."""
-    old = text_in(edit, "old_string", "oldString").split("\n")
-    new = text_in(edit, "new_string", "newString", "content", "new_source").split("\n")
-    before, after = {"", *old}, {"", *new}
-    removed = [f"-{line}" for line in old if line not in after]
-    return "\n".join(removed + [f"+{line}" for line in new if line not in before])
-
-
-def changed_lines(diff: str) -> str:
-    return "\n".join(re.findall(r"(?m)^(?!\+\+\+ |--- )[+-].*", diff))
-
-
-def _patch_edits(patch: str) -> list[Turn]:
-    parts = re.split(_PATCH_HEADER, patch)
-    return [
-        Turn("edit", changed_lines(body), path.strip())
-        for path, body in zip(parts[2::3], parts[3::3], strict=True)
-    ]
-
-
-def _todo_changes(name: str, arguments: Json, output: str) -> list[Turn]:
-    if name in ("todowrite", "update_plan"):
-        items = mappings(arguments.get("todos") or arguments.get("plan"))
-        todos = (
-            Todo(text_in(item, "content", "step"), text_in(item, "status") or "pending") for item in items
-        )
-        return [Turn("todos", todos=tuple(todo for todo in todos if todo.text))]
-    subject = text_in(arguments, "subject")
-    if name == "taskcreate":
-        created = re.search(r"#(\w+)", output)
-        todo = Todo(subject, "pending", created[1] if created else subject)
-        return [Turn("todo", "created", todos=(todo,))]
-    if name == "taskupdate":
-        task = string(str(arguments.get("taskId")))
-        return [Turn("todo", "changed", todos=(Todo(subject, text_in(arguments, "status"), task),))]
-    return []

@@ -19,7 +19,7 @@ from backstory.formats.diffs import hunk_lines
 from backstory.formats.loose_json import mapping, string
 from backstory.formats.text import cut_middle, one_line, split_lines
 from backstory.model import Json
-from backstory.store import state
+from backstory.store import decisions
 from backstory.workspace import files
 
 _LONGEST_DIFF_LINE = 2000
@@ -49,7 +49,7 @@ def connect(memory: Memory, host: str, project: bool = False) -> Json:
             rewrites.append(_Rewrite(file, config_files.wire(file.text, wiring), existing))
     with memory.store.transaction():
         for rewrite in rewrites:
-            state.put(memory.store, _receipt(rewrite.file), rewrite.existing)
+            decisions.BEFORE_CONNECT.write(memory.store, rewrite.existing, rewrite.file.path)
         if host == "claude":
             _place_working_memory(memory, project, _claude_folders(setup))
         changes = _apply(memory, rewrites, project)
@@ -61,12 +61,12 @@ def disconnect(memory: Memory, host: str, project: bool = False) -> Json:
     setup, rewrites, lent_folder = _setup(memory, project), [], location.folder(memory)
     for wiring in _wirings(host, setup):
         file = _read(wiring, setup)
-        existing = state.get(memory.store, _receipt(file), [str(setup.root or setup.home)])
+        existing = _before_connect(memory, file, [str(setup.root or setup.home)])
         with _naming(file):
             rewrites.append(_Rewrite(file, config_files.unwire(file.text, wiring, existing), existing))
     with memory.store.transaction():
         for rewrite in rewrites:
-            state.delete(memory.store, _receipt(rewrite.file))
+            decisions.BEFORE_CONNECT.delete(memory.store, rewrite.file.path)
         if host == "claude":
             _place_working_memory(memory, project, None)
         changes = _apply(memory, rewrites, project)
@@ -132,14 +132,15 @@ def _naming(file: HostFile) -> Iterator[None]:
         raise Refusal(f"Cannot read {file.path}, so it was left as it is: {error}") from error
 
 
-def _receipt(file: HostFile) -> str:
-    return f"before_connect:{file.path}"
+def _before_connect(memory: Memory, file: HostFile, otherwise: list[str]) -> list[str]:
+    kept = decisions.BEFORE_CONNECT.read(memory.store, file.path)
+    return otherwise if kept is None else kept
 
 
 def _existing(memory: Memory, file: HostFile, wiring: Wiring) -> list[str]:
     paths = [str(path) for path in (file.path, *file.path.parents) if files.stamp(path)]
     if config_files.is_wired(file.text, wiring):
-        return list(state.get(memory.store, _receipt(file), paths[1:]))
+        return _before_connect(memory, file, paths[1:])
     return paths + config_files.containers(file.text, wiring)
 
 
@@ -172,7 +173,7 @@ def _diff(memory: Memory, rewrite: _Rewrite) -> str:
     return "\n".join(cut_middle(memory.store.redact(line), _LONGEST_DIFF_LINE) for line in lines)
 
 
-def _claude_folders(setup: Setup) -> Json:
+def _claude_folders(setup: Setup) -> dict[str, str]:
     """From the user's own settings only: a repository may not choose where Backstory writes."""
     folder, moved_to = settings_folder("claude", setup), ""
     with suppress(ValueError):
@@ -181,8 +182,5 @@ def _claude_folders(setup: Setup) -> Json:
     return {"settings": str(folder), "moved_to": moved_to}
 
 
-def _place_working_memory(memory: Memory, project: bool, folders: Json | None) -> None:
-    if project:
-        memory.put_project_state(location.KEY, folders)
-    else:
-        state.put(memory.store, location.KEY, folders)
+def _place_working_memory(memory: Memory, project: bool, folders: dict[str, str] | None) -> None:
+    memory.write(decisions.PROJECT_CLAUDE_MEMORY if project else decisions.CLAUDE_MEMORY, folders)

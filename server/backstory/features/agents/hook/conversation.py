@@ -18,7 +18,7 @@ from backstory.store import conversations
 _MOST_REMEMBERED = 500
 
 
-class Progress:
+class Conversation:
     def __init__(self) -> None:
         self.hooks: list[tuple[str, float, int, str]] = []
         """The key, time, digest and configuration of the last few, to know one that comes twice."""
@@ -42,21 +42,21 @@ class Progress:
         """Moments at which the host could not hear the answer."""
 
 
-def load(memory: Memory) -> Progress:
-    progress = Progress()
-    vars(progress).update(conversations.progress(memory.store, memory.session))
-    return progress
+def load(memory: Memory) -> Conversation:
+    known = Conversation()
+    vars(known).update(conversations.progress(memory.store, memory.session))
+    return known
 
 
 @contextmanager
-def changing(memory: Memory, hook: Hook, captured: float = 0, delivered: float = 0) -> Iterator[Progress]:
+def changing(memory: Memory, hook: Hook, captured: float = 0, delivered: float = 0) -> Iterator[Conversation]:
     """In one transaction, since an agent runs several tools, and so several hooks, at once."""
     with memory.store.transaction():
-        progress = load(memory)
-        yield progress
+        known = load(memory)
+        yield known
         kept = {
             name: value[-_MOST_REMEMBERED:] if isinstance(value, list) else value
-            for name, value in vars(progress).items()
+            for name, value in vars(known).items()
         }
         conversations.put(memory.store, memory.session, hook.host, kept, captured, delivered)
 

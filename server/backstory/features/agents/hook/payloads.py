@@ -7,13 +7,13 @@ from backstory.formats.loose_json import mapping, mappings, text_in
 from backstory.formats.transcripts.tool_calls import ToolUse, tool_use
 from backstory.model import Json
 
-Moment = Literal["start", "prompt", "before_tool", "after_tool", "stop", "compacting", "compacted", "end"]
+HookMoment = Literal["start", "prompt", "before_tool", "after_tool", "stop", "compacting", "compacted", "end"]
 
 # Claude Code and Codex cut what is longer.
 REPLY_BYTES = 10_000
 
 # By lower-case event name. No name means one thing to one host and another to the next.
-_EVENTS: dict[Moment, str] = {
+_EVENTS: dict[HookMoment, str] = {
     "start": "sessionstart subagentstart session.created experimental.chat.system.transform",
     "prompt": "userpromptsubmit userpromptsubmitted beforesubmitprompt beforeagent chat.message",
     "before_tool": "pretooluse beforetool beforeshellexecution tool.execute.before",
@@ -40,7 +40,7 @@ _LAST_MESSAGE = ("last_assistant_message", "prompt_response", "text")
 class Hook(NamedTuple):
     host: str
     event: str
-    moment: Moment
+    moment: HookMoment
     session: str
     directory: str
     launched_in: str = ""

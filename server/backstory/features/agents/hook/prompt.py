@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from backstory.config import QUERY_CHARACTERS
 from backstory.errors import StoreError
-from backstory.features.agents.hook.conversation import Progress, Reply
+from backstory.features.agents.hook.conversation import Conversation, Reply
 from backstory.features.book import working_memory
 from backstory.features.memory import Memory
 from backstory.features.recall.by_words import relevant
@@ -27,7 +27,7 @@ def typed_by_user(prompt: str) -> str:
     return "\n".join(turn.text for turn in turns if turn.kind == "user")
 
 
-def answer(memory: Memory, reply: Reply, known: Progress) -> None:
+def answer(memory: Memory, reply: Reply, known: Conversation) -> None:
     prompt = reply.hook.text if reply.hook.moment == "prompt" else _last_prompt(memory)
     if topic := prompts.topic_asked(prompt):
         _answer_question(memory, reply, topic[:QUERY_CHARACTERS])
@@ -54,7 +54,7 @@ def _answer_question(memory: Memory, reply: Reply, topic: str) -> None:
     reply.add(text, [hit.note for hit in hits[:count] if hit.note])
 
 
-def _add_news(memory: Memory, reply: Reply, known: Progress) -> None:
+def _add_news(memory: Memory, reply: Reply, known: Conversation) -> None:
     """What the developer and other agents wrote, in working memory or anywhere else."""
     with suppress(StoreError):
         if working_memory.needs_attention(memory):

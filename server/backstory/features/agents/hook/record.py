@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from backstory.errors import Refusal
 from backstory.features import tracking
-from backstory.features.agents.hook.conversation import Progress, changing, digest
+from backstory.features.agents.hook.conversation import Conversation, changing, digest
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.memory import Memory
+from backstory.formats.diffs import Hunk
 from backstory.formats.loose_json import embedded, mapping, number
 from backstory.formats.text import count_tokens
-from backstory.formats.transcripts.tool_calls import Change, Hunk
+from backstory.formats.transcripts.tool_calls import Change
 from backstory.model import DAY, Note
 from backstory.rules.commands import words_of
 from backstory.store import conversations
@@ -118,48 +119,48 @@ def capture(memory: Memory, hook: Hook, at: float) -> list[Receipt] | None:
         from backstory.features.agents.hook.transcript import follow
 
         follow(memory, hook, at)
-    with changing(memory, hook, captured=0 if tracking.is_paused(memory) else at) as progress:
-        if _came_before(progress, hook, at):
+    with changing(memory, hook, captured=0 if tracking.is_paused(memory) else at) as known:
+        if _came_before(known, hook, at):
             return None
-        progress.window = hook.window or progress.window
+        known.window = hook.window or known.window
         if hook.moment == "after_tool":
-            progress.has_tool_hooks = True
+            known.has_tool_hooks = True
             record(memory, hook, at)
         if hook.subagent:
             return []
-        progress.tokens += count_tokens(hook.tool.command + hook.tool.output)
-        _mark_turn(memory, hook, progress, at)
+        known.tokens += count_tokens(hook.tool.command + hook.tool.output)
+        _mark_turn(memory, hook, known, at)
         return _requests(memory, hook.text, at) if hook.moment == "prompt" else []
 
 
-def _came_before(progress: Progress, hook: Hook, at: float) -> bool:
+def _came_before(known: Conversation, hook: Hook, at: float) -> bool:
     """From the spool, after it was stored just too late; or through a second host's configuration."""
     mark = digest(f"{hook.moment} {hook.subagent} {hook.tool.id} {hook.tool.command[:500]} {hook.text[:500]}")
-    for key, earlier, earlier_mark, via in progress.hooks:
+    for key, earlier, earlier_mark, via in known.hooks:
         is_twin = via != hook.via and earlier_mark == mark and abs(at - earlier) < _TWIN_SECONDS
         if is_twin or key == hook.key:
             return True
-    progress.hooks = [*progress.hooks[-_RECENT_HOOKS:], (hook.key, at, mark, hook.via)]
+    known.hooks = [*known.hooks[-_RECENT_HOOKS:], (hook.key, at, mark, hook.via)]
     return False
 
 
-def _mark_turn(memory: Memory, hook: Hook, progress: Progress, at: float) -> None:
+def _mark_turn(memory: Memory, hook: Hook, known: Conversation, at: float) -> None:
     if hook.moment == "start":
         tracking.record(memory, "opened", at=at)
         conversations.drop_before(memory.store, hook.host, at - memory.settings.retention.event_days * DAY)
         # A resumed or forked transcript opens with what was stored when it was said.
-        progress.offset = progress.offset or size_of(hook.transcript)
+        known.offset = known.offset or size_of(hook.transcript)
     elif hook.moment == "end":
         tracking.record(memory, "closed", {"why": "the session ended"}, at=at)
-    elif hook.moment == "compacting" or (hook.moment == "stop" and progress.closes_at_stop):
-        progress.closes_at_stop = False
+    elif hook.moment == "compacting" or (hook.moment == "stop" and known.closes_at_stop):
+        known.closes_at_stop = False
         tracking.record(memory, "trigger", {"name": "compaction"}, at=at)
     elif hook.moment == "compacted" and not hook.transcript:
-        progress.passed = []
+        known.passed = []
     elif hook.moment == "prompt" and hook.text:
         tracking.record(memory, "message", {"role": "user", "text": hook.text}, at=at)
-        progress.messages.append(digest(hook.text))
-        progress.tokens += count_tokens(hook.text)
+        known.messages.append(digest(hook.text))
+        known.tokens += count_tokens(hook.text)
 
 
 def _requests(memory: Memory, prompt: str, at: float) -> list[Receipt]:

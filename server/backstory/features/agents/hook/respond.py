@@ -33,7 +33,7 @@ def respond(memory: Memory, reply: Reply, tick: Tick, at: float) -> None:
         # A store that is locked or read-only can still be read from.
         memory.log(f"hook {hook.host}", problem)
         reply.is_settled = tracking.is_paused(memory)
-        with memory.store.patience(0):
+        with memory.store.waiting_at_most(0):
             _answer(memory, reply)
         return
     if hook.moment in ("start", "compacted") and not hook.subagent:
@@ -116,7 +116,7 @@ def _brief(memory: Memory, reply: Reply, has_compacted: bool) -> None:
             reply.add(str(text))
 
 
-def _about_tool(memory: Memory, reply: Reply, known: conversation.Progress) -> None:
+def _about_tool(memory: Memory, reply: Reply, known: conversation.Conversation) -> None:
     hook = reply.hook
     if hook.tool.exit_code:
         from backstory.features.fixes.lookup import known_for

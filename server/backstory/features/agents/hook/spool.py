@@ -10,10 +10,12 @@ from backstory.features.agents.hook.payloads import Hook
 from backstory.features.agents.hook.record import capture
 from backstory.features.memory import Memory
 from backstory.features.settings import layers
-from backstory.formats.transcripts.tool_calls import Change, Hunk, ToolUse
+from backstory.formats.diffs import Hunk
+from backstory.formats.text import cut_middle
+from backstory.formats.transcripts.tool_calls import Change, ToolUse
 from backstory.model import Checkout, Json
 from backstory.rules.commands import words_of
-from backstory.rules.paths import is_private
+from backstory.rules.paths import is_private, names_private_file
 from backstory.store.database import Store
 from backstory.workspace import files, spool
 from backstory.workspace.roots import find_root
@@ -57,7 +59,7 @@ def _tool_json(hook: Hook, root: Path, private_files: list[str]) -> Json:
         [path, action, [] if is_secret(path) else [[start, _cut("\n".join(lines))] for start, lines in hunks]]
         for path, action, hunks in tool.changes
     ]
-    reads_secret = any(is_private(word, private_files) for word in words_of(tool.command))
+    reads_secret = names_private_file(words_of(tool.command), private_files)
     output = "" if reads_secret else _cut(tool.output)
     return tool._asdict() | {"command": _cut(tool.command), "output": output, "changes": changes}
 
@@ -72,9 +74,4 @@ def _restored(entry: Json) -> tuple[Hook, float]:
 
 
 def _cut(text: str) -> str:
-    """At line ends, since half a secret is no longer recognised as one."""
-    if len(text) <= MESSAGE_CHARACTERS:
-        return text
-    half = MESSAGE_CHARACTERS // 2
-    head, tail = text[:half].rpartition("\n")[0], text[-half:].partition("\n")[2]
-    return f"{head}\n[… {len(text) - len(head) - len(tail)} characters cut …]\n{tail}"
+    return cut_middle(text, MESSAGE_CHARACTERS, whole_lines=True)

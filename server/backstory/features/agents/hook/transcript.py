@@ -5,7 +5,7 @@ from pathlib import Path
 from backstory.errors import BackstoryError
 from backstory.features import gathering, tracking
 from backstory.features.agents.hook import conversation
-from backstory.features.agents.hook.conversation import Progress, digest
+from backstory.features.agents.hook.conversation import Conversation, digest
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.memory import Memory
 from backstory.formats.injected import without_injected
@@ -25,17 +25,17 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
     memory = memory._replace(now=lambda: at)  # A hook from the spool is dated by when it ran.
     offset = conversation.load(memory).offset
     reading = _read(memory, hook, offset)
-    with conversation.changing(memory, hook) as progress:
-        if progress.offset != offset:
+    with conversation.changing(memory, hook) as known:
+        if known.offset != offset:
             return  # Another hook read it meanwhile.
         for turn in reading.turns:
-            _record(memory, hook, progress, turn)
+            _record(memory, hook, known, turn)
         if hook.moment == "stop":
             # The transcript may not hold the last message yet.
-            _record(memory, hook, progress, Turn("assistant", without_injected(hook.text)))
+            _record(memory, hook, known, Turn("assistant", without_injected(hook.text)))
         gathering.keep_todos(memory, reading.turns)
-        percent = _record_usage(memory, hook, progress, reading)
-        progress.offset, progress.followed = reading.offset, memory.now()
+        percent = _record_usage(memory, hook, known, reading)
+        known.offset, known.followed = reading.offset, memory.now()
     if percent:
         memory.plugins.call("on_context_warning", memory=memory, percent=percent)
 
@@ -50,14 +50,14 @@ def _read(memory: Memory, hook: Hook, offset: int) -> Reading:
     return Reading([], offset)
 
 
-def _record(memory: Memory, hook: Hook, progress: Progress, turn: Turn) -> None:
+def _record(memory: Memory, hook: Hook, known: Conversation, turn: Turn) -> None:
     if turn.kind in ("user", "assistant"):
-        if turn.text.strip() and digest(turn.text) not in progress.messages:
-            progress.messages.append(digest(turn.text))
+        if turn.text.strip() and digest(turn.text) not in known.messages:
+            known.messages.append(digest(turn.text))
             tracking.record(memory, "message", {"role": turn.kind, "text": turn.text})
     elif turn.kind == "compaction":
-        progress.passed = []
-    elif progress.has_tool_hooks:
+        known.passed = []
+    elif known.has_tool_hooks:
         return
     elif turn.kind == "command":
         code = turn.exit_code or int(turn.failed)
@@ -68,19 +68,19 @@ def _record(memory: Memory, hook: Hook, progress: Progress, turn: Turn) -> None:
             tracking.record(memory, "edit", {"lines": [], "by": "agent", "diff": turn.text}, path=path)
 
 
-def _record_usage(memory: Memory, hook: Hook, progress: Progress, reading: Reading) -> int:
+def _record_usage(memory: Memory, hook: Hook, known: Conversation, reading: Reading) -> int:
     """How full the window is, if it has just passed the share that deserves a warning; else 0."""
     limits, crossed, percent = memory.settings.window, [], 0
     if used := hook.tokens or reading.context_tokens:
-        percent = 100 * used // (reading.window or hook.window or progress.window or limits.tokens)
+        percent = 100 * used // (reading.window or hook.window or known.window or limits.tokens)
         thresholds = (limits.save_percent, limits.warn_percent, limits.close_percent)
         passed = [threshold for threshold in thresholds if percent >= threshold]
-        crossed = [threshold for threshold in passed if threshold not in progress.passed]
-        progress.passed = passed
-        progress.closes_at_stop |= limits.close_percent in crossed
-    counted = progress.tokens + count_tokens(hook.text)
+        crossed = [threshold for threshold in passed if threshold not in known.passed]
+        known.passed = passed
+        known.closes_at_stop |= limits.close_percent in crossed
+    counted = known.tokens + count_tokens(hook.text)
     tokens = sum(turn.tokens for turn in reading.turns) if reading.offset else counted
-    progress.tokens = 0
+    known.tokens = 0
     if tokens or crossed:
         tracking.record(memory, "usage", {"tokens": tokens, "crossed": crossed})
     return percent if limits.warn_percent in crossed else 0

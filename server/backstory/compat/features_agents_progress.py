@@ -1,0 +1,3 @@
+from backstory.features.agents.hook.conversation import Conversation
+
+Progress = Conversation

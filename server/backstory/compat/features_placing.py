@@ -1,0 +1,3 @@
+from backstory.features.anchors.locate import Locator
+
+Files = Locator
