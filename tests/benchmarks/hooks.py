@@ -1,16 +1,20 @@
 """How long an agent waits for each hook, beside Python's own start.
 
-python -m benchmarks.hooks [--notes N] [--runs N]
+python -m benchmarks.hooks [--notes N] [--runs N] [--against EXECUTABLE]
+
+`--against` runs another installation's `backstory` in turn with this one, each on a store of its own.
 """
 
 import argparse
 import json
 import os
 import random
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 from statistics import median
@@ -96,27 +100,56 @@ def milliseconds(command, sent, home):
     return 1000 * (time.perf_counter() - start), 1000 * (sum(psutil.Process().cpu_times()[2:4]) - used)
 
 
+def copy_store(home, to):
+    to.mkdir()
+    for file in home.glob("*.db"):
+        with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(to / file.name)) as copy:
+            source.backup(copy)
+    assert any(to.iterdir()), f"{home} holds no store"
+
+
+def measure(programs, cases, runs):
+    """Returns each program's timings by hook. All get the same events, and they take turns to go first."""
+    times = [{name: [] for name in ("Python's start", *cases)} for _ in programs]
+    for run in range(1 + runs):
+        times[0]["Python's start"].append(milliseconds(BASELINE, {}, programs[0][1]))
+        for name, event in cases.items():
+            sent = event()
+            for (command, home), own in list(zip(programs, times, strict=True))[:: -1 if run % 2 else 1]:
+                own[name].append(milliseconds([*command, "hook", "claude"], sent, home))
+    for _, home in programs:
+        assert not (home / "backstory.log").exists(), (home / "backstory.log").read_text()
+    # The first round warms the caches.
+    return [{name: found[1:] for name, found in own.items()} for own in times]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, default=10_000)
     parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--against", type=Path, metavar="EXECUTABLE")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         home, repo = Path(folder, "home"), Repository.create(Path(folder, "shop"))
         cases = events(repo.root, fill(home, repo, options.notes))
-        times = {name: [] for name in ("Python's start", *cases)}
-        for _ in range(1 + options.runs):
-            times["Python's start"].append(milliseconds(BASELINE, {}, home))
-            for name, event in cases.items():
-                times[name].append(milliseconds([*own_command(), "hook", "claude"], event(), home))
-        assert not (home / "backstory.log").exists(), (home / "backstory.log").read_text()
-    times = {name: runs[1:] for name, runs in times.items()}  # The first round warms the caches.
+        programs = [(own_command(), home)]
+        if options.against:
+            copy_store(home, Path(folder, "other"))
+            programs.append(([options.against], Path(folder, "other")))
+        times, *others = measure(programs, cases, options.runs)
     waits = {name: median(wait for wait, _ in runs) for name, runs in times.items()}
     work = {name: sum(cpu for _, cpu in runs) for name, runs in times.items()}
     print("| hook | median ms | times Python's start | by processor time | target |\n|---|---|---|---|---|")
     for name in times:
         ratios = (f"{each[name] / next(iter(each.values())):.1f}" for each in (waits, work))
         print(f"| {name} | {waits[name]:.0f} | {' | '.join(ratios)} | {TARGETS.get(name, '')} |")
+    for other in others:
+        print("\n| hook | times the other's wait | times the other's processor time |\n|---|---|---|")
+        for name in cases:
+            their_waits, their_work = zip(*other[name], strict=True)
+            print(
+                f"| {name} | {waits[name] / median(their_waits):.2f} | {work[name] / sum(their_work):.2f} |"
+            )
 
 
 if __name__ == "__main__":
