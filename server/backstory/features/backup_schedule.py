@@ -1,4 +1,4 @@
-"""Rotating backups. Servers and commands take them; hooks never do, as agents wait for those."""
+"""Takes rotating backups. Servers and commands take them; hooks never do, as agents wait for those."""
 
 from contextlib import suppress
 from typing import TypedDict

@@ -1,7 +1,4 @@
-"""Checks the set-up and the store, and mends what it can. Both work when the store does not open.
-
-What `doctor` says of team memory and of syncing.
-"""
+"""Checks the set-up and the store, and mends what it can. Both work when the store does not open."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -72,7 +69,7 @@ def examine(store: Store, open_memory: Opener) -> list[Check]:
 
 
 def repair(store: Store, open_memory: Opener, now: float) -> list[str]:
-    """What was done, and what is missing."""
+    """Says what was done, and what is missing."""
     done = []
     is_damaged = store.path.exists() and backups.damage(store.path)
     if is_damaged or backup_schedule.was_emptied(store):

@@ -1,4 +1,4 @@
-"""What every feature works on: one checkout's view of the store."""
+"""Holds what every feature works on: one checkout's view of the store."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -24,7 +24,7 @@ class Memory(NamedTuple):
     now: Callable[[], float]
     plugins: Plugins
     session: str = ""
-    """An editor window or an agent's conversation; empty in the terminal."""
+    """This is an editor window or an agent's conversation; empty in the terminal."""
     for_agent: bool = False
 
     @property
@@ -33,7 +33,7 @@ class Memory(NamedTuple):
 
     @property
     def folder(self) -> Path:
-        """Where the project's readable files are."""
+        """This is where the project's readable files are."""
         return self.home / "projects" / self.project.id
 
     @property
@@ -43,7 +43,7 @@ class Memory(NamedTuple):
         return Scope(self.project.id, self.checkout.id, sees_team)
 
     def project_path(self, file: Path | str) -> str:
-        """Of an absolute path, or one from the project's root."""
+        """Takes an absolute path, or one from the project's root."""
         inside = files.relative(self.checkout.root, file)
         if inside is None:
             raise Refusal(f"{one_line(str(file), 200)} is outside the project {self.checkout.root}")

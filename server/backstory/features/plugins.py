@@ -45,7 +45,7 @@ class Plugins:
         self._hookspecs = hookspecs
 
     def call(self, hook: str, **arguments: Any) -> list[Any]:
-        """The answers other than None, built-in ones first."""
+        """Returns the answers other than None, built-in ones first."""
         answers = [getattr(plugin, hook)(**arguments) for plugin in self._built_in(hook)]
         if self.installed:
             caller = getattr(self._manager.hook, hook, None)
@@ -55,7 +55,7 @@ class Plugins:
         return [answer for answer in answers if answer is not None]
 
     def rows(self, hook: str, row_type: type) -> list[Any]:
-        """The table that a `register_…` hook's answers make together."""
+        """Returns the table that a `register_…` hook's answers make together."""
         rows: list[Any] = []
         for answer in self.call(hook):
             if isinstance(answer, list | tuple) and all(isinstance(row, row_type) for row in answer):
@@ -65,7 +65,7 @@ class Plugins:
         return rows
 
     def guarded(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Runs a plugin's function; None if it fails."""
+        """Runs a plugin's function, and returns None if it fails."""
         try:
             return function(*arguments)
         except (Exception, SystemExit) as error:
@@ -74,7 +74,9 @@ class Plugins:
 
     @cached_property
     def installed(self) -> list[str]:
-        """Their names. Finding entry points is too slow for hooks, so it waits until packages change."""
+        """Lists their names. Finding entry points is too slow for hooks, so it waits until packages
+        change.
+        """
         stamps = [files.stamp(Path(folder)) for folder in sys.path if folder]
         cached = _FOUND.read(self._store, sys.prefix)
         if not cached or cached["stamps"] != stamps:

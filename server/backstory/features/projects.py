@@ -1,4 +1,4 @@
-"""Which project a checkout belongs to: found again wherever it went, and never confused with another."""
+"""Finds the project that a checkout belongs to, wherever it went, and never confuses it with another."""
 
 import os
 from itertools import count
@@ -52,12 +52,12 @@ def _register(store: Store, root: Root, now: KnownCheckout) -> KnownCheckout:
 
 
 def _continues(store: Store, old: KnownCheckout, now: KnownCheckout) -> bool:
-    """Whether what now lies at a known path is still the same project."""
+    """Tells whether what now lies at a known path is still the same project."""
     if not (old.remote and now.remote) or old.remote == now.remote:
         return True
     if old.root_commit and now.root_commit and old.root_commit != now.root_commit:
         return False
-    # Two clones of one template, each given a remote of its own.
+    # They may be two clones of one template, each given a remote of its own.
     project = projects.get(store, old.project)
     return project is not None and project.remote in (old.remote, now.remote)
 
@@ -74,7 +74,7 @@ def _was_moved(old: KnownCheckout, now: KnownCheckout, root: Root) -> bool:
 
 
 def _relative_of(store: Store, seen: list[KnownCheckout], now: KnownCheckout) -> Project | None:
-    """The project of another worktree or clone."""
+    """Finds the project of another worktree or clone."""
     others = [old for old in seen if old.root != now.root]
     for old in others:
         if _is_same_folder(old.common_dir or old.root, now.common_dir or now.root):
@@ -91,7 +91,7 @@ def _relative_of(store: Store, seen: list[KnownCheckout], now: KnownCheckout) ->
 
 
 def _is_same_folder(one: str, other: str) -> bool:
-    """Also in another case or Unicode form, as on macOS, or through a link left where it used to be."""
+    """It may be spelled in another case or Unicode form, as on macOS, or be a link left in its old place."""
     try:
         return one == other or os.path.samefile(one, other)
     except OSError:

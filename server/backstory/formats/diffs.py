@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 
 class Hunk(NamedTuple):
-    """A piece of a unified diff, whose lines each open with a space, `-` or `+`."""
+    """Holds a piece of a unified diff, whose lines each open with a space, `-` or `+`."""
 
     start: int
     """This is its first line in the new file, or 0 where that is unknown."""
@@ -17,7 +17,7 @@ class Hunk(NamedTuple):
 
 
 class Replacement(NamedTuple):
-    """Lines that replaced others, without context. `line` is 0 where the diff did not say."""
+    """Holds lines that replaced others, without context. `line` is 0 where the diff did not say."""
 
     path: str
     line: int

@@ -1,4 +1,4 @@
-"""JSON with comments and trailing commas, changed in place so that every other byte stays."""
+"""Changes JSON with comments and trailing commas in place, so that every other byte stays."""
 
 import json
 import re

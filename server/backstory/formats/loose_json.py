@@ -15,7 +15,7 @@ def string(value: object) -> str:
 
 
 def text_in(source: object, *keys: str) -> str:
-    """The first of `keys` that holds text."""
+    """Returns the first of `keys` that holds text."""
     return next((text for key in keys if (text := string(mapping(source).get(key)))), "")
 
 
@@ -32,7 +32,7 @@ def mappings(value: object) -> list[Json]:
 
 
 def embedded(value: object) -> Json:
-    """An object that may have been stored as JSON text."""
+    """Reads an object that may have been stored as JSON text."""
     try:
         return mapping(json.loads(value) if isinstance(value, str) else value)
     except (ValueError, RecursionError):
@@ -40,7 +40,7 @@ def embedded(value: object) -> Json:
 
 
 def texts(content: object) -> list[str]:
-    """The text of a message's content, which is a string or a list of blocks."""
+    """Returns the text of a message's content, which is a string or a list of blocks."""
     blocks = [{"text": content}] if isinstance(content, str) else mappings(content)
     return [text for block in blocks if (text := string(block.get("text")))]
 

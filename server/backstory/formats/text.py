@@ -1,4 +1,4 @@
-"""Text as people really save it, and the few ways in which Backstory trims it."""
+"""Reads text as people really save it, and cuts it at its end, in its middle or at a word."""
 
 import codecs
 import re
@@ -14,7 +14,7 @@ _BYTE_ORDER_MARKS = (
 
 
 def detect_encoding(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark that `data` opens with, if any, and the codec of the rest."""
+    """Returns the byte order mark that `data` opens with, if any, and the codec of the rest."""
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return mark, encoding
@@ -32,7 +32,7 @@ def detect_encoding(data: bytes) -> tuple[bytes, str]:
 
 
 def decode(data: bytes) -> str:
-    """Any bytes as text, with LF line ends and no byte order mark."""
+    """Reads any bytes as text, with LF line ends and no byte order mark."""
     mark, encoding = detect_encoding(data)
     return with_line_feeds(data[len(mark) :].decode(encoding, errors="replace"))
 
@@ -42,12 +42,12 @@ def with_line_feeds(text: str) -> str:
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as an editor counts them: unlike `str.splitlines`, only LF, CRLF and CR end one."""
+    """Splits lines as an editor counts them: unlike `str.splitlines`, only LF, CRLF and CR end one."""
     return with_line_feeds(text).split("\n")
 
 
 def well_formed(text: str) -> str:
-    """Without the lone surrogates that JSON allows and UTF-8 does not."""
+    """Replaces the lone surrogates that JSON allows and UTF-8 does not."""
     if text.isascii():
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -101,6 +101,6 @@ def plural(count: int, noun: str) -> str:
 
 
 def count_tokens(text: str) -> int:
-    """A cautious estimate: four ASCII characters make a token, and so does each other character."""
+    """Makes a cautious estimate: four ASCII characters make a token, and so does each other character."""
     ascii_length = len(text) if text.isascii() else len(text.encode("ascii", "ignore"))
     return (ascii_length + 3) // 4 + len(text) - ascii_length

@@ -1,4 +1,4 @@
-"""Times as text, in the user's time zone."""
+"""Reads and writes times as text, in the user's time zone."""
 
 from datetime import datetime
 
@@ -37,7 +37,7 @@ def backup_stamp(at: float, *, seconds: bool = False) -> str:
 
 
 def parse_time(value: object) -> float | None:
-    """A date in any common spelling, or an epoch; None if it is neither, or could mean two days."""
+    """Reads a date in any common spelling, or an epoch. Anything else, or an ambiguous day, gives None."""
     try:
         at = _timestamp(value)
         # Outside this range local times cannot be shown on every platform.

@@ -1,4 +1,4 @@
-"""When two spellings name the same remote, project, context or note."""
+"""Decides when two spellings name the same remote, project, context or note."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ def with_id(
     starting_with: Callable[[str], Sequence[Found]],
     is_visible: Callable[[Found], bool] = lambda _found: True,
 ) -> Found:
-    """The one whose id is `given`, or starts with it. Raises if there is none, or several."""
+    """Returns the one whose id is `given`, or starts with it. Raises if there is none, or several."""
     wanted = well_formed(given).strip().lower()
     found = starting_with(wanted) if len(wanted) >= _SHORTEST_ID else []
     found = [each for each in found if each.id == wanted] or found
@@ -32,7 +32,7 @@ def with_id(
 
 
 def text_digest(text: str) -> str:
-    """The same for the same words, however they are wrapped or composed."""
+    """It is the same for the same words, however they are wrapped or composed."""
     from hashlib import sha256
 
     words = " ".join(unicodedata.normalize("NFC", text).split())
@@ -40,7 +40,7 @@ def text_digest(text: str) -> str:
 
 
 def normal_remote(url: str) -> str:
-    """`host/path` for any spelling of a remote, without credentials, port or `.git`."""
+    """Returns `host/path` for any spelling of a remote, without credentials, port or `.git`."""
     url = url.strip().replace("\\", "/")
     if url.startswith("file://"):
         url = url.removeprefix("file://")
@@ -62,7 +62,7 @@ def project_id(parent: str, name: str, path: str, remote: str | None, attempt: i
 
 
 def context_name(words: str) -> str:
-    """`feature/Auth_system` is `feature-auth-system`. Empty if no letter or digit is left."""
+    """Turns `feature/Auth_system` into `feature-auth-system`. It is empty if no letter or digit is left."""
     # Combining marks are no word characters to `re`, yet many scripts cannot be spelled without them.
     text = unicodedata.normalize("NFC", words).lower()
     kept = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text)

@@ -1,4 +1,4 @@
-"""Whether two notes say nearly the same, or seem to disagree. Both only ever lead to an offer."""
+"""Tells whether two notes say nearly the same, or seem to disagree. Both only ever lead to an offer."""
 
 import math
 import re
@@ -26,12 +26,15 @@ def gist(text: str) -> frozenset[str]:
 
 
 def similarity(first: frozenset[str], second: frozenset[str]) -> float:
-    """The share of their terms that two gists have in common."""
+    """Returns the share of their terms that two gists have in common."""
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0.0
 
 
 def alike_pairs(texts: Sequence[str], least: float) -> Iterator[tuple[float, int, int]]:
-    """Similarity and positions. Texts that alike must share one of their rarer terms, so only those meet."""
+    """Returns similarity and positions.
+
+    Texts that alike must share one of their rarer terms, so only those meet.
+    """
     gists = [gist(text) for text in texts]
     frequency = Counter(term for terms in gists for term in terms)
     holders: defaultdict[str, list[int]] = defaultdict(list)
@@ -54,7 +57,7 @@ def contradicts(first: str, second: str) -> bool:
 
 
 def _claim(text: str) -> tuple[list[str], bool]:
-    """The words of a statement without its reason, and whether it is a denial."""
+    """Returns the words of a statement without its reason, and whether it is a denial."""
     statement = re.split(r"\b(?:because|since|instead of|rather than)\b|, not\b|;", fold(text))[0]
     said = [word.replace("'", "") for word in words(statement)]
     claim = [stem(word) for word in said if word not in _NEGATIONS and word not in _FILLERS]

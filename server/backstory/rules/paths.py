@@ -1,11 +1,11 @@
-"""What a path says about its file. Paths are relative to the project's root, with `/`."""
+"""Tells what a path says about its file. Paths are relative to the project's root, with `/`."""
 
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-# Not pathspec: hooks ask these questions, and they load the standard library alone.
+# Hooks ask these questions and cannot use pathspec, since they load the standard library alone.
 _PRIVATE = (
     *(".env", ".env.*", "*.env", ".envrc", ".dev.vars", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass"),
     *(".htpasswd", ".git-credentials", "credentials", "credentials.json", "kubeconfig", "*.kubeconfig"),
@@ -34,7 +34,7 @@ _SPECIAL = frozenset("*?[/")
 
 
 def is_private(path: str, extra_globs: Iterable[str] = ()) -> bool:
-    """Its name may be stored, its contents never."""
+    """Such a file's name may be stored, but never its contents."""
     return matches(path.replace("\\", "/"), (*_PRIVATE, *extra_globs))
 
 
@@ -45,7 +45,7 @@ def names_private_file(words: Iterable[str], extra_globs: Iterable[str] = ()) ->
 
 
 def is_generated(path: str, extra_globs: Iterable[str] = ()) -> bool:
-    """A dependency, build output or the like: nobody's own work."""
+    """Tells whether it is a dependency, build output or the like, which is nobody's own work."""
     return matches(path, (*_GENERATED, *extra_globs))
 
 
@@ -54,13 +54,13 @@ def is_configuration(path: str) -> bool:
 
 
 def stays_inside(path: str) -> bool:
-    """Judged by its spelling alone, since even looking at a network path makes Windows connect to it."""
+    """Judges by spelling alone, since even looking at a network path makes Windows connect to it."""
     names = re.split(r"[/\\]", path.lower())
     return not (re.match(r"[A-Za-z]:", path) or "\0" in path or {"", "..", ".git"} & set(names))
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
-    """Like lines of a `.gitignore`, in any case: `name`, `folder/` or `a/**/path/*.py`."""
+    """Matches like lines of a `.gitignore`, in any case: `name`, `folder/` or `a/**/path/*.py`."""
     parts = path.lower().split("/")
     for_any, for_folders = _sorted_out(tuple(globs))
     return for_any.match(parts) or for_folders.match(parts[:-1])

@@ -1,8 +1,7 @@
-"""Text as search terms, cut the way developers write: identifiers, paths, flags, versions, any script.
+"""Cuts text into passages that fit the embedding model, and into search terms.
 
-A term never holds a space or a quote, so a query made of terms cannot be read as search syntax.
-
-Long texts in pieces, so that each part can be found by itself and fits the embedding model.
+Terms follow the way developers write: identifiers, paths, flags and versions, in any script. A term never
+holds a space or a quote, so a query made of terms cannot be read as search syntax.
 """
 
 import re
@@ -14,7 +13,7 @@ from typing import NamedTuple
 
 from backstory.formats.text import identifier_parts
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words are not set apart, or carry their particles.
+# In Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, words are not set apart, or carry their particles.
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff"
     "\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -39,12 +38,12 @@ STOP_WORDS = frozenset(
 
 
 def fold(text: str) -> str:
-    """Without case, accents or compatibility forms such as full-width letters."""
+    """Drops case, accents and compatibility forms such as full-width letters."""
     return _without_accents(text).casefold()
 
 
 def index_terms(text: str) -> list[str]:
-    """Every term by which the text can be found, once each."""
+    """Lists every term by which the text can be found, once each."""
     terms: list[str] = []
     for word in words(text):
         terms += terms_of(word)
@@ -54,7 +53,7 @@ def index_terms(text: str) -> list[str]:
 
 
 def query_terms(query: str) -> dict[str, float]:
-    """The terms to look for, with their weights. Stop words count only when there is nothing else."""
+    """Returns the terms to look for, with their weights. Stop words count only when there is nothing else."""
     weights: dict[str, float] = {}
     for word in words(query):
         terms = [term for term in terms_of(word) if len(term) > 1] or terms_of(word)
@@ -66,13 +65,13 @@ def query_terms(query: str) -> dict[str, float]:
 
 
 def names(text: str) -> set[str]:
-    """The terms of whole identifiers, paths and error codes, as against words of prose."""
+    """Returns the terms of whole identifiers, paths and error codes, as against words of prose."""
     code = (word for word in words(text) if re.search(r"[a-z][A-Z_./:]|[A-Z][\d_]", word) and len(word) > 4)
     return {max(terms_of(word), key=len) for word in code}
 
 
 def words(text: str) -> Iterator[str]:
-    """Words in the wide sense: `src/net.py`, `--force`, `C++` and a run of Chinese are one each."""
+    """Finds words in the wide sense: `src/net.py`, `--force`, `C++` and a run of Chinese are one each."""
     text = _without_accents(text)
     if text.isascii():
         yield from _word_pattern(_ASCII_WORD).findall(text)
@@ -83,7 +82,7 @@ def words(text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=8192)
 def stem(term: str) -> str:
-    """Without a common English ending, for comparing texts. The index has SQLite's own stemmer."""
+    """Drops a common English ending, for comparing texts. The index has SQLite's own stemmer."""
     return re.sub(r"(?<=[a-z]{3})(?:ing|ed|es|e|(?<!s)s)$", "", term)
 
 
@@ -93,7 +92,7 @@ def is_unspaced(word: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def terms_of(word: str) -> tuple[str, ...]:
-    """A word's parts, and the parts joined, so that `retry_limit` and `retryLimit` meet."""
+    """Returns a word's parts, and the parts joined, so that `retry_limit` and `retryLimit` meet."""
     if word.isascii() and word.isalpha() and (word.islower() or word.istitle()):
         return (word.lower()[:_LONGEST_TERM],)
     if is_unspaced(word):
@@ -140,7 +139,7 @@ _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
 class Passage(NamedTuple):
-    """A note, chapter or message, or one part of a long one. Ids rise in the order of writing."""
+    """Holds a note, chapter or message, or one part of a long one. Ids rise in the order of writing."""
 
     id: int
     type: str

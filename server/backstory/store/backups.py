@@ -1,4 +1,4 @@
-"""Checked copies of the store, in a folder beside it. They are numbered, since a clock can jump."""
+"""Keeps checked copies of the store, in a folder beside it. They are numbered, since a clock can jump."""
 
 import os
 import sqlite3
@@ -14,7 +14,7 @@ _DRAFT = ".draft"
 
 
 class Lockable(Protocol):
-    """What a copy needs of the store, which takes one itself before it migrates."""
+    """This is what a copy needs of the store, which takes one itself before it migrates."""
 
     path: Path
 
@@ -26,14 +26,14 @@ def folder(store_path: Path) -> Path:
 
 
 def listing(store_path: Path) -> list[Path]:
-    """Newest first."""
+    """Lists the newest first."""
     return sorted(folder(store_path).glob("[0-9]*-*.db"), reverse=True)
 
 
 def take(store: Lockable, label: str) -> Path:
-    """A copy of what is committed, which appears sound and whole or not at all."""
+    """Makes a copy of what is committed, which appears sound and whole or not at all."""
     with draft(store.path) as copy:
-        # Under the write lock, so that `forget` either comes first or finds the draft.
+        # This takes the write lock, so that `forget` either comes first or finds the draft.
         with store.transaction():
             copy.touch(mode=0o600)
             with closing(connect(store.path)) as source, closing(connect(copy)) as target:
@@ -55,7 +55,7 @@ def rotate(store_path: Path, keep: int) -> None:
 
 
 def drafts(store_path: Path) -> list[Path]:
-    """Of a copy that is being made, or was when its process was killed."""
+    """Lists the files of a copy that is being made, or was when its process was killed."""
     return list(folder(store_path).glob(f"*{_DRAFT}*"))
 
 
@@ -74,7 +74,7 @@ def draft(store_path: Path) -> Iterator[Path]:
 
 
 def damage(file: Path) -> str | None:
-    """What SQLite finds wrong with a database. One that is merely out of reach raises StoreError."""
+    """Says what SQLite finds wrong with a database. One that is merely out of reach raises StoreError."""
     try:
         with closing(connect(file)) as connection:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
@@ -93,6 +93,6 @@ def schema_of(file: Path) -> int | None:
 
 
 def connect(file: Path) -> sqlite3.Connection:
-    """Without creating or migrating it."""
+    """Opens a database without creating or migrating it."""
     file.stat()
     return sqlite3.connect(file, timeout=30, isolation_level=None)

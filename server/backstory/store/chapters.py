@@ -1,4 +1,4 @@
-"""Chapters: kept for good, searchable, and each with the name of its readable file."""
+"""Stores chapters, which are kept for good and searchable, each with the name of its readable file."""
 
 import json
 import os
@@ -72,30 +72,30 @@ def newest_first(store: Store, project: str, limit: int = -1) -> list[Chapter]:
 
 
 def heads(store: Store, project: str, limit: int = -1) -> list[Chapter]:
-    """Newest first and without their lines, which lists and outlines do not need."""
+    """Lists them newest first and without their lines, which lists and outlines do not need."""
     sql = f"SELECT {_HEAD}, '{{}}' AS parts FROM chapters WHERE project = ? {_NEWEST_FIRST} LIMIT ?"
     return [_to_chapter(row) for row in store.rows(sql, [project, limit])]
 
 
 def everywhere(store: Store) -> list[Chapter]:
-    """Of every project."""
+    """Lists the chapters of every project."""
     return [_to_chapter(row) for row in store.rows("SELECT * FROM chapters")]
 
 
 def holding(store: Store, clues: Iterable[str]) -> list[Chapter]:
-    """Of every project, those with one of these pieces of lower-case text in them."""
+    """Lists the chapters of every project that hold one of these pieces of lower-case text."""
     where = "EXISTS (SELECT 1 FROM json_each(?) clue WHERE instr(lower(title || parts), clue.value))"
     return _select(store, where, json.dumps(list(clues)))
 
 
 def files_of_day(store: Store, project: str, day: str) -> dict[str, Chapter]:
-    """By file name, earliest first. `day` is YYYY-MM-DD."""
+    """Lists them by file name, earliest first. `day` is YYYY-MM-DD."""
     sql = "SELECT * FROM chapters WHERE project = ? AND file >= ? AND file < ? || '~' ORDER BY started"
     return {row["file"]: _to_chapter(row) for row in store.rows(sql, [project, day, day])}
 
 
 def outdated_files(store: Store, limit: int) -> list[tuple[str, str]]:
-    """Project and name of files that must be written, or removed if no chapter has that name."""
+    """Lists the project and name of files that must be written, or removed if no chapter has that name."""
     rows = store.rows("SELECT project, file FROM outdated_chapter_files LIMIT ?", [limit])
     return [(project, file) for project, file in rows]
 

@@ -1,4 +1,4 @@
-"""Contexts with their links, key files and stretches of working time."""
+"""Stores contexts with their links, key files and stretches of working time."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class Link(NamedTuple):
     kind: str
     target: str
     sightings: int = 0
-    """How often the two were worked on together; 0 for a link that a person made."""
+    """This counts how often the two were worked on together. It is 0 for a link that a person made."""
 
 
 class Span(NamedTuple):
@@ -28,7 +28,7 @@ def get(store: Store, project: str, name: str) -> Context | None:
 
 
 def everything(store: Store, project: str) -> list[Context]:
-    """The most recently worked on first."""
+    """Lists the most recently worked on first."""
     sql = f"SELECT {_FIELDS} FROM contexts WHERE project = ? ORDER BY last_worked DESC, name"
     return [Context(*row) for row in store.rows(sql, [project])]
 
@@ -79,7 +79,7 @@ def count_together(store: Store, project: str, one: str, other: str) -> None:
 def key_files(
     store: Store, project: str, context: str, path: str | None = None
 ) -> list[tuple[KeyFile, float]]:
-    """Each with the time at which its interest was measured."""
+    """Returns each with the time at which its interest was measured."""
     rows = store.rows(
         "SELECT path, interest, line, character, at FROM key_files "
         "WHERE project = ? AND context = ? AND path = coalesce(?, path)",

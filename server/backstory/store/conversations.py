@@ -1,4 +1,4 @@
-"""One row for each agent conversation. It holds ids, digests and counts, and none of what was said."""
+"""Stores one row for each agent conversation. It holds ids, digests and counts, and none of what was said."""
 
 import json
 
@@ -23,7 +23,7 @@ def put(store: Store, session: str, host: str, kept: Json, captured: float = 0, 
 
 
 def last_contact(store: Store, host: str) -> tuple[float, float]:
-    """When a hook of this host last stored something, and when one last handed memory over; 0 for never."""
+    """Returns when a hook of this host last stored something, and last handed memory over. 0 means never."""
     row = store.row("SELECT max(captured), max(delivered) FROM conversations WHERE host = ?", [host])
     return (row[0] or 0, row[1] or 0) if row else (0, 0)
 

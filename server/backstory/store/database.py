@@ -1,4 +1,4 @@
-"""The one SQLite file: connections, transactions, and errors that name their cause."""
+"""Opens the one SQLite file, runs its transactions, and raises errors that name their cause."""
 
 import json
 import os
@@ -32,12 +32,12 @@ _ADVICE = {
 
 
 class Store:
-    """Safe to share between threads: each gets its own connection, opened on first use."""
+    """It is safe to share between threads: each gets its own connection, opened on first use."""
 
     def __init__(self, path: Path, wait: float = 30.0, *, is_backed_up: bool = True) -> None:
         self.path = path
         self.is_backed_up = is_backed_up
-        """Before a migration. A copy of the store needs no copy of its own."""
+        """This applies before a migration. A copy of the store needs no copy of its own."""
         self.wait = wait
         self.secret_patterns: Sequence[str] = ()
         self._local = threading.local()
@@ -129,7 +129,7 @@ class Store:
 
     @contextmanager
     def waiting_at_most(self, seconds: float) -> Iterator[None]:
-        """For work that can be left for later: it waits no longer than this for another process."""
+        """Waits no longer than this for another process. It suits work that can be left for later."""
         before = self.value("PRAGMA busy_timeout")
         self.connection.execute(f"PRAGMA busy_timeout = {min(before, int(seconds * 1000))}")
         try:

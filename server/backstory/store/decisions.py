@@ -1,34 +1,37 @@
-"""The keys of `state` that hold what a user decided. Unlike the others, none can be worked out again."""
+"""Declares the keys of `state` that hold what a user decided.
+
+Unlike the others, none can be worked out again.
+"""
 
 from backstory.store.state import Key
 
 TRUSTED = Key[bool | None]("trusted", None, "project")
-"""Whether agents get what the repository brings. It is None until someone has said."""
+"""This says whether agents get what the repository brings. It is None until someone has said."""
 
 PAUSED = Key[bool]("paused", False, "store")
 UNTRACKED = Key[bool]("untracked", False, "project")
 
 PROPOSED = Key[dict[str, str]]("proposed", {}, "project")
-"""The notes that were put forward for promotion, by id, each with its target."""
+"""These are the notes that were put forward for promotion, by id, each with its target."""
 
 DECLINED = Key[list[str]]("declined", [], "store")
-"""The questions of `sync` that were answered with no."""
+"""These are the questions of `sync` that were answered with no."""
 
 TYPED = Key[dict[str, str]]("typed", {}, "checkout")
-"""The notes that were typed into working memory, by id, each with its heading."""
+"""These are the notes that were typed into working memory, by id, each with its heading."""
 
 REMOVED_LINES = Key[list[str]]("removed_lines", [], "checkout")
-"""The ids of the notes whose lines were deleted from working memory."""
+"""These are the ids of the notes whose lines were deleted from working memory."""
 
 SYNC_REMOTE = Key[str | None]("sync_remote", None, "store")
 
 SYNC_MATCHES = Key[dict[str, str]]("sync_matches", {}, "store")
-"""For a project's id on another machine, its id here."""
+"""This maps a project's id on another machine to its id here."""
 
 CLAUDE_MEMORY = Key[dict[str, str] | None]("claude_memory", None, "store")
-"""While Claude Code is connected: its `settings` folder, and where its memory was `moved_to`."""
+"""While Claude Code is connected, this holds its `settings` folder and where its memory was `moved_to`."""
 
 PROJECT_CLAUDE_MEMORY = Key[dict[str, str] | None]("claude_memory", None, "project")
 
 BEFORE_CONNECT = Key[list[str] | None]("before_connect", None, "store")
-"""For a host's file, the folders and keys that were there before `connect`, which `disconnect` must leave."""
+"""This holds the folders and keys that a host's file had before `connect`, which `disconnect` must leave."""

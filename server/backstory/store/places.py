@@ -1,4 +1,4 @@
-"""The cache of where a checkout holds each note's code."""
+"""Caches where a checkout holds each note's code."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -12,9 +12,9 @@ from backstory.store.database import Store
 class CachedPlace(NamedTuple):
     place: Place
     basis: str
-    """Checksums of what the place was worked out from. It holds for as long as they do."""
+    """These are checksums of what the place was worked out from. It holds for as long as they do."""
     searched: float = 0.0
-    """For gone code: files untouched since this moment are known not to have it."""
+    """Files untouched since this moment are known not to have the code that is gone."""
 
 
 def load(store: Store, checkout: int, note_ids: Iterable[str]) -> dict[str, CachedPlace]:

@@ -1,4 +1,4 @@
-"""Projects and the checkouts in which they were seen."""
+"""Stores projects and the checkouts in which they were seen."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from backstory.store.database import Store
 
 
 class KnownCheckout(NamedTuple):
-    """A checkout as it was last seen."""
+    """Describes a checkout as it was last seen."""
 
     id: int | None
     project: str

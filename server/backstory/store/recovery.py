@@ -11,7 +11,7 @@ from backstory.rules.identity import text_digest
 from backstory.store import backups
 from backstory.store.database import Store
 
-# What a person cannot make again, and what holds without the cursors and events of the same moment.
+# These keep what a person cannot make again, and hold without the cursors and events of the same moment.
 _LASTING = (
     *("projects", "checkouts", "notes", "note_history", "forgotten", "chapters"),
     *("contexts", "context_links", "key_files", "work_spans"),
@@ -32,7 +32,7 @@ class Recovery(NamedTuple):
     backup: Path | None = None
     salvaged_notes: int = 0
     lost_notes: int | None = 0
-    """None if not even their number can be read."""
+    """This is None if not even their number can be read."""
 
 
 def damaged_copies(store_path: Path) -> list[Path]:
@@ -119,7 +119,7 @@ def _lay_over_backup(old: sqlite3.Connection, copy: Path, backup: Path | None) -
 
 
 def _rows(old: sqlite3.Connection, table: str) -> Iterator[Row | None]:
-    """One at a time, to get past a bad page. None stands for what cannot be read."""
+    """Reads one at a time, to get past a bad page. None stands for what cannot be read."""
     after, failures = -1, 0
     while failures < _MOST_FAILURES_IN_A_ROW:
         try:

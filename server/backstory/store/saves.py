@@ -1,4 +1,4 @@
-"""Snapshots of the working state."""
+"""Stores snapshots of the working state."""
 
 import json
 import sqlite3

@@ -1,4 +1,4 @@
-"""The migrations in their order. A store's schema version is the number of them that were applied."""
+"""Lists the migrations in their order. A store's schema version is the number of them that were applied."""
 
 import sqlite3
 from collections.abc import Callable

@@ -1,6 +1,6 @@
-"""Keeping the search index in step. Writers call these inside their own transaction.
+"""Keeps the search index and each model's vectors in step. Writers call it inside their own transaction.
 
-Each model's vectors. They are made in the order of passages, so one id says how far a model has got.
+Vectors are made in the order of passages, so one id says how far a model has got.
 """
 
 from collections.abc import Iterable
@@ -65,7 +65,7 @@ def clear(store: Store) -> None:
 
 
 def is_sound(store: Store) -> bool:
-    """Whether every current note is indexed, and every passage has its terms."""
+    """Tells whether every current note is indexed, and every passage has its terms."""
     missing_notes = """
         SELECT 1 FROM notes n WHERE status = 'current'
         AND NOT EXISTS (SELECT 1 FROM passages WHERE ref = n.id AND type = 'note')"""
@@ -102,7 +102,7 @@ def after(store: Store, model: str, passage: int, most: int) -> list[tuple[int, 
 
 
 def last_passage(store: Store) -> int:
-    """The highest id ever given out. It only falls when the file is replaced by a backup."""
+    """Returns the highest id ever given out. It only falls when the file is replaced by a backup."""
     return int(store.value("SELECT seq FROM sqlite_sequence WHERE name = 'passages'") or 0)
 
 

@@ -1,4 +1,4 @@
-"""Reading the search index, as far as one reader may."""
+"""Reads the search index, as far as one reader may."""
 
 import json
 import sqlite3
@@ -28,12 +28,12 @@ _FILTERS = {
 
 
 class Reach(NamedTuple):
-    """The passages that a search looks at."""
+    """Describes the passages that a search looks at."""
 
     scope: Scope
     all_projects: bool = False
     kind: str | None = None
-    """A kind of note, or a type of passage."""
+    """This is a kind of note, or a type of passage."""
     context: str | None = None
     file: str | None = None
     notes_in_file: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class Reach(NamedTuple):
 
 
 def count(store: Store, reach: Reach) -> int:
-    """The passages of the projects in reach, whatever the filters."""
+    """Counts the passages of the projects in reach, whatever the filters."""
     if reach.all_projects:
         return int(store.value("SELECT count(*) FROM passages"))
     sql = "SELECT count(*) FROM passages WHERE project IS ?"
@@ -64,7 +64,7 @@ def count(store: Store, reach: Reach) -> int:
 
 
 def holders(store: Store, reach: Reach, term: str, *, prefix: bool = False, most: int = -1) -> list[int]:
-    """The passages of the projects in reach that hold a term, newest first."""
+    """Lists the passages of the projects in reach that hold a term, newest first."""
     sql = f"""
         SELECT json_group_array(id) FROM (
             SELECT p.id FROM passage_terms(:match) t CROSS JOIN passages p ON p.id = t.rowid
@@ -100,7 +100,7 @@ def newest(store: Store, reach: Reach, most: int) -> list[Passage]:
 
 
 def written_by_hand(store: Store, passages: Sequence[int]) -> list[int]:
-    """Those that did not come in a bulk load, whose order means nothing."""
+    """Keeps those that did not come in a bulk load, whose order means nothing."""
     sql = """
         SELECT p.id FROM json_each(:ids) wanted CROSS JOIN passages p ON p.id = wanted.value
         WHERE NOT EXISTS (

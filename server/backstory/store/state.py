@@ -1,4 +1,4 @@
-"""Small JSON values by key: cursors, tallies and caches. Callers redact what came from outside."""
+"""Stores small JSON values by key: cursors, tallies and caches. Callers redact what came from outside."""
 
 import json
 from typing import Any, Generic, Literal, TypeVar
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 class Key(Generic[T]):
-    """One value in the table, with its type. `Memory.read` and `Memory.write` take it.
+    """Names one value in the table, with its type. `Memory.read` and `Memory.write` take it.
 
     A feature declares its keys beside its code, except those in `decisions`. Names and JSON are released.
     """

@@ -1,8 +1,6 @@
-"""Reading a project's files without leaving it, and writing files whole or not at all.
+"""Reads a project's files without leaving it, and writes files whole or not at all.
 
-What is on disk, for callers to whom missing and unreadable are the same as empty.
-
-Tells which files were touched lately, without reading them.
+The readers treat a file that cannot be read like one that is missing.
 """
 
 import os
@@ -26,7 +24,7 @@ _ABANDONED_AFTER = 10 * MINUTE
 
 
 def default_home(environment: Mapping[str, str]) -> Path:
-    """The platform's user data folder, worked out here because hooks cannot afford platformdirs."""
+    """Returns the platform's user data folder, worked out here because hooks cannot afford platformdirs."""
     if chosen := environment.get("BACKSTORY_HOME"):
         return Path(chosen).expanduser().absolute()
     folders = {
@@ -38,7 +36,7 @@ def default_home(environment: Mapping[str, str]) -> Path:
 
 
 def relative(root: Path, path: Path | str) -> str | None:
-    """The path from the root with `/`, links resolved; None if it leads out of the project."""
+    """Returns the path from the root with `/` and links resolved, or None if it leads out of the project."""
     try:
         return Path(os.path.realpath(root / path)).relative_to(root).as_posix()
     except (ValueError, OSError):
@@ -46,7 +44,7 @@ def relative(root: Path, path: Path | str) -> str | None:
 
 
 def read_bytes(root: Path, path: str, limit: int = DOCUMENT_BYTES) -> bytes | None:
-    """None unless it is a regular file inside the project, of at most `limit` bytes."""
+    """Returns None unless it is a regular file inside the project, of at most `limit` bytes."""
     inside = relative(root, path)
     if inside is None:
         return None
@@ -60,19 +58,22 @@ def read_bytes(root: Path, path: str, limit: int = DOCUMENT_BYTES) -> bytes | No
 
 
 def read_lines(root: Path, path: str) -> list[str] | None:
-    """As an editor shows them, so a final line end is followed by an empty line. None for binary files."""
+    """Returns lines as an editor shows them, with an empty one after a final line end.
+
+    Binary files give None.
+    """
     data = read_bytes(root, path)
     text = None if data is None else decode(data)
     return None if text is None or "\0" in text else split_lines(text)
 
 
 def read_inside(root: Path, path: str) -> str:
-    """The text of a project's file; empty where `read_bytes` gives none."""
+    """Returns the text of a project's file, which is empty where `read_bytes` gives none."""
     return decode(read_bytes(root, path) or b"")
 
 
 def read_text(path: Path) -> str:
-    """A small file of Backstory's or git's; empty if it cannot be read."""
+    """Reads a small file of Backstory's or git's. The text is empty if it cannot be read."""
     try:
         return decode(path.read_bytes()) if path.is_file() else ""
     except OSError:
@@ -80,7 +81,7 @@ def read_text(path: Path) -> str:
 
 
 def stamp(path: Path) -> str:
-    """Changes when the file does; empty if there is none."""
+    """The stamp changes when the file does, and is empty if there is none."""
     try:
         found = path.stat()
     except (OSError, ValueError):
@@ -89,7 +90,7 @@ def stamp(path: Path) -> str:
 
 
 def project_files(checkout: Checkout) -> list[str]:
-    """The files that people work on: not ignored, not generated."""
+    """Lists the files that people work on: not ignored, not generated."""
     listed = checkout.git_dir and git.run(checkout.root, "ls-files", "-z", "-co", "--exclude-standard")
     paths = dict.fromkeys(listed.split("\0")) if isinstance(listed, str) else _walk(checkout.root)
     return [path for path in paths if path and not is_generated(path)]
@@ -141,7 +142,7 @@ def _replace(draft: Path, target: Path) -> None:
 
 
 def drafts_in(folder: Path) -> list[Path]:
-    """What `write_atomically` left behind when its process was killed."""
+    """Lists what `write_atomically` left behind when its process was killed."""
     return list(folder.rglob(_DRAFTS))
 
 
@@ -166,7 +167,7 @@ def names_in(folder: Path) -> list[str]:
 
 
 def size_of(path: Path | str) -> int:
-    """0 for anything but a regular file."""
+    """Returns 0 for anything but a regular file."""
     try:
         return os.path.getsize(path) if os.path.isfile(path) else 0
     except OSError:
@@ -188,12 +189,12 @@ _COARSEST_FILE_TIME = 2.0
 
 
 def file_time() -> float:
-    """A moment that every later change to a file comes after. Files go by the real clock."""
+    """Returns a moment that every later change to a file comes after. Files go by the real clock."""
     return time.time() - _COARSEST_FILE_TIME
 
 
 def written_at(path: Path) -> float:
-    """0 if there is no such file."""
+    """Returns 0 if there is no such file."""
     try:
         return path.stat().st_mtime
     except (OSError, ValueError):

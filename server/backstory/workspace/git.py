@@ -1,4 +1,4 @@
-"""Asking git about a repository that may be someone else's: it runs nothing that the repository names."""
+"""Asks git about a repository that may be someone else's, and runs nothing that the repository names."""
 
 import os
 import re
@@ -27,12 +27,12 @@ _SHOWS_DIFFS = {"diff", "log", "show"}
 
 class Head(NamedTuple):
     branch: str | None
-    """None on a detached head."""
+    """This is None on a detached head."""
     commit: str | None
 
 
 def run(root: Path, *arguments: str, environment: Mapping[str, str] | None = None) -> str | None:
-    """Git's output; None if it fails or is not installed."""
+    """Returns git's output, or None if it fails or is not installed."""
     output = run_bytes(root, *arguments, environment=environment)
     return None if output is None else output.decode(errors="replace").removesuffix("\n")
 
@@ -46,7 +46,7 @@ def run_bytes(root: Path, *arguments: str, environment: Mapping[str, str] | None
         rest = ["--no-ext-diff", "--no-textconv", "--no-color", *rest]
     if command in ("diff", "status"):
         rest = ["--ignore-submodules=all", *rest]
-    # As options: git before 2.31 silently ignores settings in the environment.
+    # They go as options, since git before 2.31 silently ignores settings in the environment.
     options = [part for pair in (_HARMLESS_SETTINGS | filters).items() for part in ("-c", "=".join(pair))]
     variables = _HARMLESS_ENVIRONMENT | dict(environment or {})
     status, output, _ = execute(root, [*options, "--work-tree=.", command, *rest], variables)
@@ -54,9 +54,9 @@ def run_bytes(root: Path, *arguments: str, environment: Mapping[str, str] | None
 
 
 def execute(root: Path, arguments: list[str], variables: Mapping[str, str]) -> tuple[int, bytes, str]:
-    """Exit status, output and error text of git, with no safeguards."""
+    """Returns the exit status, output and error text of git, with no safeguards."""
     os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # Otherwise a missing git fails the import.
-    # Set when Backstory is called from a git hook, where they would point git at another repository.
+    # A git hook that calls Backstory sets these, and they would point git at another repository.
     for inherited in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"):
         os.environ.pop(inherited, None)
     from git import Git, GitError
@@ -76,7 +76,7 @@ def execute(root: Path, arguments: list[str], variables: Mapping[str, str]) -> t
 
 
 def _without_filters(root: Path) -> dict[str, str] | None:
-    """What switches the repository's filters off; None if nothing can. The user's, such as LFS, stay."""
+    """Returns what switches the repository's filters off, or None if nothing can. The user's own stay."""
     listed = run_bytes(root, "config", "-z", "--show-scope", "--name-only", "--list")
     fields = os.fsdecode(listed or b"").split("\0")
     scopes = zip(fields[::2], fields[1::2], strict=False)
@@ -87,12 +87,12 @@ def _without_filters(root: Path) -> dict[str, str] | None:
 
 
 def common_dir(git_dir: Path) -> Path:
-    """The git directory that a repository's worktrees share."""
+    """Returns the git directory that a repository's worktrees share."""
     return Path(os.path.realpath(git_dir / read(git_dir / "commondir")))
 
 
 def head(git_dir: Path | None) -> Head:
-    """Read from git's files, since hooks cannot afford a process."""
+    """Reads git's files, since hooks cannot afford a process."""
     if git_dir is None:
         return Head(None, None)
     common = common_dir(git_dir)
@@ -112,7 +112,7 @@ def head(git_dir: Path | None) -> Head:
 
 
 def remote_url(git_dir: Path) -> str | None:
-    """That of `origin`, else of the first remote."""
+    """Returns the address of `origin`, or else of the first remote."""
     urls: dict[str, str] = {}
     for section, key, value in _configuration(git_dir):
         if section.startswith("[remote ") and key == "url":

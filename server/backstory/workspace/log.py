@@ -1,4 +1,4 @@
-"""Failures that nobody was there to see, kept for `doctor`. The file never grows past a bound."""
+"""Keeps for `doctor` the failures that nobody was there to see. The file never grows past a bound."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +16,7 @@ def path(home: Path) -> Path:
 
 
 def paths(home: Path) -> tuple[Path, Path]:
-    """The log, and the one before it."""
+    """Returns the log, and the one before it."""
     return path(home), home / "backstory.old.log"
 
 

@@ -8,7 +8,7 @@ _LOOK_SECONDS = 1
 
 
 def exit_with_parent() -> None:
-    """For when the input stays open, because another of the parent's children holds it.
+    """The input can stay open after the parent is gone, because another of its children holds it.
 
     On Windows a parent's id never changes, and only the end of the input tells.
     """

@@ -1,4 +1,4 @@
-"""Finding the root of the project that a folder belongs to."""
+"""Finds the root of the project that a folder belongs to."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""A folder of small files for each checkout, which stands in for a store that cannot be written."""
+"""Keeps a folder of small files for each checkout, which stands in for a store that cannot be written."""
 
 import os
 from binascii import crc32
@@ -23,7 +23,7 @@ def add(home: Path, root: Path, at: float, text: str) -> None:
 
 
 def waiting(home: Path, root: Path) -> list[Path]:
-    """Oldest first."""
+    """Lists the oldest first."""
     place = folder(home, root)
     return [place / name for name in sorted(names_in(place)) if name.endswith(".json")]
 

@@ -1,4 +1,7 @@
-"""The branch of a git remote that carries a person's memory. Its local copy lasts for one exchange only."""
+"""Reads and writes the branch of a git remote that carries a person's memory.
+
+Its local copy lasts for one exchange only.
+"""
 
 import os
 import re
@@ -52,7 +55,7 @@ def without_credentials(url: str) -> str:
 
 
 def clear_leftovers(parent: Path, older_than: float = HOUR) -> None:
-    """The copies of exchanges that were killed."""
+    """Removes the copies of exchanges that were killed."""
     for folder in parent.glob("*"):
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime >= older_than:
@@ -86,7 +89,7 @@ class Branch:
         self._fetch()
 
     def files(self) -> Iterator[tuple[str, str, bytes]]:
-        """Stream, name and content of each."""
+        """Returns the stream, name and content of each."""
         for file in sorted(self._folder.glob("streams/*/*.jsonl")):
             if file.is_file():
                 yield file.parent.name, file.name, file.read_bytes()
@@ -126,7 +129,7 @@ class Branch:
 
     def _git(self, *arguments: str) -> tuple[int, bytes, str]:
         settings = [part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")]
-        # Named, so that git never looks for a repository further up, should this one be cleared away.
+        # It is named so that git never looks for a repository further up, should this one be cleared away.
         return git.execute(self._folder, ["--git-dir=.git", *settings, *arguments], self._environment)
 
     def _failure(self, step: str, errors: str) -> BackstoryError:

@@ -25,13 +25,15 @@ _DECODER = json.JSONDecoder(strict=False)
 class Reading(NamedTuple):
     turns: list[Turn]
     offset: int
-    """Where the next reading starts: bytes, or messages of an OpenCode export, which is rewritten whole."""
+    """This is where the next reading starts: bytes, or messages of an OpenCode export, which is rewritten
+    whole.
+    """
     context_tokens: int | None = None
     window: int | None = None
 
 
 def read(path: Path, offset: int = 0) -> Reading:
-    """What was added since `offset`. A transcript that does not exist yet has nothing."""
+    """Returns what was added since `offset`. A transcript that does not exist yet has nothing."""
     if not path.exists():
         return Reading([], offset)
     transcript = Transcript(path, offset)
@@ -48,7 +50,7 @@ class Transcript:
         self.offset = offset
         self.parser = RowParser()
         self.unreadable: list[int] = []
-        """Lines that were damaged or too large, counted from where the reading began."""
+        """These are lines that were damaged or too large, counted from where the reading began."""
 
     def __iter__(self) -> Iterator[Turn]:
         try:
@@ -103,7 +105,7 @@ def _as_utf8(file: BinaryIO) -> BinaryIO:
 
 
 def _rows(line: bytes) -> tuple[list[Json], bool]:
-    """The objects on a line, and whether they were all of it."""
+    """Returns the objects on a line, and whether they were all of it."""
     if len(line) == TRANSCRIPT_ROW_BYTES:
         return [], False
     rest = line.decode(errors="replace").lstrip("\ufeff\0 \t\r\n")

@@ -1,4 +1,4 @@
-"""Work that git does not hold yet."""
+"""Reads work that git does not hold yet."""
 
 import re
 import zlib
@@ -18,7 +18,7 @@ _PATHS_A_CALL = 100  # Windows limits a command line to 32,767 characters.
 
 
 def changes(checkout: Checkout) -> dict[str, str]:
-    """Git's two status letters by path: tracked files first, then new ones ("??")."""
+    """Returns git's two status letters by path: tracked files first, then new ones ("??")."""
     if checkout.git_dir is None:
         return {}
     listed = (
@@ -29,13 +29,13 @@ def changes(checkout: Checkout) -> dict[str, str]:
 
 
 def stamp(checkout: Checkout) -> str:
-    """Changes when the uncommitted work does; empty if there is none."""
+    """The stamp changes when the uncommitted work does, and is empty if there is none."""
     stamps = [f"{path}:{files.stamp(checkout.root / path)}" for path in changes(checkout)]
     return str(zlib.crc32("\n".join(stamps).encode())) if stamps else ""
 
 
 def patch(checkout: Checkout, private_globs: Iterable[str], redact: Callable[[str], str]) -> bytes | None:
-    """All since HEAD, new files too, for `git apply`. Private files and those with a secret stay out."""
+    """Returns all changes since HEAD, for `git apply`. Private files and those with a secret stay out."""
 
     def holds_secret(data: bytes) -> bool:
         text = decode(data).replace("\0", "")
@@ -57,7 +57,7 @@ def patch(checkout: Checkout, private_globs: Iterable[str], redact: Callable[[st
 
 
 def _diff(checkout: Checkout, paths: list[str]) -> bytes:
-    """Through an index and an object folder of its own, so that the repository is not touched."""
+    """Works through an index and an object folder of its own, so that the repository is not touched."""
     from tempfile import TemporaryDirectory
 
     assert checkout.git_dir is not None

@@ -1,4 +1,4 @@
-"""Notes on code: ties a note to lines, and says where those lines are now."""
+"""Ties a note to lines of code, and says where those lines are now."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -15,7 +15,7 @@ from backstory.store import notes, places
 from backstory.workspace.git import head
 
 UNVERIFIED: Final = "unverified"
-"""In `Note.extra`: nobody has seen the note on its code, so it counts as changed until it is confirmed."""
+"""This key of `Note.extra` says that nobody has seen the note on its code, so it counts as changed."""
 
 _SECRET_REACH = 200
 _NOTES_TRIED = 200
@@ -45,7 +45,7 @@ def capture_in(memory: Memory, files: Locator, path: str, start_line: int, end_l
 
 
 def placed(memory: Memory, unplaced: Iterable[Note], buffers: Buffers | None = None) -> list[Note]:
-    """The notes, each anchored one with its place in this checkout as it is now."""
+    """Returns the notes, each anchored one with its place in this checkout as it is now."""
     unplaced = list(unplaced)
     if not any(note.anchor for note in unplaced):
         return unplaced
@@ -61,7 +61,9 @@ def placed(memory: Memory, unplaced: Iterable[Note], buffers: Buffers | None = N
 def in_file(
     memory: Memory, path: str, lines: Sequence[str] | None = None, buffers: Buffers | None = None
 ) -> list[Note]:
-    """The current notes whose code is in this file, top to bottom. It never runs git, and never writes."""
+    """Lists the current notes whose code is in this file, top to bottom. It never runs git, and
+    never writes.
+    """
     files = Locator(memory, {**(buffers or {}), **({} if lines is None else {path: lines})})
     return those_in(memory, files, path, _likely_in(memory, path))
 
@@ -116,7 +118,9 @@ def attach(
 
 
 def changes(memory: Memory, note: Note, buffers: Buffers | None = None) -> Changes:
-    """How the code differs from when the note was last confirmed. There is no diff where none was kept."""
+    """Shows how the code differs from when the note was last confirmed. There is no diff where none
+    was kept.
+    """
     if note.anchor is None:
         raise Refusal(f"Note {note.id} is not on any code")
     place, confirmed = _place(memory, note, buffers), note.anchor.code
@@ -127,7 +131,7 @@ def changes(memory: Memory, note: Note, buffers: Buffers | None = None) -> Chang
 
 
 def diff_in(memory: Memory, note: Note, lines: Sequence[str]) -> str:
-    """The diff of a note that was placed in an open buffer. It is quick enough for hover."""
+    """Returns the diff of a note that was placed in an open buffer. It is quick enough for hover."""
     if not (note.anchor and note.anchor.code and note.place and note.is_stale):
         return ""
     current = "\n".join(lines[note.place.start_line - 1 : note.place.end_line])

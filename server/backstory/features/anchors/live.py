@@ -1,7 +1,4 @@
-"""Keeps an open editor's notes on their lines while the user types. It reads no file.
-
-How edits in an open buffer move a span of lines.
-"""
+"""Keeps an open editor's notes on their lines while the user types. It reads no file."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -24,7 +21,7 @@ class Edit(NamedTuple):
     new: range
 
     def shift(self, span: range) -> range:
-        """Where the span is afterwards. It grows to cover an edit that touches it."""
+        """Returns where the span is afterwards. It grows to cover an edit that touches it."""
         growth = len(self.new) - len(self.old)
         if self.old.start >= span.stop:
             return span
@@ -36,13 +33,13 @@ class Edit(NamedTuple):
         return self.old.start < span.stop and span.start < self.old.stop
 
     def tears(self, span: range) -> bool:
-        """Whether it may have taken an end of the span away. Typing within one line does not."""
+        """Tells whether it may have taken an end of the span away. Typing within one line does not."""
         is_inside = span.start < self.old.start and self.old.stop < span.stop
         return self.touches(span) and not is_inside and not (len(self.old) == 1 and self.new)
 
 
 def difference(old: Sequence[str], new: Sequence[str]) -> Edit:
-    """One edit that covers all that differs, and every place where an insertion could have been made."""
+    """Returns one edit that covers all that differs, and every place that an insertion could have."""
     shorter = min(len(old), len(new))
     same_head, same_tail = shared_start(old, new), shared_start(old[::-1], new[::-1])
     if same_head == len(old) == len(new):
@@ -56,14 +53,14 @@ def cut(lines: Sequence[str], span: range) -> Sequence[str]:
 
 
 def untouched_span(was: Sequence[str], lines: Sequence[str], span: range) -> range | None:
-    """The very same lines, where an edit beside them has only widened the span a little."""
+    """Finds the very same lines, where an edit beside them has only widened the span a little."""
     starts = range(span.start, span.stop - len(was) + 1)
     options = (range(start, start + len(was)) for start in (starts if len(starts) <= 3 else ()))
     return next((option for option in options if cut(lines, option) == was), None)
 
 
 def retyped_span(was: Sequence[str], lines: Sequence[str], span: range) -> range | None:
-    """`span` without the lines that were typed above or below the code; None if an end is unrecognisable."""
+    """Returns `span` without the lines typed above or below the code, or None if an end is unrecognisable."""
     now = cut(lines, span)
     filled = [number for number, line in zip(span, now, strict=False) if line.strip()]
     if not (was and filled):
@@ -104,7 +101,7 @@ class LiveNotes:
         self._is_rewritten = False
         self._followers: dict[str, _Follower] = {}
         self.written: set[int] = set()
-        """The hashes of the lines that have been written, until the caller clears them."""
+        """These are the hashes of the lines that have been written, until the caller clears them."""
         self.take(notes, lines)
 
     def take(self, found: Iterable[Note], lines: Sequence[str], kept: Iterable[Note] = ()) -> None:
@@ -125,13 +122,13 @@ class LiveNotes:
             self._edits.append(Edit(old, range(start_line, start_line + new_line_count)))
 
     def places(self, lines: Sequence[str]) -> list[Note]:
-        """Every note with its place in `lines`, the text after all edits. Gone ones are among them."""
+        """Lists every note with its place in `lines`, the text after all edits. Gone ones are among them."""
         if self._edits or self._is_rewritten:
             self._catch_up(self._comparable(lines))
         return [follower.note for follower in self._followers.values()]
 
     def settled(self, note: Note) -> Place | None:
-        """The note's place if it is known without work, so that another thread may ask."""
+        """Returns the note's place if it is known without work, so that another thread may ask."""
         follower = self._followers.get(note.id)
         if self._edits or self._is_rewritten or not follower or follower.note.anchor != note.anchor:
             return None
@@ -157,7 +154,7 @@ class _Follower:
         self.note, self.is_gone = note, place.state == "gone"
         self._path, self._target = place.path, Target(anchor)
         self._span = range(place.start_line, place.end_line + 1)
-        # The whole text in which the code was first and last seen, and where in it.
+        # These hold the whole text in which the code was first and last seen, and where in it.
         self._first = self._last = (lines, range(0) if self.is_gone else self._span)
         self._copies_left: int | None = None
 

@@ -17,15 +17,15 @@ from backstory.workspace import files
 from backstory.workspace.files import project_files, read_lines, size_of
 
 Buffers = Mapping[str, Sequence[str]]
-"""The lines of open editors by path. They stand in for the files, saved or not."""
+"""These are the lines of open editors by path. They stand in for the files, saved or not."""
 
-# Git's index of about 5,000 files.
+# This is the size of git's index for about 5,000 files.
 _LARGE_INDEX_BYTES = 500_000
 _RECENT_EDITS = 30
 
 
 class Locator:
-    """A checkout's files at one moment. Each is read at most once."""
+    """Finds code in a checkout's files as they are at one moment. Each is read at most once."""
 
     def __init__(self, memory: Memory, buffers: Buffers | None = None) -> None:
         self._memory = memory
@@ -55,7 +55,7 @@ class Locator:
         return self._sources[path]
 
     def sight(self, anchor: Anchor, last: CachedPlace | None) -> CachedPlace:
-        """Where the code is, anywhere in the checkout."""
+        """Finds where the code is, anywhere in the checkout."""
         if last and last.place.state != "gone" and last.basis == self._basis(anchor, last.place):
             return last
         if self._is_too_large_to_search:
@@ -70,7 +70,7 @@ class Locator:
         return CachedPlace(place, self._basis(anchor, place), self._moment)
 
     def place_in(self, path: str, anchor: Anchor, last: CachedPlace | None) -> Place | None:
-        """Where the code is, if that is in this file. The checkout is not searched."""
+        """Finds where the code is, if that is in this file. The checkout is not searched."""
         target = Target(anchor)
         if anchor.path != path and not target.may_be_in(self.source(path)):
             return None
@@ -84,7 +84,10 @@ class Locator:
 
     @cached_property
     def _is_too_large_to_search(self) -> bool:
-        """While an agent waits. The editor and the terminal search all the same, and it gets their result."""
+        """This applies while an agent waits.
+
+        The editor and the terminal still search, and it gets their result.
+        """
         git_dir = self._memory.checkout.git_dir
         return bool(self._memory.for_agent and git_dir and size_of(git_dir / "index") > _LARGE_INDEX_BYTES)
 

@@ -1,4 +1,4 @@
-"""Search by meaning: one model for the whole process, and its vectors kept in step with the store.
+"""Searches by meaning, with one model for the whole process and its vectors kept in step with the store.
 
 numpy and the model's libraries load on first use, and without them search goes by words alone.
 """
@@ -29,7 +29,7 @@ _LOADED_AT_ONCE = 1024
 
 
 class Model:
-    """A named model, loaded as soon as its files and libraries are there."""
+    """Holds a named model, loaded as soon as its files and libraries are there."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -111,7 +111,7 @@ def index(memory: Memory, report: Callable[[int, int], None]) -> int:
 
 
 def keep_current(memory: Memory, stop: threading.Event | None = None) -> None:
-    """For a server's background thread, every few seconds. With nothing new it costs two queries."""
+    """A server's background thread calls this every few seconds. With nothing new it costs two queries."""
     if not memory.settings.recall.by_meaning:
         return
     model = model_named(memory.settings.recall.model)

@@ -1,8 +1,6 @@
-"""Search by words. Hooks use it, so it imports the standard library only.
+"""Searches by words with BM25, and finds the few notes that clearly bear on an agent's prompt.
 
-The few notes that clearly bear on an agent's prompt. Hooks wait for this: standard library only.
-
-How well passages match a query's words: BM25 over the index's lists of passages for each term.
+Hooks wait for this, so it imports the standard library only.
 """
 
 import math
@@ -64,33 +62,33 @@ class WordMatch:
         return self._scores.get(passage, 0) / (1 + _LENGTH_WEIGHT * (length / _USUAL_LENGTH - 1))
 
     def words(self, passage: int) -> float:
-        """How many of the query's words it holds; part of an identifier is part of a word."""
+        """Counts how many of the query's words it holds; part of an identifier is part of a word."""
         return self._words.get(passage, 0)
 
     def coverage(self, passage: int) -> float:
-        """What share of the query's words it holds."""
+        """Returns what share of the query's words it holds."""
         return self.words(passage) / self._words_asked if self._words_asked else 0
 
     def beats_chance(self, passage: int) -> bool:
-        """Whether its words are too rare for any passage to share so many with this query by accident."""
+        """Tells whether it shares too many rare words with this query for that to be an accident."""
         shared = round(self.words(passage))
         ways_to_share = math.comb(max(round(self._words_asked), shared), shared)
         return self._scores[passage] > math.log(_ODDS * self.total * ways_to_share)
 
     def names_a_thing_in(self, passage: int) -> bool:
-        """Whether it is one of the few that hold an identifier, path or code that the query names."""
+        """Tells whether it is one of the few that hold an identifier, path or code that the query names."""
         return any(
             len(self._holders[name]) <= _FEW and passage in self._holders[name] for name in self._names
         )
 
     def ubiquitous(self) -> set[str]:
-        """Terms that so many passages hold that they say nothing, like the project's own name."""
+        """Returns terms that so many passages hold that they say nothing, like the project's own name."""
         most = _EVERYWHERE * max(self.total, _ENOUGH_TO_TELL)
         return {term for term, passages in self._holders.items() if len(passages) > most}
 
 
 def clearly_relevant(match: WordMatch, passages: Iterable[Passage]) -> list[Passage]:
-    """Best first: those that share two words or more with a prompt, and a good part of either text."""
+    """Lists, best first, those that share two words or more with a prompt, and a good part of either text."""
     if STOP_WORDS.issuperset(match.terms):
         return []
     scored = [
@@ -153,7 +151,9 @@ _TOO_COMMON = 1000
 
 
 def relevant(memory: Memory, prompt: str, limit: int = 3) -> list[Note]:
-    """Best first, and not placed on their code. Nobody asked for them, so in doubt there are none."""
+    """Returns notes best first, not placed on their code. Nobody asked for them, so in doubt there
+    are none.
+    """
     reach = Reach(memory.scope, kind="note")
     match = match_words(
         memory, reach, prompt[:QUERY_CHARACTERS], ignored=EVERYDAY_WORDS, too_common=_TOO_COMMON

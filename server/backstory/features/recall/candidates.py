@@ -1,4 +1,4 @@
-"""Gathering the passages that might answer a question, and ranking them."""
+"""Gathers the passages that might answer a question, and ranks them."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
@@ -29,7 +29,7 @@ class Search(NamedTuple):
     memory: Memory
     reach: Reach
     pool: int
-    """How many passages are taken by words, and half as many by meaning."""
+    """This many passages are taken by words, and half as many by meaning."""
     open_files: Collection[str] = ()
     typing: bool = False
     by_meaning: bool = True

@@ -1,4 +1,4 @@
-"""What `doctor` says about search, and the repair."""
+"""Checks search for `doctor`, and repairs it."""
 
 from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning

@@ -1,4 +1,4 @@
-"""The embedding model: finding its files, fetching them once, and turning text into vectors."""
+"""Finds the embedding model's files, fetches them once, and turns text into vectors."""
 
 import hashlib
 from pathlib import Path
@@ -13,7 +13,7 @@ from backstory.formats.text import one_line
 Vector = NDArray[np.float32]
 
 TOKENIZER = "tokenizer.json"
-# Best first: the int8 export is a quarter of the size and faster.
+# The best comes first: the int8 export is a quarter of the size and faster.
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
 # English models know about 30,000 pieces of words, multilingual ones over 100,000.
@@ -34,7 +34,7 @@ class ModelFiles(NamedTuple):
 
 
 def find_model(name: str) -> ModelFiles | None:
-    """The model in a folder or in the hub's cache, without touching the network."""
+    """Finds the model in a folder or in the hub's cache, without touching the network."""
     tokenizer = _local_file(name, TOKENIZER)
     weights = next(filter(None, (_local_file(name, file) for file in WEIGHTS)), None)
     return ModelFiles(tokenizer, weights) if tokenizer and weights else None
@@ -89,7 +89,7 @@ def _local_file(name: str, file: str) -> Path | None:
 
 
 class Embedder:
-    """Safe to share between threads."""
+    """It is safe to share between threads."""
 
     def __init__(self, files: ModelFiles) -> None:
         try:
@@ -128,7 +128,9 @@ class Embedder:
         return latin > 0.7 * len(letters) and pieces <= 0.6 * len(text)
 
     def embed(self, text: str) -> Vector:
-        """Of unit length. One text at a time: in an int8 batch each vector would depend on the others."""
+        """Returns a vector of unit length. It takes one text, since in an int8 batch each affects
+        the others.
+        """
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]

@@ -1,4 +1,4 @@
-"""The stretch of time that a question names: "yesterday", "last week", "in May 2025", "2026-03-02"."""
+"""Finds the stretch of time that a question names: "yesterday", "last week", "in May 2025", "2026-03-02"."""
 
 import re
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class Period(NamedTuple):
     start: float
     end: float
     words: str
-    """The part of the question that named it."""
+    """This is the part of the question that named it."""
 
     @property
     def is_written_out(self) -> bool:
@@ -35,7 +35,7 @@ class Period(NamedTuple):
 
 
 def asks_only_when(rest: str) -> bool:
-    """Whether a question has no subject beside its period, like "what did we work on yesterday?"."""
+    """Tells whether a question has no subject beside its period, like "what did we work on yesterday?"."""
     return all(term in STOP_WORDS or stem(term) in _ANY_WORK for term in query_terms(rest))
 
 
@@ -94,7 +94,7 @@ def _moved(day: datetime, unit: str, count: int = 1) -> datetime:
     return datetime(year, month + 1, 1) + timedelta(days=day.day - 1)
 
 
-# Most exact first. A month or a year alone needs its preposition: "may" and "2048" are seldom dates.
+# The most exact comes first. A lone month or year needs a preposition: "may" and "2048" are seldom dates.
 _SPELLINGS: tuple[tuple[str, Callable[[dict[str, str], datetime], Span]], ...] = (
     (rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?", _calendar),
     (rf"{_DAY} (?:of )?{_MONTH},? ?{_YEAR}", _calendar),

@@ -1,4 +1,4 @@
-"""From what each passage has in common with a question to one order, or to nothing found."""
+"""Orders passages by what each has in common with a question, or decides that nothing was found."""
 
 import math
 import re
@@ -34,13 +34,13 @@ class Match(NamedTuple):
     words: float
     coverage: float
     cosine: float | None = None
-    """None without the model, and for a passage that has no vector."""
+    """This is None without the model, and for a passage that has no vector."""
 
 
 class Question(NamedTuple):
     terms: Collection[str]
     searched: int
-    """How many passages it is asked of."""
+    """This is how many passages it is asked of."""
     usual_cosine: float = 0.0
     period: Period | None = None
     context: str | None = None
@@ -48,7 +48,7 @@ class Question(NamedTuple):
 
 
 def own_scores(matches: Sequence[Match], question: Question) -> dict[int, float]:
-    """Words and meaning, each from 0 to 1, blended."""
+    """Blends the scores for words and meaning, each from 0 to 1."""
     best_words = max((match.by_words for match in matches), default=0) or 1
     cosines = [match.cosine for match in matches if match.cosine is not None]
     spread = max(max(cosines, default=0), _chance_cosine(question)) - question.usual_cosine
@@ -65,7 +65,7 @@ def own_scores(matches: Sequence[Match], question: Question) -> dict[int, float]
 def rank(
     matches: Sequence[Match], question: Question, sittings: Collection[int]
 ) -> list[tuple[float, Passage]]:
-    """Best first. Only the passages in `sittings` are lifted by those written around them."""
+    """Puts the best first. Only the passages in `sittings` are lifted by those written around them."""
     chance = _chance_cosine(question)
     if not any(_is_convincing(match, chance) for match in matches):
         return []
@@ -82,7 +82,7 @@ def rank(
 
 
 def _chance_cosine(question: Question) -> float:
-    """How near the nearest passage comes to an unrelated question. More passages, more luck."""
+    """Says how near the nearest passage comes to an unrelated question. More passages bring more luck."""
     return min(0.14 + 0.075 * math.log10(max(question.searched, 10)), 0.45)
 
 
@@ -142,7 +142,7 @@ def _standing(passage: Passage, question: Question) -> float:
 
 
 def _topics(passage: Passage) -> Collection[str]:
-    """Its context, and a label that it opens with, as in `billing: amounts are cents`."""
+    """Returns its context, and a label that it opens with, as in `billing: amounts are cents`."""
     label = re.match(r"[\w-]{1,24}(?=:\s)", passage.text)
     topics = [topic for topic in (passage.context, label and label[0]) if topic]
     return query_terms(" ".join(topics)) if topics else ()

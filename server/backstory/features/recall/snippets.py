@@ -1,4 +1,4 @@
-"""The part of a text that shows why it matched."""
+"""Picks the part of a text that shows why it matched."""
 
 import re
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ Span = tuple[int, int]
 class Snippet(NamedTuple):
     text: str
     marks: tuple[Span, ...] = ()
-    """Where the query's words stand in `text`. A match by meaning alone has none."""
+    """This says where the query's words stand in `text`. A match by meaning alone has none."""
 
 
 def snippet(text: str, terms: Iterable[str]) -> Snippet:

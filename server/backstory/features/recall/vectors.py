@@ -1,4 +1,4 @@
-"""Vectors in memory, and which of them lie nearest to a question."""
+"""Holds vectors in memory, and finds those that lie nearest to a question."""
 
 from collections.abc import Sequence
 
@@ -9,12 +9,12 @@ _SCALE = 127
 
 
 def packed(vector: NDArray[np.float32]) -> bytes:
-    """A byte for each dimension: a quarter of the space, and the same order of hits."""
+    """Uses a byte for each dimension, which takes a quarter of the space and keeps the order of hits."""
     return np.round(vector * (_SCALE / (np.abs(vector).max() or 1))).astype(np.int8).tobytes()
 
 
 class Nearness:
-    """The cosine between one question and each passage."""
+    """Holds the cosine between one question and each passage."""
 
     def __init__(self, ids: NDArray[np.int64], cosines: NDArray[np.float32]) -> None:
         self._ids = ids
@@ -35,7 +35,7 @@ class Nearness:
 
 
 class Vectors:
-    """Passages' vectors, added in rising order of id."""
+    """Holds passages' vectors, added in rising order of id."""
 
     def __init__(self, dimensions: int) -> None:
         self._ids = np.zeros(0, np.int64)

@@ -1,4 +1,4 @@
-"""The settings in force: defaults, then the repository, the user's file, the editor, the environment."""
+"""Layers settings: the defaults, then the repository, the user's file, the editor and the environment."""
 
 import json
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The places that settings come from, as text, and what layering them gives."""
+"""Describes the places that settings come from, as text, and what layering them gives."""
 
 from typing import NamedTuple
 

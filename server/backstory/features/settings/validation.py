@@ -18,7 +18,7 @@ from backstory.formats.text import one_line
 _OPTIONS = {option.key: option for option in all_options()}
 _DEEPEST_KEY = 4
 _LONGEST_FRONT_MATTER = 50_000
-# The names that `.memory.md` has for some settings; None marks an entry that sets nothing.
+# `.memory.md` has its own names for some settings; None marks an entry that sets nothing.
 _TEAM_FILE_NAMES = {
     "enabled": "tracking.enabled",
     "compaction.count_based": "retention.compact_entries",

@@ -1,4 +1,4 @@
-"""The eight-section summary of an agent's transcript. It reads the transcript and changes nothing."""
+"""Writes the eight-section summary of an agent's transcript. It reads the transcript and changes nothing."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
@@ -30,7 +30,7 @@ class Summary(NamedTuple):
 
 
 def summarise(settings: Settings, transcript_path: Path, budget: int | None = None) -> Summary:
-    """Written by `summary.command` if that is set and does it well; otherwise by the built-in rules."""
+    """Uses `summary.command` if that is set and does it well, and otherwise the built-in rules."""
     digest, warnings = _digest(settings, transcript_path)
     text = _built_in(digest, budget, count_tokens)
     if settings.summary.command:
@@ -43,7 +43,7 @@ def summarise(settings: Settings, transcript_path: Path, budget: int | None = No
 
 
 def hand_back(settings: Settings, transcript: Path | list[Json], most_bytes: int) -> str:
-    """From the file or rows of an agent that has compacted, and cannot wait for `summary.command`."""
+    """Summarises the file or rows of an agent that has compacted and cannot wait for `summary.command`."""
     if isinstance(transcript, Path):
         digest, _ = _digest(settings, transcript)
     else:

@@ -1,6 +1,6 @@
-"""What a summary needs of a conversation, gathered in one pass without keeping the conversation.
+"""Gathers what a summary needs of a conversation, in one pass and without keeping the conversation.
 
-Picks the lines of an edit or of a failure that a reader needs, and leaves them exactly as they were.
+The lines that it picks from an edit or a failure stay exactly as they were.
 """
 
 import re
@@ -33,7 +33,7 @@ _TRIVIAL = r".\s*(?:(?://|#|/\*|\*|import\b|from \S+ import|package\b).*|\W*)$"
 
 
 def error_lines(output: str) -> list[str]:
-    """All of a short output; of a long one, its ends and each line that reads like an error."""
+    """Keeps all of a short output; of a long one, its ends and each line that reads like an error."""
     lines = [line.rstrip() for line in plain(output).split("\n") if line.strip()]
     if sum(map(len, lines)) > _SHORT_OUTPUT:
         errors = [line for line in lines if is_error(line)]
@@ -51,7 +51,7 @@ def is_error(line: str) -> bool:
 
 
 def key_lines(change: str) -> list[str]:
-    """All of a small change; of a large one, its new definitions and then its first new statements."""
+    """Keeps all of a small change; of a large one, its new definitions and then its first new statements."""
     lines = [line for line in change.split("\n") if line[1:].strip()]
     if len(lines) > _KEY_LINES:
         ranked = sorted(range(len(lines)), key=lambda index: _dullness(lines[index]))
@@ -71,7 +71,7 @@ _CODE_NAME = r"`([^\W\d][\w.:/-]{2,50}(?:\(\))?)`"
 class Request:
     text: str
     reply: str = ""
-    """The last thing that the agent said before the next request."""
+    """This is the last thing that the agent said before the next request."""
 
 
 @dataclass
@@ -82,7 +82,7 @@ class EditedFile:
 
 @dataclass(eq=False)
 class Problem:
-    """A call that failed, however many times in a row."""
+    """Describes a call that failed, however many times in a row."""
 
     action: str
     is_command: bool
@@ -91,7 +91,7 @@ class Problem:
     times: int = 0
     is_solved: bool = False
     cured_by: tuple[str, ...] = ()
-    """The files that were last edited before it passed."""
+    """These are the files that were last edited before it passed."""
 
 
 class Digest:
@@ -102,7 +102,7 @@ class Digest:
         self.tokens = 0
         self.requests: list[Request] = []
         self.carried_over = ""
-        """The agent's summary of an earlier conversation that this one continues."""
+        """This is the agent's summary of an earlier conversation that this one continues."""
         self.last_reply = ""
         self.findings: dict[Finding, None] = {}
         self.names: Counter[str] = Counter()

@@ -13,7 +13,7 @@ from backstory.formats.text import decode, one_line
 
 
 def pipe_through(command: str, text: str, seconds: float, environment: Mapping[str, str]) -> str:
-    # Files, not pipes: a child that the program leaves behind cannot keep us waiting on them.
+    # Unlike pipes, files cannot keep us waiting for a child that the program leaves behind.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         given.write(text.encode())
         given.seek(0)

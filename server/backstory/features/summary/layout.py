@@ -37,9 +37,9 @@ class Level(IntEnum):
 class Block(NamedTuple):
     section: Section
     noun: str
-    """What to call it once it has been shed."""
+    """This is what to call it once it has been shed."""
     forms: tuple[tuple[Level, str], ...]
-    """Ever fuller wordings, each with the level at which it is kept."""
+    """These are ever fuller wordings, each with the level at which it is kept."""
 
 
 def whole(blocks: list[Block]) -> str:
@@ -47,7 +47,7 @@ def whole(blocks: list[Block]) -> str:
 
 
 def within(blocks: list[Block], budget: int, measure: Measure) -> str | None:
-    """The most that fits, or None if not even the headings and the latest request do."""
+    """Returns the most that fits, or None if not even the headings and the latest request do."""
     if measure(text := whole(blocks)) <= budget:
         return text
     # How much room the account of what was shed needs is only known afterwards.

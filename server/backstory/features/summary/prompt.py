@@ -21,7 +21,7 @@ _GUIDANCE = {
     Section.CURRENT: "What was under way at the end, and the next step.",
 }
 
-# For an agent that is about to write a summary of its own.
+# This is for an agent that is about to write a summary of its own.
 STEERING = (
     "Keep the user's requests word for word, and the paths of edited files, unresolved errors, "
     "decisions with their reasons and open tasks exact."
@@ -40,7 +40,7 @@ def ask(conversation: str, budget: int | None) -> str:
 
 
 def retell(turn: Turn, clean: Callable[[str], str]) -> str:
-    """A turn for a model to read: messages whole, tool calls shortened."""
+    """Words a turn for a model to read, with messages whole and tool calls shortened."""
     if turn.kind in ("user", "assistant", "compaction"):
         return f"{turn.kind}:\n{fenced(clean(turn.text))}"
     if turn.kind in ("todos", "todo"):
@@ -58,7 +58,7 @@ def retell(turn: Turn, clean: Callable[[str], str]) -> str:
 
 
 def fault_in(answer: str, requests: list[str]) -> str | None:
-    """Why a model's summary cannot be used, if it cannot."""
+    """Says why a model's summary cannot be used, if it cannot."""
     lines = [re.sub(r"^[\W\d_]+", "", line).lower().replace("&", "and") for line in answer.split("\n")]
     for section in Section:
         if not any(line.startswith(section.value.lower().replace("&", "and")) for line in lines):

@@ -24,7 +24,7 @@ def requests_of(digest: Digest) -> list[str]:
 
 
 def bare_essentials(digest: Digest) -> str:
-    """For a budget too small for the sections: what matters most comes first, and the rest gets cut."""
+    """Serves a budget too small for the sections. What matters most comes first, and the rest gets cut."""
     requests = [cut_middle(text, 400) for text in reversed(requests_of(digest))]
     tasks = [f"Task: {todo.text}" for todo in digest.todos if todo.is_open]
     return "\n".join([*requests[:1], *tasks, *requests[1:], digest.last_reply])

@@ -1,4 +1,4 @@
-"""Claude Code's session files."""
+"""Reads Claude Code's session files."""
 
 import re
 
@@ -124,6 +124,6 @@ def _result(call: Json, result: Json) -> list[Turn]:
 
 
 def _answers(details: Json) -> list[Turn]:
-    """A person's replies to the questions that the agent put as a form."""
+    """Returns a person's replies to the questions that the agent put as a form."""
     answers = mapping(details.get("answers")).items()
     return [Turn("user", f"> {string(question)}\n{string(answer)}") for question, answer in answers]

@@ -1,4 +1,4 @@
-"""Codex's rollouts: bare rows at first, then rows in an envelope, and now a stream of completed items."""
+"""Reads Codex's rollouts in their three forms: bare rows, rows in an envelope, and completed items."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""OpenCode's messages, as `opencode export` and its plugin client give them."""
+"""Reads OpenCode's messages, as `opencode export` and its plugin client give them."""
 
 from backstory.formats.loose_json import mapping, mappings, number, string, total
 from backstory.formats.transcripts.tool_turns import tool_turns

@@ -28,5 +28,5 @@ class RowParser:
         return [turn._replace(at=at) for turn in turns]
 
     def unanswered(self) -> list[Turn]:
-        """The calls whose results the transcript does not hold yet."""
+        """Returns the calls whose results the transcript does not hold yet."""
         return self._claude.unanswered() + self._codex.unanswered()

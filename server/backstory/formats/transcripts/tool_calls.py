@@ -29,7 +29,7 @@ _PATCH_ACTIONS = {"Add": "create", "Update": "edit", "Delete": "delete"}
 class Change(NamedTuple):
     path: str
     action: str
-    """`create`, `edit`, `delete` or `rename`."""
+    """This is `create`, `edit`, `delete` or `rename`."""
     hunks: list[Hunk]
 
 
@@ -132,7 +132,7 @@ def _reported_hunks(result: Json) -> list[Hunk]:
 
 
 def _patch(text: str) -> list[Change]:
-    """The `*** Begin Patch` format."""
+    """Reads the `*** Begin Patch` format."""
     changes: list[Change] = []
     is_open = False
     for line in _lines(text):

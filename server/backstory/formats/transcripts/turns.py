@@ -1,4 +1,4 @@
-"""What every agent's transcript is read into."""
+"""Defines what every agent's transcript is read into."""
 
 from typing import Literal, NamedTuple
 
@@ -40,12 +40,12 @@ class Turn(NamedTuple):
     exit_code: int | None = None
     todos: tuple[Todo, ...] = ()
     tokens: int = 0
-    """What it took of the conversation, before anything was cut."""
+    """This is what it took of the conversation, before anything was cut."""
     at: float | None = None
 
 
 class Reported:
-    """What the agent last said about itself."""
+    """Holds what the agent last said about itself."""
 
     def __init__(self) -> None:
         self.context_tokens: int | None = None
@@ -60,7 +60,7 @@ def message(kind: TurnKind, text: str) -> list[Turn]:
 
 
 def todos_after(todos: list[Todo], turn: Turn) -> list[Todo]:
-    """The agent's list once `turn` has happened."""
+    """Returns the agent's list once `turn` has happened."""
     if turn.kind == "todos":
         return [todo for todo in todos if todo.id] + list(turn.todos)
     for change in turn.todos:

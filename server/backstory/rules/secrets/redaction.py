@@ -22,7 +22,7 @@ _LONGEST_KEY = 20_000
 
 
 def redact(text: str, extra_patterns: Sequence[str] = ()) -> str:
-    """`text` with each secret replaced by a mark, and as many lines as before."""
+    """Returns `text` with each secret replaced by a mark, and as many lines as before."""
     # Removing one secret can uncover its neighbour; real text settles in one round.
     for _ in range(4):
         spans = [*_secrets(text), *_extra_matches(text, extra_patterns)]
@@ -58,7 +58,7 @@ def _private_passages(text: str) -> Iterator[Span]:
 
 
 def _is_mention(tag: re.Match[str]) -> bool:
-    """The tag quoted as code, or a type such as `PKey<Private>`."""
+    """The tag may be quoted as code, or be a type such as `PKey<Private>`."""
     before, after = tag.string[tag.start() - 1 : tag.start()], tag.string[tag.end() : tag.end() + 1]
     return before == after == "`" or (before.isalnum() and tag[0] == "<Private>")
 

@@ -1,15 +1,15 @@
-"""Credentials that their own format gives away.
+"""Lists credentials that their own format gives away.
 
 A row is the lower-case clues, one of which a text must hold before the pattern is even compiled, and the
-pattern. Where it has a group, only that is secret. A run that can still fail at its end is bounded or
-starts only once per word, which keeps matching linear.
+pattern. Where it has a group, only that is secret. A run that can still fail at its end is bounded or starts
+only once per word, which keeps matching linear.
 """
 
 _ALNUM = "[A-Za-z0-9]"
 _URL_SAFE = "[A-Za-z0-9_-]"
 _BASE64 = "[A-Za-z0-9+/=]"
 _HEX = "[0-9a-fA-F]"
-# Tells a random run from a long name with the same prefix, such as `sk-learn-pipeline-examples`.
+# This tells a random run from a long name with its prefix, such as `sk-learn-pipeline-examples`.
 _RANDOM = f"(?={_URL_SAFE}{{0,60}}?(?:[A-Z][a-z0-9]?[A-Z0-9]|[0-9][a-z]{{1,3}}[0-9]|{_ALNUM}{{20}}))"
 
 TOKENS: dict[str, tuple[str, str]] = {

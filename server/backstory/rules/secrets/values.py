@@ -1,4 +1,4 @@
-"""Secrets that only their surroundings give away: a name, a flag, a header, a URL or a sentence."""
+"""Finds secrets that only their surroundings give away: a name, a flag, a header, a URL or a sentence."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ _KEY = (
 _NAME = rf"(?P<name>{_PASSWORD}|{_KEY})(?:[_-]?(?:base|value|data|prod|dev|live|test|\d{{1,2}}))?"
 _NAME_CLUES = "pass pw secret token credential auth key"
 
-# Words that stand where a value would, in code and in prose.
+# These words stand where a value would, in code and in prose.
 _NOT_VALUES = frozenset(
     """a an and any are as auto bool boolean bytes char default disabled empty enabled error expired false
     field file for from hashed in include incorrect input inherit int integer invalid is missing new nil no
@@ -82,7 +82,7 @@ def _is_quoted(match: re.Match[str]) -> bool:
 
 
 def _looks_random(value: str, shortest: int) -> bool:
-    """Unlike a word, a name or a path."""
+    """Tells whether it is unlike a word, a name or a path."""
     if len(value) < shortest or " " in value or re.match(r"[.~]{0,2}/[a-z_.-]{2,}/[a-z]{2}|\w+://", value):
         return False
     has_digit = re.search(r"\d", value) is not None
@@ -94,7 +94,7 @@ def _has_symbol(value: str) -> bool:
 
 
 def _is_code(value: str) -> bool:
-    """A call, an index, a generic type or an attribute."""
+    """Tells whether it is a call, an index, a generic type or an attribute."""
     head = re.match(_EXPRESSION, value)
     if head is None:
         return False
@@ -106,7 +106,7 @@ def _is_code(value: str) -> bool:
 
 
 def _repeats_name(value: str) -> bool:
-    """A variable, a label or a message about the secret, such as `new_password`."""
+    """Tells whether it is a variable, a label or a message about the secret, such as `new_password`."""
     return not re.search(r"[\d!@#]", value) and bool(re.search("(?i)pass|pwd|secret|token|key|auth", value))
 
 
@@ -124,7 +124,7 @@ def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
     if name.lower() == "_key":
         return _looks_random(value, 16) and not re.search(r"(?i)(public|cache|primary|sort)$", before)
     if name.isupper() and sign == "=" and (before[-1:] == "_" or not is_short):
-        return len(value) > 3 or not value.isdigit()  # An environment variable.
+        return len(value) > 3 or not value.isdigit()  # It is an environment variable.
     if is_password and (not is_short or before[-1:] == "_"):
         return _is_password(match, value)
     if is_password:

@@ -29,14 +29,14 @@ class _Rewrite(NamedTuple):
     file: HostFile
     text: str
     existing: list[str]
-    """The folders, file and keys that were there before Backstory, which disconnecting must leave."""
+    """Disconnecting must leave these folders, file and keys, which were there before Backstory."""
 
 
 class Connection(NamedTuple):
     installed: bool
     connected: bool
     program: str = ""
-    """What the host starts as Backstory."""
+    """This is what the host starts as Backstory."""
 
 
 def connect(memory: Memory, host: str, project: bool = False) -> Json:
@@ -145,7 +145,7 @@ def _existing(memory: Memory, file: HostFile, wiring: Wiring) -> list[str]:
 
 
 def _apply(memory: Memory, rewrites: list[_Rewrite], project: bool) -> list[Json]:
-    """All of them or none."""
+    """Writes all of the files or none."""
     done: list[_Rewrite] = []
     try:
         for rewrite in rewrites:
@@ -174,7 +174,7 @@ def _diff(memory: Memory, rewrite: _Rewrite) -> str:
 
 
 def _claude_folders(setup: Setup) -> dict[str, str]:
-    """From the user's own settings only: a repository may not choose where Backstory writes."""
+    """Reads only the user's own settings, since a repository may not choose where Backstory writes."""
     folder, moved_to = settings_folder("claude", setup), ""
     with suppress(ValueError):
         settings = mapping(jsonc.loads(files.read_text(folder / "settings.json")))

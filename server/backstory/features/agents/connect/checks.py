@@ -1,4 +1,4 @@
-"""For `doctor`: whether each agent is connected, and whether its hooks really fire."""
+"""Tells `doctor` whether each agent is connected, and whether its hooks really fire."""
 
 from backstory.errors import BackstoryError
 from backstory.features.agents.connect import config_files, connection

@@ -1,8 +1,6 @@
-"""Adds Backstory's entries to a host's configuration and takes them out again, and touches nothing else.
+"""Reads and writes a host's configuration files, and changes only Backstory's entries in them.
 
-Each function raises ValueError for a text that it cannot read.
-
-The agents' own configuration files, and how an agent can start this installation.
+A function that is given a text which it cannot read raises ValueError.
 """
 
 import os
@@ -39,7 +37,7 @@ def is_wired(text: str, wiring: Wiring) -> bool:
 
 
 def program(text: str, wiring: Wiring) -> str:
-    """The executable that the file's server entry starts, if it has one."""
+    """Returns the executable that the file's server entry starts, if it has one."""
     if not wiring.server:
         return ""
     command = _part(_part(_read(text, wiring), wiring.servers_key, dict), SERVER, dict).get("command")
@@ -47,7 +45,7 @@ def program(text: str, wiring: Wiring) -> str:
 
 
 def containers(text: str, wiring: Wiring) -> list[str]:
-    """Those of the keys that `wire` would create which are there already, and so must outlast `unwire`."""
+    """Lists the keys that `wire` would create but that are there already, and so must outlast `unwire`."""
     if wiring.script is not None:
         return []
     settings = _read(text, wiring)
@@ -120,7 +118,7 @@ def _wire_hooks(text: str, wiring: Wiring) -> str:
 
 def _remove_hooks(text: str, wiring: Wiring, keep: Collection[str]) -> str:
     found = _our_hooks(_part(_read(text, wiring), "hooks", dict))
-    # From the back, so that the indexes of the rest hold.
+    # They go from the back, so that the indexes of the rest hold.
     for keys in reversed(found):
         text = jsonc.remove(text, ("hooks", *keys))
     hooks = _part(_read(text, wiring), "hooks", dict)
@@ -131,7 +129,7 @@ def _remove_hooks(text: str, wiring: Wiring, keep: Collection[str]) -> str:
 
 
 def _our_hooks(hooks: Json) -> list[tuple[Any, ...]]:
-    """The keys of each entry of ours: a whole group, or our handler alone where others share its group."""
+    """Finds the keys of our entries: a whole group, or only our handler where others share the group."""
     found: list[tuple[Any, ...]] = []
     for event, entries in hooks.items():
         for index, entry in enumerate(entries if isinstance(entries, list) else []):
@@ -164,7 +162,7 @@ def _wire_toml(text: str, wiring: Wiring) -> str:
 
 
 def _unwire_toml(text: str, wiring: Wiring) -> str:
-    """By lines where it can, since tomlkit drops the comments that follow a table along with it."""
+    """Works by lines where it can, since tomlkit drops the comments that follow a table along with it."""
     expected = _read(text, wiring)
     del expected[wiring.servers_key][SERVER]
     block = rf"(?m)(?:\r?\n)?^\[{wiring.servers_key}\.{SERVER}(?:\..*)?\]\r?\n(?:[\w\"].*\n?)*"
@@ -255,7 +253,7 @@ def read(path: Path) -> HostFile:
 
 
 def own_command() -> list[str]:
-    """An absolute path, as agents started from a desktop lack the shell's PATH.
+    """Returns an absolute path, as agents started from a desktop lack the shell's PATH.
 
     Links stay unresolved: the one that pipx, uv or Homebrew puts on PATH outlasts what it points to.
     """

@@ -1,4 +1,4 @@
-"""What each host needs in its configuration, and where that lives."""
+"""Says what each host needs in its configuration, and where that lives."""
 
 import json
 import re
@@ -19,9 +19,9 @@ class Host(NamedTuple):
     name: str
     program: str
     folder: str
-    """Its settings, under the home folder."""
+    """This holds its settings, under the home folder."""
     variable: str = ""
-    """The environment variable that moves that folder."""
+    """This is the environment variable that moves that folder."""
     hint: str = "Start a new session to load the memory."
 
 
@@ -42,26 +42,26 @@ HOSTS = {
 
 
 class Wiring(NamedTuple):
-    """Backstory's part of one configuration file."""
+    """Describes Backstory's part of one configuration file."""
 
     path: Path
     hooks: Mapping[str, Json] = {}
-    """The entry to add to each event's list under `hooks`."""
+    """This is the entry to add to each event's list under `hooks`."""
     servers_key: str = ""
     server: Json | None = None
     versioned: bool = False
     """The host rejects the file unless it says `"version": 1`."""
     script: str | None = None
-    """The whole file, where it is Backstory's own."""
+    """This is the whole file, where it is Backstory's own."""
 
 
 class Setup(NamedTuple):
     command: Sequence[str]
-    """How to start Backstory."""
+    """This says how to start Backstory."""
     home: Path
     environment: Mapping[str, str]
     root: Path | None = None
-    """The project to wire up, in place of the user's own settings."""
+    """This is the project to wire up, in place of the user's own settings."""
     windows: bool = False
 
 
@@ -81,7 +81,7 @@ def wirings(host: str, setup: Setup, plugin: str) -> list[Wiring]:
 
 
 def is_our_hook(handler: Any) -> bool:
-    """Whether an entry runs `backstory hook`, wherever that was installed."""
+    """Tells whether an entry runs `backstory hook`, wherever that was installed."""
     command = handler.get("command") if isinstance(handler, dict) else None
     ours = rf"(?i)(?:^|[\s/\\'\"])backstory(?:\.exe)?['\"]? hook (?:{'|'.join(HOSTS)})(?:; exit 0)?$"
     return isinstance(command, str) and re.search(ours, command) is not None

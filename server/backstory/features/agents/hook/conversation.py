@@ -1,7 +1,4 @@
-"""What Backstory keeps about one conversation between its hooks.
-
-The answer to one hook, which never outgrows what the host delivers whole.
-"""
+"""Keeps what one conversation has reported and been told, and builds the reply to its next hook."""
 
 from binascii import crc32
 from collections.abc import Collection, Iterable, Iterator
@@ -21,25 +18,25 @@ _MOST_REMEMBERED = 500
 class Conversation:
     def __init__(self) -> None:
         self.hooks: list[tuple[str, float, int, str]] = []
-        """The key, time, digest and configuration of the last few, to know one that comes twice."""
+        """This holds the key, time, digest and configuration of the last few hooks, to spot a repeat."""
         self.messages: list[int] = []
-        """Digests of the messages that are stored, which the transcript will repeat."""
+        """This holds digests of the messages that are stored, which the transcript will repeat."""
         self.has_tool_hooks = False
         self.offset = 0
         self.followed = 0.0
-        """When the transcript was last read."""
+        """This is when the transcript was last read."""
         self.tokens = 0
-        """Of conversation that no usage event has counted yet."""
+        """This counts the conversation that no usage event has counted yet."""
         self.window = 0
         self.passed: list[int] = []
-        """The thresholds that the agent's context is now past."""
+        """These are the thresholds that the agent's context is now past."""
         self.closes_at_stop = False
         self.shown: list[str] = []
-        """The notes in the context of the agent and of each subagent."""
+        """These are the notes in the context of the agent and of each subagent."""
         self.told = 0.0
-        """When the agent was last brought up to date."""
+        """This is when the agent was last brought up to date."""
         self.owed: list[str] = []
-        """Moments at which the host could not hear the answer."""
+        """These are the moments at which the host could not hear the answer."""
 
 
 def load(memory: Memory) -> Conversation:
@@ -50,7 +47,7 @@ def load(memory: Memory) -> Conversation:
 
 @contextmanager
 def changing(memory: Memory, hook: Hook, captured: float = 0, delivered: float = 0) -> Iterator[Conversation]:
-    """In one transaction, since an agent runs several tools, and so several hooks, at once."""
+    """Uses one transaction, since an agent runs several tools, and so several hooks, at once."""
     with memory.store.transaction():
         known = load(memory)
         yield known
@@ -74,7 +71,7 @@ class Reply:
         self.blocks: list[str] = []
         self.shown: list[str] = []
         self.told = 0.0
-        """When this reply brought the agent up to date, if it did."""
+        """This is when this reply brought the agent up to date, if it did."""
         self.is_settled = False
         """The hook's event is stored, or need not be."""
 

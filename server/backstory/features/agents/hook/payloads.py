@@ -1,4 +1,4 @@
-"""Each host's hook payload as one `Hook`, and Backstory's answer in the shape that the host reads."""
+"""Reads each host's payload as one `Hook`, and gives an answer the shape that the host reads."""
 
 import json
 from typing import Any, Literal, NamedTuple
@@ -12,7 +12,7 @@ HookMoment = Literal["start", "prompt", "before_tool", "after_tool", "stop", "co
 # Claude Code and Codex cut what is longer.
 REPLY_BYTES = 10_000
 
-# By lower-case event name. No name means one thing to one host and another to the next.
+# The keys are lower-case event names. No name means one thing to one host and another to the next.
 _EVENTS: dict[HookMoment, str] = {
     "start": "sessionstart subagentstart session.created experimental.chat.system.transform",
     "prompt": "userpromptsubmit userpromptsubmitted beforesubmitprompt beforeagent chat.message",
@@ -23,7 +23,7 @@ _EVENTS: dict[HookMoment, str] = {
     "compacted": "session.compacted",
     "end": "sessionend dispose",
 }
-# The events whose answer reaches the model.
+# The answer to these events reaches the model.
 _HEARD = {
     "claude": "sessionstart subagentstart userpromptsubmit posttooluse posttoolusefailure precompact",
     "codex": "sessionstart subagentstart userpromptsubmit posttooluse",
@@ -44,20 +44,20 @@ class Hook(NamedTuple):
     session: str
     directory: str
     launched_in: str = ""
-    """The project's root, where nothing else marks one."""
+    """This is the project's root, where nothing else marks one."""
     key: str = ""
-    """Tells this run of the hook from any other."""
+    """This tells this run of the hook from any other."""
     via: str = ""
-    """The host whose configuration ran the hook. Cursor and Copilot also run Claude Code's."""
+    """This is the host whose configuration ran the hook. Cursor and Copilot also run Claude Code's."""
     subagent: str = ""
     transcript: str = ""
     text: str = ""
-    """The prompt, or at a stop the agent's last message."""
+    """This is the prompt, or at a stop the agent's last message."""
     tool: ToolUse = ToolUse()
     tokens: int = 0
     window: int = 0
     messages: Any = None
-    """OpenCode's conversation, which has no file."""
+    """This is OpenCode's conversation, which has no file."""
 
     @property
     def conversation(self) -> str:
@@ -69,7 +69,7 @@ class Hook(NamedTuple):
 
 
 def read(via: str, payload: Json, key: str) -> Hook | None:
-    """None for an event that Backstory has no use for."""
+    """Returns None for an event that Backstory has no use for."""
     host = _host(via, payload)
     if host == "opencode" and "input" in payload:
         payload = _from_opencode(payload)
@@ -111,7 +111,7 @@ def reply(hook: Hook, text: str) -> str:
 
 
 def room(hook: Hook) -> int:
-    """How much text fits in a reply, as `context.size` measures it."""
+    """Returns how much text fits in a reply, as `agent_text.size` measures it."""
     return (REPLY_BYTES - 200) // (2 if hook.host == "copilot" else 1)
 
 

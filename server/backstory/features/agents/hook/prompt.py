@@ -1,4 +1,4 @@
-"""What an agent hears with a prompt. Nothing at all, unless memory has something to add."""
+"""Chooses what an agent hears with a prompt: nothing at all, unless memory has something to add."""
 
 from contextlib import suppress
 
@@ -55,7 +55,7 @@ def _answer_question(memory: Memory, reply: Reply, topic: str) -> None:
 
 
 def _add_news(memory: Memory, reply: Reply, known: Conversation) -> None:
-    """What the developer and other agents wrote, in working memory or anywhere else."""
+    """Adds what the developer and other agents wrote, in working memory or anywhere else."""
     with suppress(StoreError):
         if working_memory.needs_attention(memory):
             working_memory.refresh(memory)

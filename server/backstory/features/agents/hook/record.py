@@ -1,7 +1,4 @@
-"""Stores what one hook reports: all of it or, when the store fails, none.
-
-An agent's tool calls, as the same events that an editor sends.
-"""
+"""Stores what one hook reports, as the same events that an editor sends: all of it, or none."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -114,7 +111,7 @@ class Receipt(NamedTuple):
 
 
 def capture(memory: Memory, hook: Hook, at: float) -> list[Receipt] | None:
-    """A receipt for each request to remember; None if this hook was stored before."""
+    """Returns a receipt for each request to remember, or None if this hook was stored before."""
     if hook.moment in ("stop", "compacting", "end") and not hook.subagent:
         from backstory.features.agents.hook.transcript import follow
 
@@ -134,7 +131,7 @@ def capture(memory: Memory, hook: Hook, at: float) -> list[Receipt] | None:
 
 
 def _came_before(known: Conversation, hook: Hook, at: float) -> bool:
-    """From the spool, after it was stored just too late; or through a second host's configuration."""
+    """A hook can come again from the spool, or through a second host's configuration."""
     mark = digest(f"{hook.moment} {hook.subagent} {hook.tool.id} {hook.tool.command[:500]} {hook.text[:500]}")
     for key, earlier, earlier_mark, via in known.hooks:
         is_twin = via != hook.via and earlier_mark == mark and abs(at - earlier) < _TWIN_SECONDS
@@ -166,7 +163,7 @@ def _mark_turn(memory: Memory, hook: Hook, known: Conversation, at: float) -> No
 def _requests(memory: Memory, prompt: str, at: float) -> list[Receipt]:
     from backstory.rules import prompts
 
-    # Redacted first, so that a request cannot take its words out of a private passage.
+    # It is redacted first, so that a request cannot take its words out of a private passage.
     kept = prompts.to_remember(memory.store.redact(prompt)) if prompts.to_remember(prompt) else []
     if kept or prompts.is_emphatic(prompt):
         tracking.record(memory, "trigger", {"name": "remember"}, at=at)

@@ -1,4 +1,4 @@
-"""One hook from end to end: store what it reports, act on that, and answer.
+"""Handles one hook from end to end: it stores what the hook reports, acts on that, and answers.
 
 Agents wait for every tool call's hook, so each moment imports only what it needs.
 """
@@ -54,7 +54,7 @@ def _completed(hook: Hook) -> Hook:
 
 
 def _store(memory: Memory, reply: Reply, at: float) -> bool:
-    """False if the same event has come through another host's configuration."""
+    """Returns False if the same event has come through another host's configuration."""
     if spool_folder.waiting(memory.home, memory.checkout.root):
         from backstory.features.agents.hook import spool
 

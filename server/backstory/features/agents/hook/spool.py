@@ -54,7 +54,7 @@ def _tool_json(hook: Hook, root: Path, private_files: list[str]) -> Json:
         return is_private(files.relative(root, Path(hook.directory, path)) or path, private_files)
 
     tool = hook.tool
-    # Each hunk as one text, in which a secret that spans lines can be seen.
+    # Each hunk becomes one text, in which a secret that spans lines can be seen.
     changes = [
         [path, action, [] if is_secret(path) else [[start, _cut("\n".join(lines))] for start, lines in hunks]]
         for path, action, hunks in tool.changes

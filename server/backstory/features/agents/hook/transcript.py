@@ -1,4 +1,4 @@
-"""Hooks are triggers and the transcript is the truth: reads on from where the last hook stopped."""
+"""Reads the transcript on from where the last hook stopped, since hooks do not report everything."""
 
 from pathlib import Path
 
@@ -69,7 +69,7 @@ def _record(memory: Memory, hook: Hook, known: Conversation, turn: Turn) -> None
 
 
 def _record_usage(memory: Memory, hook: Hook, known: Conversation, reading: Reading) -> int:
-    """How full the window is, if it has just passed the share that deserves a warning; else 0."""
+    """Records how full the window is if it has just passed the share that deserves a warning, or else 0."""
     limits, crossed, percent = memory.settings.window, [], 0
     if used := hook.tokens or reading.context_tokens:
         percent = 100 * used // (reading.window or hook.window or known.window or limits.tokens)

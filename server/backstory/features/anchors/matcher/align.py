@@ -1,10 +1,6 @@
-"""Lines up the rows that an anchor remembers with the rows of a file.
+"""Lines up the rows that an anchor remembers with a file's rows, to find spans that could be its code.
 
 Remembered rows are numbered from the first row of the anchor's own code, so those above it are negative.
-
-How well an anchor's old neighbours vouch for a place.
-
-The stretches of a file that could be an anchor's code.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,11 +23,11 @@ class Pair(NamedTuple):
     new: int
     old: int
     weight: float
-    """How much the pair proves, up to 1 for a long line that occurs once."""
+    """This is how much the pair proves, up to 1 for a long line that occurs once."""
 
 
 def equal_pairs(sketch: Sketch, source: Source) -> list[Pair]:
-    """Rare rows that are unchanged, with the common ones (`}`, `else:`) that touch them."""
+    """Pairs rare rows that are unchanged, with the common ones (`}`, `else:`) that touch them."""
     marks = dict(enumerate(sketch.above + sketch.own + sketch.below, -len(sketch.above)))
     found: dict[tuple[int, int], Pair] = {}
 
@@ -52,7 +48,7 @@ def equal_pairs(sketch: Sketch, source: Source) -> list[Pair]:
 
 
 def similar_pairs(own_words: Sequence[Words], settled: set[int], source: Source) -> Iterator[Pair]:
-    """For each row that is not `settled`, the rows most like it among those that share a rare word."""
+    """Pairs each row that is not `settled` with the rows most like it among those that share a rare word."""
     index = source.rows_by_word
     unsettled = [old for old in range(len(own_words)) if old not in settled]
     for old in unsettled[:: 1 + len(unsettled) // _MOST_SIMILAR_ROWS]:
@@ -66,7 +62,9 @@ def similar_pairs(own_words: Sequence[Words], settled: set[int], source: Source)
 
 
 def chains(pairs: list[Pair]) -> list[list[Pair]]:
-    """Runs of pairs in the same order on both sides, the most convincing first. They share no pair."""
+    """Returns runs of pairs in the same order on both sides, the most convincing first. They share
+    no pair.
+    """
     pairs = sorted(pairs)
     scores, links = _best_predecessors(pairs)
     used: set[int] = set()
@@ -84,7 +82,7 @@ def chains(pairs: list[Pair]) -> list[list[Pair]]:
 
 
 def _best_predecessors(pairs: list[Pair]) -> tuple[list[float], list[int]]:
-    """For each pair, the score of the best chain that ends with it, and the pair before it there or -1."""
+    """Gives each pair the score of the best chain that ends with it, and the pair before it there or -1."""
     scores: list[float] = []
     links: list[int] = []
     for position, (new, old, weight) in enumerate(pairs):
@@ -116,7 +114,7 @@ _LOOK_AHEAD = 12
 
 
 class Side:
-    """The neighbours on one side, counted outwards. Each adds its weight to the nearer ones."""
+    """Holds the neighbours on one side, counted outwards. Each adds its weight to the nearer ones."""
 
     def __init__(self, pairs: list[Pair]) -> None:
         self._worth: list[tuple[int, int, float]] = []
@@ -124,7 +122,7 @@ class Side:
             self._worth.append((new, old, weight + _FADE * self._best(new + 1, old + 1, -_LOOK_AHEAD)))
 
     def support(self, row: int) -> float:
-        """For a place whose first row beyond it is `row`. 0 is none; 1 takes about three unique lines."""
+        """Scores a place whose first row beyond it is `row`. 0 is none; 1 takes about three unique lines."""
         return log1p(self._best(row, 0, 0))
 
     def _best(self, row: int, neighbour: int, since: int) -> float:
@@ -139,7 +137,7 @@ class Side:
 
 
 def _kept(removed: int, added: int) -> float:
-    """How much of a neighbour's word still counts across rows that were removed or added in between."""
+    """Says how much of a neighbour's word still counts across rows that were removed or added in between."""
     return 0.85 ** min(removed, added) / (1 + 0.6 * abs(added - removed))
 
 
@@ -165,7 +163,10 @@ _TELLING_NEIGHBOURS = 0.3
 
 
 def rewrites(target: Target, source: Source, equal: list[Pair]) -> set[range]:
-    """Where the code would be if it had been edited. What was whole statements may have grown or shrunk."""
+    """Finds where the code would be if it had been edited.
+
+    What was whole statements may have grown or shrunk.
+    """
     spans = set(filter(None, _along_chains(target, source, equal)))
     count = target.sketch.statements
     starts = {rows.start for rows in spans} if count else set()
@@ -202,7 +203,9 @@ def _around(
 
 
 def _reach(target: Target, source: Source, lost: range, room: range, *, fenced: bool) -> int:
-    """How many rows of `room` stand for the `lost` ones. A fence is the old neighbour at its far end."""
+    """Counts how many rows of `room` stand for the `lost` ones. A fence is the old neighbour at its
+    far end.
+    """
     if not lost or (fenced and len(room) <= len(lost)):
         return min(len(lost), len(room))
     if not target.words:
@@ -236,7 +239,7 @@ def _between(target: Target, source: Source, before: Pair | None, after: Pair | 
 
 
 def _best_prefix(source: Source, wanted: Words, rows: range) -> tuple[float, int]:
-    """How many of the first `rows` are most like the wanted words, and how alike they are."""
+    """Returns how many of the first `rows` are most like the wanted words, and how alike they are."""
     best, best_count = 0.0, 0
     seen: Words = frozenset()
     total, shared = source.weigh(wanted), 0.0

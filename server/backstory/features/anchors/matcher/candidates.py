@@ -1,7 +1,4 @@
-"""The places in a file where an anchor's code could be, each with the evidence for it.
-
-How alike some rows are to an anchor's code, from 0 to 1.
-"""
+"""Finds the places in a file where an anchor's code could be, each with the evidence for it."""
 
 import re
 from typing import NamedTuple
@@ -35,7 +32,7 @@ def overall(target: Target, source: Source, rows: range) -> float:
 
 
 def opening(target: Target, source: Source, row: int, otherwise: float) -> float:
-    """Of the first row. One like `try:` names nothing, and says no more than the rest."""
+    """Compares the first row. One like `try:` names nothing, and says no more than the rest."""
     if not target.rows:
         alike = 1.0 if target.opens(source, row) else otherwise * (0.7 if target.size > 1 else 1)
     else:
@@ -47,7 +44,7 @@ def opening(target: Target, source: Source, row: int, otherwise: float) -> float
 
 
 def same_code(target: Target, source: Source, rows: range) -> range | None:
-    """`rows`, with the bare brackets around them that it takes to make the confirmed code."""
+    """Returns `rows`, with the bare brackets around them that it takes to make the confirmed code."""
     starts, stops = [rows.start], [rows.stop]
     while len(starts) < 3 and starts[-1] > 0 and not source.bare[starts[-1] - 1]:
         starts.append(starts[-1] - 1)
@@ -79,17 +76,19 @@ class Candidate(NamedTuple):
     """The code is unchanged, layout aside."""
     likeness: float
     opening_likeness: float
-    """Of the first row, which names a definition."""
+    """This is the likeness of the first row, which names a definition."""
     support: float
-    """What the old neighbours say for it."""
+    """This is what the old neighbours say for it."""
     fences: int
-    """On how many sides the very next row is the old neighbour."""
+    """This says on how many sides the very next row is the old neighbour."""
     vacancy: float
-    """How much more the neighbours say for a spot where they have closed ranks, as over deleted code."""
+    """The neighbours say this much more for a spot where they have closed ranks, as over deleted code."""
     borrowed: float
-    """The share of its text that the anchor knew as other code: neighbours, or a mere few common rows."""
+    """This is the share of its text that the anchor knew as other code: neighbours, or a mere few common
+    rows.
+    """
     scope: int
-    """1 inside the old function or class, below 0 outside it, 0 where that is unknown."""
+    """This is 1 inside the old function or class, below 0 outside it, 0 where that is unknown."""
     is_ragged: bool
     """It is cut off otherwise than the code was: not as many whole statements, or else fewer rows."""
     is_same_copy: bool
@@ -99,7 +98,7 @@ class Candidate(NamedTuple):
 
 
 class Search:
-    """One anchor in one file."""
+    """Looks for one anchor in one file."""
 
     def __init__(self, target: Target, source: Source) -> None:
         self._target, self._source = target, source

@@ -1,11 +1,10 @@
-"""Decides where an anchor's code is. In doubt it is nowhere: the wrong code is worse than none.
+"""Decides where an anchor's code is, in its own file first and then wherever it may have moved.
 
-The look-alikes that existed when an anchor was made, which must never pass for its code.
+In doubt it is nowhere, since the wrong code is worse than none.
 
-Each is 16 bits of a hash, then 8 of the score that it had. One in the anchor's own file is known by its
-text, and one in another file by that file's path.
-
-Looks for an anchor's code across a project: in its own file first, then wherever it may have moved.
+Rivals are the look-alikes that existed when the anchor was made, and must never pass for its code. Each is 16
+bits of a hash, then 8 of the score that it had. One in the anchor's own file is known by its text, and one in
+another file by that file's path.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,15 +22,19 @@ _INSIDE = b"\n"
 
 
 def name_of(target: Target, source: Source, candidate: Candidate) -> bytes:
-    """Its first row, so that a look-alike is still known once edited, unless the code itself opens so."""
+    """Uses its first row, so that a look-alike is still known once edited, unless the code itself
+    opens so.
+    """
     rows = candidate.rows
     text = source.text(rows) if target.opens(source, rows.start) else source.bare[rows.start]
     return _INSIDE * (candidate.scope > 0) + text
 
 
 def to_beat(target: Target, path: str, source: Source, candidate: Candidate) -> int:
-    """The best score of the look-alikes that this could be. One in the code's own function can be no twin
-    from elsewhere."""
+    """Returns the best score of the look-alikes that this could be.
+
+    One in the code's own function can be no twin from elsewhere.
+    """
     name = name_of(target, source, candidate)
     keys = {_key(name), _key(_INSIDE + name), _key(path.encode(errors="replace"))}
     return _WEAKEST + max((entry & 0xFF for entry in target.sketch.rivals if entry >> 8 in keys), default=0)
@@ -61,7 +64,7 @@ class Match(NamedTuple):
 
 
 def locate(target: Target, path: str, source: Source) -> Match | None:
-    """The anchor's code in this file, which need not be the one that it was confirmed in."""
+    """Finds the anchor's code in this file, which need not be the one that it was confirmed in."""
     if path == target.anchor.path and (rows := _undisturbed(target, source)):
         return Match(_SURE, Place(path, *source.lines_of(rows), "fresh"))
 
@@ -82,7 +85,7 @@ def locate(target: Target, path: str, source: Source) -> Match | None:
 
 
 def choose(matches: Iterable[Match | None]) -> Match | None:
-    """The best of several files' matches, unless another is as good."""
+    """Returns the best of several files' matches, unless another is as good."""
     ranked = sorted(filter(None, matches), reverse=True)
     if not ranked or (len(ranked) > 1 and ranked[0].score - ranked[1].score < _MARGIN):
         return None
@@ -90,7 +93,7 @@ def choose(matches: Iterable[Match | None]) -> Match | None:
 
 
 def scored(target: Target, path: str, source: Source) -> list[tuple[int, Candidate]]:
-    """The file's candidates with their scores, the best first."""
+    """Lists the file's candidates with their scores, the best first."""
     if not (target.size and source.rows):
         return []
     search, is_home = Search(target, source), path == target.anchor.path
@@ -103,7 +106,7 @@ def scored(target: Target, path: str, source: Source) -> list[tuple[int, Candida
 
 
 def _score(target: Target, candidate: Candidate, *, is_home: bool) -> int:
-    """About ten times the log of the odds that this is the code: above 0 it more likely is than not.
+    """Returns about ten times the log of the odds that this is the code: above 0 it more likely is than not.
 
     The weights come from a fit to real histories, with the true code also cut out or swapped for other code.
     """
@@ -132,7 +135,7 @@ def _score(target: Target, candidate: Candidate, *, is_home: bool) -> int:
 
 
 def _undisturbed(target: Target, source: Source) -> range | None:
-    """The old lines, if they and all the remembered neighbours are just as they were."""
+    """Returns the old lines, if they and all the remembered neighbours are just as they were."""
     sketch = target.sketch
     rows = source.rows_of(target.anchor.start_line, target.anchor.end_line)
     above = source.hashes[max(0, rows.start - len(sketch.above)) : rows.start]
@@ -147,7 +150,7 @@ def _is_as_good(best: Candidate, other: Candidate) -> bool:
 
 
 Reader = Callable[[str], Source]
-"""Gives a file by its path. One that is missing is empty."""
+"""This gives a file by its path. One that is missing is empty."""
 
 _MOST_SEARCHED_FILES = 3000
 _FAMILIES = {
@@ -169,7 +172,9 @@ def follow(target: Target, read: Reader, list_paths: Callable[[], Iterable[str]]
 
 
 def likely_files(target: Target, read: Reader, paths: Iterable[str]) -> Iterator[str]:
-    """Other files of the same type or name that share telling lines with the anchor, the nearest first."""
+    """Lists other files of the same type or name that share telling lines with the anchor, the
+    nearest first.
+    """
     home = target.anchor.path
     stem, suffix = _name_parts(home)
     named = ((path, *_name_parts(path)) for path in paths if path != home)
@@ -179,13 +184,13 @@ def likely_files(target: Target, read: Reader, paths: Iterable[str]) -> Iterator
 
 
 def _name_parts(path: str) -> tuple[str, str]:
-    """The stem, and a suffix that is the same for all of a family of languages."""
+    """Returns the stem, and a suffix that is the same for all of a family of languages."""
     stem, dot, suffix = path.lower().rpartition("/")[2].rpartition(".")
     return (stem, _FAMILIES.get(suffix, suffix)) if dot else (suffix, "")
 
 
 def shared_start(one: Iterable[str], other: Iterable[str]) -> int:
-    """How many lines or characters the two begin with in common."""
+    """Counts how many lines or characters the two begin with in common."""
     count = 0
     for mine, theirs in zip(one, other, strict=False):
         if mine != theirs:

@@ -1,7 +1,4 @@
-"""What an anchor keeps besides its code, and how that is written down. It holds hashes and no text.
-
-An anchor, ready to be looked for.
-"""
+"""Writes down what an anchor keeps besides its code, as hashes only, and reads it back for a search."""
 
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable
@@ -13,7 +10,7 @@ from backstory.features.anchors.matcher.tokens import Words, digest, short_hash,
 from backstory.model import Anchor
 
 UNKNOWN = -2
-"""Stands for the marks in the middle of a long region, which are not kept."""
+"""This stands for the marks in the middle of a long region, which are not kept."""
 
 _VERSION = "a1"
 _NUMBERS = 8
@@ -29,22 +26,22 @@ class Sketch(NamedTuple):
     """A mark is a row's short hash, then one bit that is set if the file had that row more than once."""
 
     length: int
-    """Of the bare text, which `run` is the short hash of."""
+    """This is the length of the bare text, which `run` is the short hash of."""
     run: int
     digest: int
     vocabulary: int
     statements: int
-    """How many whole statements the code is, or 0."""
+    """This is how many whole statements the code is, or 0."""
     copies: int
-    """How often the file had this very text, and which of those the anchor is on."""
+    """This says how often the file had this very text, and which of those the anchor is on."""
     copy: int
     above: tuple[int, ...]
     own: tuple[int, ...]
     below: tuple[int, ...]
     headers: tuple[int, ...]
-    """The names of the innermost blocks that hold it, such as its function and class."""
+    """These are the names of the innermost blocks that hold it, such as its function and class."""
     rivals: tuple[int, ...] = ()
-    """What looked like the code already: see `rivals.py`."""
+    """This is what looked like the code already. `match.py` describes the format."""
 
 
 def draw(source: Source, rows: range) -> Sketch:
@@ -92,7 +89,9 @@ def encode(sketch: Sketch, own_rows: int = _OWN_ROWS) -> str:
 
 
 def portable(anchor: Anchor) -> str:
-    """Surroundings as one word of at most about 200 characters, by which another clone finds the code."""
+    """Writes surroundings as one word of at most about 200 characters, by which another clone finds
+    the code.
+    """
     sketch = sketch_of(anchor)
     context = max(_PORTABLE_CONTEXT_ROWS, (_PORTABLE_ROWS - len(sketch.own)) // 2)
     shorter = sketch._replace(
@@ -138,7 +137,7 @@ class Target:
 
     @cached_property
     def rows(self) -> list[str]:
-        """None where the code was not kept, or redaction took lines out of it."""
+        """Returns None where the code was not kept, or redaction took lines out of it."""
         rows = [line for line in self.anchor.code.split("\n") if line.strip()]
         return rows if len(rows) == self.size else []
 
@@ -156,7 +155,7 @@ class Target:
 
     @cached_property
     def common_hashes(self) -> set[int]:
-        """Of the code's rows that the file also had elsewhere."""
+        """Returns the hashes of the code's rows that the file also had elsewhere."""
         return {mark >> 1 for mark in self.sketch.own if mark & 1}
 
     @cached_property
@@ -168,12 +167,12 @@ class Target:
         return source.hashes[row] == self.sketch.own[0] >> 1
 
     def is_whole(self, source: Source, rows: range) -> bool:
-        """Whether these rows are as many whole statements as the code was."""
+        """Tells whether these rows are as many whole statements as the code was."""
         count = self.sketch.statements
         return count > 0 and statements(source.rows, rows.start, count) == rows
 
     def may_be_in(self, source: Source) -> bool:
-        """A quick test that spares most files the search: they have no telling row of the code or near it."""
+        """This quick test spares most files the search: they have no telling row of the code or near it."""
         shared = self._near_hashes & source.distinct_hashes
         length = sum(len(source.bare[source.hashes.index(value)]) for value in shared)
         return bool(shared) and length >= min(_TELLING_LENGTH, self.sketch.length)

@@ -1,6 +1,6 @@
-"""A file's lines, indexed for matching. Blank lines are left out; the rest are rows, counted from 0.
+"""Indexes a file's lines for matching. Blank lines are left out; the rest are rows, counted from 0.
 
-Statements and blocks, told apart by indentation alone, so that any language will do.
+Statements and blocks are told apart by indentation alone, so that any language will do.
 """
 
 import re
@@ -18,7 +18,7 @@ _MOST_STATEMENTS = 3
 
 
 def statement_count(rows: Sequence[str], span: range) -> int:
-    """How many whole statements the span is: 0 if it cuts one short, or is more than a few."""
+    """Counts how many whole statements the span is: 0 if it cuts one short, or is more than a few."""
     stop = span.start
     for count in range(1, _MOST_STATEMENTS + 1):
         stop = _statement_end(rows, stop)
@@ -30,7 +30,7 @@ def statement_count(rows: Sequence[str], span: range) -> int:
 
 
 def statements(rows: Sequence[str], start: int, count: int) -> range:
-    """That many whole statements from `start`, or as many as their block has left."""
+    """Returns that many whole statements from `start`, or as many as their block has left."""
     stop = _statement_end(rows, start)
     for _ in range(count - 1):
         if stop < len(rows) and _depth(rows[stop]) == _depth(rows[start]):
@@ -52,7 +52,7 @@ def _depth(row: str) -> int:
 
 
 def parents(rows: Sequence[str]) -> list[int]:
-    """For each row the one that opens its block, or -1."""
+    """Gives for each row the one that opens its block, or -1."""
     found: list[int] = []
     opened: list[tuple[int, int]] = []
     for row, text in enumerate(rows):
@@ -106,13 +106,13 @@ class Source:
 
     @cached_property
     def names(self) -> dict[int, int]:
-        """By their rows, the short hashes of the blocks that have a name of their own in this file."""
+        """Maps the row of each block that has a name of its own in this file to its short hash."""
         named = {row: header_name(self.rows[row]) for row in set(self.parents) if row >= 0}
         counts = Counter(named.values())
         return {row: short_hash(name) for row, name in named.items() if counts[name] == 1 and len(name) > 5}
 
     def names_around(self, row: int) -> list[int]:
-        """Of the blocks that hold this row, the innermost first."""
+        """Returns the names of the blocks that hold this row, the innermost first."""
         found = []
         while (row := self.parents[row]) >= 0:
             found += [self.names[row]] if row in self.names else []
@@ -147,14 +147,14 @@ class Source:
 
     @cached_property
     def _stream(self) -> tuple[bytes, dict[int, int], dict[int, int]]:
-        """All bare text, and the offsets in it at which a row starts and stops."""
+        """Returns all bare text, and the offsets in it at which a row starts and stops."""
         offsets = [0, *accumulate(map(len, self.bare))]
         filled = [row for row, text in enumerate(self.bare) if text]
         starts, stops = {offsets[row]: row for row in filled}, {offsets[row + 1]: row + 1 for row in filled}
         return b"".join(self.bare), starts, stops
 
     def runs(self, length: int, value: int) -> list[range]:
-        """The rows whose bare text, however it is wrapped, has this length and short hash."""
+        """Finds the rows whose bare text, however it is wrapped, has this length and short hash."""
         if not length:
             return [range(row, row + 1) for row, text in enumerate(self.bare) if not text]
         stream, starts, stops = self._stream

@@ -1,4 +1,4 @@
-"""What is left of code when its layout is set aside."""
+"""Works out what is left of code when its layout is set aside."""
 
 import re
 from binascii import crc32
@@ -20,33 +20,35 @@ _VOCABULARY_BITS = 96
 
 
 def bare(text: str) -> bytes:
-    """Without the characters that formatters add and remove."""
+    """Drops the characters that formatters add and remove."""
     return text.encode(errors="replace").translate(None, _LAYOUT)
 
 
 def short_hash(data: bytes) -> int:
-    """23 bits: enough to tell a file's lines apart, too few to hold one."""
+    """Its 23 bits are enough to tell a file's lines apart, and too few to hold one."""
     return crc32(data) >> 9
 
 
 def telling_hashes(lines: Iterable[str]) -> set[int]:
-    """Of the lines that are more than a bracket or two."""
+    """Hashes the lines that are more than a bracket or two."""
     return {short_hash(text) for text in map(bare, lines) if len(text) > 2}
 
 
 def header_name(row: str) -> bytes:
-    """What names a block: its opening row without the parameters, which change and get wrapped."""
+    """Returns what names a block: its opening row without the parameters, which change and get wrapped."""
     return bare(re.split(r"(?<=\w)\(", row[:_LONGEST_READ_LINE], maxsplit=1)[0])
 
 
 def without_values(lines: Sequence[str]) -> list[str]:
-    """A private file's lines with 8 bits for each value, so that no hash can confirm a guessed password."""
+    """Returns a private file's lines with 8 bits for each value, so that no hash can confirm a guessed
+    password.
+    """
     split = (re.split(r"(?<=[=:])", line, maxsplit=1) for line in lines)
     return [f"{name}{crc32(bare(value[0])) & 0xFF}" if value else name for name, *value in split]
 
 
 def words(line: str) -> Words:
-    """Operators and the parts of names, so that `parse_row` is still much like `parseLedgerRow`."""
+    """Returns operators and the parts of names, so that `parse_row` is still much like `parseLedgerRow`."""
     return frozenset(map(str.lower, re.findall(_WORD, line[:_LONGEST_READ_LINE])))
 
 
@@ -55,26 +57,26 @@ def union(rows: Iterable[Words]) -> Words:
 
 
 def vocabulary(found: Iterable[str]) -> int:
-    """A bit for each word, by which short code can be compared when its text was not kept."""
+    """Sets a bit for each word, by which short code can be compared when its text was not kept."""
     return sum({1 << crc32(word.encode(errors="replace")) % _VOCABULARY_BITS for word in found})
 
 
 def vocabulary_likeness(old: int, new: int) -> float:
-    """The share of common bits, beyond those that chance would give."""
+    """Returns the share of common bits, beyond those that chance would give."""
     sizes = old.bit_count(), new.bit_count()
     by_chance = sizes[0] * sizes[1] / _VOCABULARY_BITS
     return max(0.0, (old & new).bit_count() - by_chance) / max(1.0, sum(sizes) / 2 - by_chance)
 
 
 def spelling_likeness(one: str, other: str) -> float:
-    """The share of common pairs of characters."""
+    """Returns the share of common pairs of characters."""
     texts = ("".join(line[:_LONGEST_READ_LINE].split()) + " " for line in (one, other))
     old, new = (set(pairwise(text)) for text in texts)
     return 2 * len(old & new) / max(1, len(old) + len(new))
 
 
 def renamed_names(old: str, new: str) -> list[str]:
-    """The old names, if only names differ and each was replaced throughout by one new name."""
+    """Returns the old names, if only names differ and each was replaced throughout by one new name."""
     before, after = re.findall(_TOKEN, old), re.findall(_TOKEN, new)
     pairs = set(zip(before, after, strict=False))
     is_consistent = len(before) == len(after) and len(pairs) == len(set(before)) == len(set(after))
@@ -84,7 +86,9 @@ def renamed_names(old: str, new: str) -> list[str]:
 
 
 def digest(lines: Sequence[str]) -> int:
-    """Equal for the same code in another layout: spacing, line breaks, quotes and optional punctuation."""
+    """It is equal for the same code in another layout: spacing, line breaks, quotes and optional
+    punctuation.
+    """
     tokens: list[str] = []
     opened: list[int] = []
     for line in lines:
