@@ -13,9 +13,10 @@ def test_a_new_note_meets_those_that_are_alike_or_opposed(note, memory):
     assert len(notes.current(memory)) == 4
 
 
-def test_two_tasks_do_not_contradict(note, memory):
-    note("Move billing to Redis", kind="task")
-    assert similar_notes.neighbours(memory, note("Move billing to Frankfurt", kind="task")).contradicts == []
+@pytest.mark.parametrize("kind", ["task", "debt"])
+def test_two_tasks_do_not_contradict(note, memory, kind):
+    note("Move billing to Redis", kind=kind)
+    assert similar_notes.neighbours(memory, note("Move billing to Frankfurt", kind=kind)).contradicts == []
 
 
 def test_merging_loses_nothing(note, memory, find):

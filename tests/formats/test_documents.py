@@ -1,6 +1,7 @@
 import pytest
 
-from backstory.formats.documents import heading_key, join_blocks, parse_document
+from backstory.formats.documents import join_blocks, parse_document
+from backstory.formats.markup import heading_key
 
 
 def texts(document):

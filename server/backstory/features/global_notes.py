@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from backstory.features.memory import Memory
-from backstory.features.notes import combined
+from backstory.features.notes import combined, is_claim
 from backstory.formats.json_views import note_json
 from backstory.model import Json, Note
 from backstory.rules.identity import text_digest
@@ -36,7 +36,7 @@ def by_topic(notes: Sequence[Note]) -> dict[str, list[Note]]:
 
 def disagreeing(notes: Sequence[Note]) -> list[tuple[Note, Note]]:
     """The older and the newer of each pair. Notes in two different contexts can both hold."""
-    claims = sorted(filter(_is_claim, notes), key=lambda note: (note.updated, note.id))
+    claims = sorted(filter(is_claim, notes), key=lambda note: (note.updated, note.id))
     near = sorted(pair[1:] for pair in alike_pairs([note.text for note in claims], _SAME_SUBJECT))
     return [
         (older, newer)
@@ -47,7 +47,7 @@ def disagreeing(notes: Sequence[Note]) -> list[tuple[Note, Note]]:
 
 def agreeing(notes: Sequence[Note], least: float) -> list[list[Note]]:
     """Groups of notes that are all like the group's first, which is the earliest given."""
-    claims = list(filter(_is_claim, notes))
+    claims = list(filter(is_claim, notes))
     groups: dict[int, list[Note]] = {}
     joined: set[int] = set()
     for first, second in sorted(pair[1:] for pair in alike_pairs([note.text for note in claims], least)):
@@ -55,11 +55,6 @@ def agreeing(notes: Sequence[Note], least: float) -> list[list[Note]]:
             groups.setdefault(first, [claims[first]]).append(claims[second])
             joined.add(second)
     return list(groups.values())
-
-
-def _is_claim(note: Note) -> bool:
-    """Two tasks can both be due, and a long text says many things."""
-    return note.kind not in ("task", "debt") and len(note.text) <= PASSAGE_CHARACTERS
 
 
 def _subjects(text: str) -> dict[str, str]:

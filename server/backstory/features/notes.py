@@ -19,6 +19,7 @@ from backstory.formats.text import one_line, with_line_feeds
 from backstory.model import NOTE_KINDS, Anchor, Note
 from backstory.rules.identity import context_name, with_id
 from backstory.rules.secrets.redaction import REDACTED
+from backstory.rules.terms import PASSAGE_CHARACTERS
 from backstory.store import notes
 from backstory.store.notes import REWORDED, Wording
 
@@ -199,6 +200,11 @@ def combined(kept: Note, other: Note) -> Note:
         critical=kept.critical or other.critical,
         source=other.source if kept.is_automatic else kept.source,
     )
+
+
+def is_claim(note: Note) -> bool:
+    """Says whether another note could contradict it. Two tasks can both be due, and a long text says much."""
+    return not note.is_task and len(note.text) <= PASSAGE_CHARACTERS
 
 
 def history(memory: Memory, note: Note) -> list[Wording]:

@@ -88,6 +88,4 @@ def _sharing_words(memory: Memory, note: Note) -> list[Note]:
 
 
 def _disagree(note: Note, other: Note) -> bool:
-    """Two tasks can both be due, and a long text is not one claim."""
-    claims = all(each.kind != "task" and len(each.text) <= PASSAGE_CHARACTERS for each in (note, other))
-    return claims and contradicts(note.text, other.text)
+    return all(map(note_features.is_claim, (note, other))) and contradicts(note.text, other.text)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from backstory.config import NESTING_DEPTH
+from backstory.formats import markup
 from backstory.formats.text import split_lines
 from backstory.model import Json
 
@@ -17,7 +18,7 @@ BlockKind = Literal["item", "paragraph", "rule", "comment", "other"]
 
 _KINDS: dict[str, BlockKind] = {"list_item_open": "item", "paragraph_open": "paragraph", "hr": "rule"}
 _FIELD = re.compile(r"([\w.-]+)\s*:(?:\s+(.*))?$")
-_LIST_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
+_LIST_MARKER = re.compile(rf"\s*{markup.LIST_MARK}(?:\s+|$)")
 _CRAMPED_HEADING = re.compile(r"^#{2,6}(?=[^#\s])")
 _FENCED = re.compile(r"(`{3,})\n(.*)\n\1", re.DOTALL)
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
@@ -45,7 +46,7 @@ class Section(NamedTuple):
 
     @property
     def key(self) -> str:
-        return heading_key(self.heading)
+        return markup.heading_key(self.heading)
 
     @property
     def content(self) -> list[Block]:
@@ -81,11 +82,6 @@ def parse_document(text: str) -> Document:
     return Document(fields, _sections([""] * body + lines[body:]), problems)
 
 
-def heading_key(heading: str) -> str:
-    """A heading's words alone, so that `## 🔑 KEY FILES:` equals `## Key Files`."""
-    return " ".join(re.findall(r"[^\W_]+", heading.casefold()))
-
-
 def unfenced(text: str) -> str:
     """What is inside, if the text is one code block that names no language."""
     match = _FENCED.fullmatch(text)
@@ -104,11 +100,9 @@ def join_blocks(blocks: list[Block]) -> str:
 
 def _front_matter_span(lines: list[str], position: int) -> tuple[int, int, int] | None:
     """The indexes where the fields start and end and the body starts, unless `---` is only a rule."""
-    opening = next((index for index in range(position, len(lines)) if lines[index].strip()), None)
-    if opening is None or lines[opening].strip() != "---":
+    if not (marks := markup.front_matter(lines, position)):
         return None
-    start = opening + 1
-    end = next((at for at in range(start, len(lines)) if lines[at].rstrip() in ("---", "...")), None)
+    start, end = marks
     filled = [line for line in lines[start:end] if line.strip()]
     first = next((line for line in filled if not line.startswith("#")), "")
     if not _FIELD.match(first) or (not lines[start].strip() and filled[0] != first):

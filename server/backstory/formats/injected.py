@@ -2,6 +2,8 @@
 
 import re
 
+from backstory.formats import markup
+
 BRIEF_TITLE = "# Backstory brief"
 
 # Tags in a code span are somebody talking about them.
@@ -25,14 +27,13 @@ def _brief_length(lines: list[str], margin: str) -> int:
     if margin.strip():
         shared = r"\s*\d+" if margin.strip()[0].isdigit() else r"\s*>"
         return next((n for n, line in enumerate(lines) if not re.match(shared, line)), len(lines))
-    fence, expects_text = "", True
-    for number, whole_line in enumerate(lines):
-        line = whole_line.removeprefix(margin).rstrip()
-        if fence:
-            fence = "" if line == fence else fence
-        elif opening := re.match(r"`{3,}", line):
-            fence = opening[0]
-            if fence not in map(str.strip, lines[number + 1 :]):
+    lines = [line.removeprefix(margin).rstrip() for line in lines]
+    blocks = [(rows, closed) for rows, closed in markup.code_blocks(lines) if lines[rows[0]][0] in "`~"]
+    code = {row: is_closed for rows, is_closed in blocks for row in rows}
+    expects_text = True
+    for number, line in enumerate(lines):
+        if number in code:
+            if not code[number]:
                 return number  # It closes the fence that the brief was pasted into.
         elif line and not expects_text and not re.match(_MARKDOWN_LINE, line):
             return number

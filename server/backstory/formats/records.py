@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from backstory.errors import Refusal
-from backstory.formats.documents import heading_key
+from backstory.formats.markup import heading_key
 from backstory.formats.text import one_line
 from backstory.formats.times import parse_time
 from backstory.model import (

@@ -2,6 +2,7 @@
 
 import re
 
+from backstory.formats import markup
 from backstory.formats.injected import without_injected
 from backstory.formats.markdown import code
 from backstory.formats.prose import paragraphs, sentences
@@ -24,7 +25,6 @@ _SMALL_TALK = (
 )
 # A question, a list's number, a name on a line of its own, or a label.
 _NO_STATEMENT = r"\?$|^\d+\.$|^`[^`]+`:?$|^(?:\S+ ){0,2}\S+:$"
-_CODE_BLOCK = r"(?s):\s*\n *```\w*\n(.*?)\n *```"
 _LEAD_IN = r"(?i)^(?:(?:ok(?:ay)?|so|and|also|now|hey|hi|please|q|yeah|yes|ah|hmm+|right)\b[,:.!]* +)*"
 _WISH = (
     r"(?:(?:can|could|would) (?:you|we) (?:please )?|let'?s |(?:I|we)(?:'d like| want| need)(?: you)? to )"
@@ -46,7 +46,7 @@ def request(text: str, width: int = 240) -> str:
 
 def reply(text: str, width: int = 320) -> str:
     """What an agent reports; empty if it only announces its next step."""
-    text = re.sub(_CODE_BLOCK, _inlined, text[:_READ_CHARACTERS])
+    text = _with_code_inlined(text[:_READ_CHARACTERS])
     said = [s for s in _sentences(text) if not re.match(_SMALL_TALK, s) and not re.search(_NO_STATEMENT, s)]
     while said and said[-1].endswith(":"):
         said.pop()
@@ -111,9 +111,16 @@ def _plan(text: str) -> tuple[str, str] | None:
     return (found[1], text[found.end() :]) if found else None
 
 
-def _inlined(block: re.Match[str]) -> str:
+def _with_code_inlined(text: str) -> str:
     """A few words of code finish the sentence that introduces them."""
-    return f": {code(block[1])}." if 0 < len(one_line(block[1])) < 160 and "`" not in block[1] else "."
+    lines = text.split("\n")
+    for rows, is_closed in reversed(markup.code_blocks(lines, loose=True)):
+        above = next((row for row in reversed(range(rows.start)) if lines[row].strip()), None)
+        if is_closed and above is not None and lines[above].rstrip().endswith(":"):
+            inside = "\n".join(lines[rows.start + 1 : rows.stop - 1])
+            ending = f": {code(inside)}." if 0 < len(one_line(inside)) < 160 and "`" not in inside else "."
+            lines[above : rows.stop] = [lines[above].rstrip()[:-1] + ending]
+    return "\n".join(lines)
 
 
 def _sentences(text: str) -> list[str]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from backstory.formats import markup
+
 _LEAD_IN = r"(?:(?:ok|okay|oh|and|also|so|hey|btw|please|just|always|backstory|by the way)\b[\s,:]*)*"
 _POLITELY = r"(?:(?:can|could|would|will) you (?:please )?|i (?:want|need) you to )"
 _REMEMBER = (
@@ -89,7 +91,12 @@ def is_farewell(prompt: str) -> bool:
 
 def _paragraphs(prompt: str) -> Iterator[list[str]]:
     """The user's own sentences, each with the space after it: no code blocks and no quoted lines."""
-    prose = re.sub(r"(?ms)^\s?(```|~~~).*?(?:^\s?\1|\Z)|^(?:>| {4}|\t)[^\n]*", "\n", prompt.strip())
+    lines = prompt.strip().split("\n")
+    code = markup.code_rows(lines)
+    prose = "\n".join(
+        "\n" if row in code or line.startswith((">", "    ", "\t")) else line
+        for row, line in enumerate(lines)
+    )
     paragraphs = re.split(r"(?<![:\s])[ \t]*\n\s*\n", prose.strip())
     for paragraph in paragraphs[: 1 if len(prompt) > _LONGEST_TYPED else None]:
         yield re.split(r"(?<=[.!?]\s)(?<!\be\.g\. )(?<!\bi\.e\. )(?=\S)|(?<=[^:\n]\n)(?=\S)", paragraph)

@@ -26,6 +26,7 @@ from backstory.features.memory import Memory
 from backstory.formats import markdown
 from backstory.formats.agent_text import AS_DATA, size
 from backstory.formats.injected import BRIEF_TITLE
+from backstory.formats.labels import labels_of
 from backstory.formats.text import count_tokens, one_line, plural
 from backstory.formats.times import ago, duration
 from backstory.model import MINUTE, Chapter, Json, Note
@@ -206,11 +207,8 @@ def _entry(memory: Memory, note: Note, text: str) -> str:
 
 
 def _whose(note: Note) -> str:
-    if note.project is None:
-        return "global"
-    if note.is_team:
-        return "team"
-    return "automatic" if note.is_automatic else ""
+    labels = labels_of(note)
+    return labels.scope or ("team" if note.is_team else labels.author if note.is_automatic else "")
 
 
 def _lines(lines: Iterable[Line]) -> list[Entry]:

@@ -6,8 +6,9 @@ People's words as lines of the book, which agents read raw and people read rende
 import re
 from collections.abc import Iterable, Mapping
 
-from backstory.formats import markdown
+from backstory.formats import markdown, markup
 from backstory.formats.json_views import place_label
+from backstory.formats.labels import STALE_WORDING
 from backstory.formats.markdown import code
 from backstory.formats.text import one_line, plural
 from backstory.formats.times import duration, iso, local
@@ -16,16 +17,17 @@ from backstory.model import Chapter, Json, Note, Save
 TASKS_LEFT_OUT = "(More open tasks: "
 STILL_TO_DO = "Still to do: "
 
-_CODE_SPAN = r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)"
 _MARKUP = r"<[A-Za-z/!?]|\]\(|\]:|`|^\s*(?:[#>]|~~~|[-*_= ]+$)"
-_STATES = {"fresh": "", "changed": ", changed since: may be stale", "gone": ", code gone: may be stale"}
 
 
 def as_text(text: str) -> str:
     """Unchanged, so that it can be searched for; in a code span or block if it would render as markup."""
     if "\n" in text:
         return markdown.fenced(text)
-    return markdown.code(text) if re.search(_MARKUP, re.sub(_CODE_SPAN, "code", text)) else text
+    outside_code = text
+    for span in reversed(markup.code_spans(text)):
+        outside_code = f"{outside_code[: span.start]}code{outside_code[span.stop :]}"
+    return markdown.code(text) if re.search(_MARKUP, outside_code) else text
 
 
 def bullets(lines: Iterable[str]) -> str:
@@ -41,7 +43,9 @@ def listed(names: Iterable[str], most: int) -> str:
 
 def whereabouts(note: Note) -> str:
     """Where its code is, and whether it can still be believed."""
-    return markdown.code(place_label(note.place)) + _STATES[note.place.state] if note.place else ""
+    if note.place is None:
+        return ""
+    return ", ".join(filter(None, [code(place_label(note.place)), STALE_WORDING[note.place.state]]))
 
 
 def short_title(title: str, width: int = 100) -> str:

@@ -10,7 +10,7 @@ from backstory.features.imports.plan_notes import NotePlanner
 from backstory.features.imports.read import Progress, silent
 from backstory.features.imports.readers.entries import Entry, Owner
 from backstory.features.memory import Memory
-from backstory.formats.documents import heading_key
+from backstory.formats.markup import heading_key
 from backstory.model import MINUTE, Chapter, Context, Note, Project, Skip
 from backstory.rules.identity import context_name, text_digest
 from backstory.store import chapters, contexts, imports

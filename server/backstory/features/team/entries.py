@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from backstory.formats import markdown
+from backstory.formats import markdown, markup
 from backstory.formats.times import iso, parse_time
 from backstory.model import CRITICAL_MARK, NOTE_KINDS, Anchor, Note
 from backstory.rules.identity import context_name
@@ -15,13 +15,12 @@ CHAPTER_TAG = "session"
 _TAG = re.compile(r"\*\*\[([^\]\n]*)\]\*\*:?")
 _TIME = re.compile(r"\s[_*]([^_*\n]{6,40})[_*]\Z")
 _FIELDS = re.compile(r"<!--((?: +(?:id|kind|at|code):[^\s<>]+)+) +--> *$", re.MULTILINE)
-_LINES = re.compile(r"(.+):([1-9]\d{0,8})(?:-(\d{1,9}))?")
-_CODE = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
+_PLACE = re.compile(f"(.+){markup.LINE_RANGE}")
 # What would render as HTML or load an image, with the backslashes before it.
 _ACTIVE_MARKUP = re.compile(r"(?<!\\)(\\*)(<[A-Za-z/!?]|!\[)")
 
 
-class Entry(NamedTuple):
+class TeamEntry(NamedTuple):
     text: str
     id: str = ""
     kind: str = "fact"
@@ -32,11 +31,11 @@ class Entry(NamedTuple):
     """Its `surroundings` are a portable token, or empty where a person typed only the lines."""
 
 
-def entry_of(note: Note, entry_id: str, anchor: Anchor | None) -> Entry:
-    return Entry(note.text, entry_id, note.kind, note.context, note.critical, note.created, anchor)
+def entry_of(note: Note, entry_id: str, anchor: Anchor | None) -> TeamEntry:
+    return TeamEntry(note.text, entry_id, note.kind, note.context, note.critical, note.created, anchor)
 
 
-def render(entry: Entry) -> str:
+def render(entry: TeamEntry) -> str:
     tag = entry.context or entry.kind
     fields = [f"id:{entry.id}"]
     if entry.context and (entry.kind != "fact" or entry.context in NOTE_KINDS):
@@ -53,31 +52,37 @@ def render(entry: Entry) -> str:
     return re.sub(r"(?m)^  $", "", markdown.bullet(f"{opening} <!-- {fields[0]} -->\n{text}\n{closing}"))
 
 
-def parse(item: str) -> Entry:
+def parse(item: str) -> TeamEntry:
     """`item` is without its bullet and indentation."""
     fields = dict(field.split(":", 1) for found in _FIELDS.findall(item) for field in found.split())
-    text, tag, created = _FIELDS.sub("", item).strip(), "", None
-    if match := _TAG.match(text):
-        text, tag = text[match.end() :], context_name(match[1])
-    if (match := _TIME.search(text)) and (created := parse_time(match[1])):
-        text = text[: match.start()]
-    text = text.strip()
+    tag, text, created = split_item(_FIELDS.sub("", item).strip())
+    tag = context_name(tag)
     is_kind = tag in NOTE_KINDS and "kind" not in fields
     kind = tag if is_kind else fields.get("kind", "").lower()
-    return Entry(
+    return TeamEntry(
         _outside_code(text.removeprefix(CRITICAL_MARK).strip(), lambda slashes: slashes[: len(slashes) // 2]),
         fields["id"] if re.fullmatch(r"[\w-]{1,64}", fields.get("id", "")) else "",
         kind if kind in NOTE_KINDS else "fact",
         None if is_kind or tag in ("", CHAPTER_TAG) else tag,
         text.startswith(CRITICAL_MARK),
-        created or 0.0,
+        created,
         _anchor(fields),
     )
 
 
+def split_item(text: str) -> tuple[str, str, float]:
+    """Returns the tag, the text and the time of `**[tag]** text _time_`, which other tools write too."""
+    tag, created = "", None
+    if match := _TAG.match(text):
+        text, tag = text[match.end() :], match[1]
+    if (match := _TIME.search(text)) and (created := parse_time(match[1])):
+        text = text[: match.start()]
+    return tag, text.strip(), created or 0.0
+
+
 def _anchor(fields: dict[str, str]) -> Anchor | None:
-    found = _LINES.fullmatch(fields.get("at", ""))
-    if found is None:
+    found = _PLACE.fullmatch(fields.get("at", ""))
+    if found is None or not int(found[2]):
         return None
     start = int(found[2])
     return Anchor(unquote(found[1]), start, max(start, int(found[3] or 0)), "", fields.get("code", ""))
@@ -85,7 +90,7 @@ def _anchor(fields: dict[str, str]) -> Anchor | None:
 
 def _outside_code(text: str, backslashes: Callable[[str], str]) -> str:
     """Changes the backslashes before active markup, except in code, where Markdown has no escapes."""
-    code = [range(*found.span()) for found in _CODE.finditer(text)]
+    code = markup.code_spans(text)
 
     def changed(found: re.Match[str]) -> str:
         is_code = any(found.start() in span for span in code)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from backstory.errors import Refusal
 from backstory.features.team import entries
-from backstory.features.team.entries import Entry
+from backstory.features.team.entries import TeamEntry
+from backstory.formats import markup
 from backstory.formats.text import detect_encoding, with_line_feeds
 from backstory.formats.times import iso
 
@@ -45,12 +46,11 @@ memory:
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _HEADING = re.compile(r" ?(#{1,6})[ \t]+(.*)")
-_BULLET = re.compile(r" ?(?:[-*+]|\d{1,3}[.)])[ \t]+")
-_OPENERS = re.compile(r" ?(?:(`{3,}(?!.*`)|~{3,})|<!--(?!.*-->))")
+_BULLET = re.compile(rf" ?{markup.LIST_MARK}[ \t]+")
 
 
 class Item(NamedTuple):
-    entry: Entry
+    entry: TeamEntry
     lines: range
     """Counted from 0."""
 
@@ -93,7 +93,7 @@ class TeamFile:
         return [self._item(row) for row in starts if _BULLET.match(self._lines[row])]
 
     def put(
-        self, section: str, entry: Entry, replaced: Sequence[Item], order: Callable[[Entry], object]
+        self, section: str, entry: TeamEntry, replaced: Sequence[Item], order: Callable[[TeamEntry], object]
     ) -> None:
         """In the place of the items that it replaces, or else before the first that `order` puts after it."""
         lines = entries.render(entry).split("\n")
@@ -143,22 +143,12 @@ class TeamFile:
         return spans
 
     def _live_rows(self) -> list[int]:
-        """Those outside code blocks and comments. One that is never closed hides nothing."""
-        rows: list[int] = []
-        hidden: list[int] = []
-        closer = ""
-        for row, line in enumerate(self._lines):
-            if closer:
-                hidden.append(row)
-                if closer in line:
-                    closer, hidden = "", []
-            elif opener := _OPENERS.match(line):
-                closer = opener[1] or "-->"
-            else:
-                rows.append(row)
-        return rows + hidden
+        """Returns the rows outside code blocks and comments. One that is never closed hides nothing."""
+        # A block's first row is no heading, and may be where an item starts.
+        hidden = {row for rows, closed in markup.hidden_blocks(self._lines) if closed for row in rows[1:]}
+        return [row for row in range(len(self._lines)) if row not in hidden]
 
 
 def _section_named(heading: str) -> str | None:
-    words = " ".join(re.findall(r"[^\W\d_]+", heading)).casefold()
+    words = markup.heading_key(re.sub(r"\d", " ", heading))  # People number their headings.
     return next((name for name in _SECTIONS if words == name.casefold()), None)

@@ -9,7 +9,7 @@ from backstory.errors import BackstoryError, Refusal
 from backstory.features import anchors
 from backstory.features.memory import Memory
 from backstory.features.notes import ENTRY, READ_FROM
-from backstory.features.team.entries import Entry
+from backstory.features.team.entries import TeamEntry
 from backstory.features.team.file import BOOTSTRAP, EPISODIC, SEMANTIC, Item, TeamFile
 from backstory.formats.text import well_formed
 from backstory.model import Json, Note
@@ -60,7 +60,7 @@ def refresh(memory: Memory) -> Json:
     return {"unshared": unshared}
 
 
-def key_of(entry: Entry) -> str:
+def key_of(entry: TeamEntry) -> str:
     """An entry that a person typed has no id."""
     return entry.id or text_digest(_said(entry))[:12]
 
@@ -78,11 +78,11 @@ def _keyed_items(memory: Memory, file: TeamFile) -> Iterator[tuple[str, Item]]:
             yield key, item._replace(entry=entry)
 
 
-def _said(entry: Entry) -> str:
+def _said(entry: TeamEntry) -> str:
     return f"{entry.text} {entry.anchor[:3] if entry.anchor else ''}"
 
 
-def _own_note(memory: Memory, key: str, entry: Entry) -> Note | None:
+def _own_note(memory: Memory, key: str, entry: TeamEntry) -> Note | None:
     """The one that was promoted, that took the entry over, or that says the same of the same file."""
     store, scope = memory.store, memory.scope._replace(team=False)
     found = [*notes.get_many(store, [key]), *notes.with_origin(store, scope, ENTRY + key)]
@@ -100,7 +100,7 @@ def _has_said(memory: Memory, note: Note, text: str) -> bool:
     return text_digest(text) in map(text_digest, said)
 
 
-def _team_note(memory: Memory, entry: Entry, origin: str) -> Note:
+def _team_note(memory: Memory, entry: TeamEntry, origin: str) -> Note:
     anchor = entry.anchor and entry.anchor._replace(path=well_formed(entry.anchor.path))
     return Note(
         entry.text,

@@ -14,7 +14,7 @@ from backstory.features.anchors.matcher.sketch import portable
 from backstory.features.memory import Memory
 from backstory.features.team import file as team_file
 from backstory.features.team import read
-from backstory.features.team.entries import CHAPTER_TAG, Entry, entry_of
+from backstory.features.team.entries import CHAPTER_TAG, TeamEntry, entry_of
 from backstory.features.team.file import EPISODIC, RECENT, SEMANTIC, SNAPSHOTS, TeamFile
 from backstory.formats import markdown
 from backstory.formats.text import decode, one_line
@@ -56,7 +56,7 @@ def share_note(memory: Memory, note: Note) -> None:
     entry = entry_of(note, key, _portable_anchor(memory, note))
     past = {text_digest(wording.text) for wording in note_features.history(memory, note)}
 
-    def is_replaced(old: Entry) -> bool:
+    def is_replaced(old: TeamEntry) -> bool:
         is_elsewhere = old.anchor and old.anchor[:3] != (entry.anchor and entry.anchor[:3])
         digest = text_digest(old.text)
         is_twin = digest == text_digest(note.text) and not is_elsewhere
@@ -81,7 +81,7 @@ def share_chapter(memory: Memory, chapter: Chapter) -> None:
     }
     with _editing(memory) as file:
         for section, text in texts.items():
-            entry = Entry(text, chapter.id, context=CHAPTER_TAG, created=chapter.ended)
+            entry = TeamEntry(text, chapter.id, context=CHAPTER_TAG, created=chapter.ended)
             replaced = [item for item in file.items(section) if item.entry.id == chapter.id]
             file.put(section, entry, replaced, lambda entry: f"{entry.created:012.0f}")
         others = [item for item in file.items(RECENT) if item.entry.id not in ("", chapter.id)]
@@ -102,7 +102,7 @@ def _editing(memory: Memory) -> Iterator[TeamFile]:
             files.write_atomically(root / TEAM_FILE, file.content(), private=False)
 
 
-def _by_topic(entry: Entry) -> str:
+def _by_topic(entry: TeamEntry) -> str:
     """Sorted entries read well, and two branches' additions seldom fall on the same line."""
     return f"{entry.context or entry.kind} {entry.text}".casefold()
 

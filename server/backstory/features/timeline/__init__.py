@@ -14,6 +14,7 @@ from jinja2 import Environment
 from backstory.features import notes
 from backstory.features.memory import Memory
 from backstory.formats.json_views import place_label
+from backstory.formats.labels import labels_of
 from backstory.formats.text import one_line
 from backstory.formats.times import duration, local
 from backstory.model import DAY, Chapter, Json, Note
@@ -91,12 +92,13 @@ def _chapter(chapter: Chapter) -> Json:
 
 
 def _note(note: Note) -> Json:
+    labels = labels_of(note)
     facts = (
         "known fix" if note.kind == "solution" else note.kind,
         _date(note.created),
-        note.project is None and "global",
-        note.context,
-        note.is_automatic and "automatic",
+        labels.scope,
+        labels.context,
+        note.is_automatic and labels.author,
         note.is_team and "from the team",
         note.place and place_label(note.place),
     )

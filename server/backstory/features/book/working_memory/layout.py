@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from backstory.config import WorkingMemory
+from backstory.formats import markup
 from backstory.formats.text import split_lines
 from backstory.model import Note
 
@@ -17,11 +18,12 @@ STATE = "State"
 PROMOTE = "Promote"
 SECTIONS = (TASK, DECISIONS, DISCOVERIES, FILES, STATE, PROMOTE)
 UPDATED = "Last updated: "
+TARGET = r"(?i:\[target:)\s*([^\]]*)\]\s*"
 STALE = "_Possibly stale: nothing has been done since {}._"
 
 # The title, the date and the comment; and for each section a heading and a gap.
 _FRAME_LINES = 2 + 2 * len(SECTIONS)
-_MARK = r"\s*(?:[-*+•]|\d+[.)])(?:\s+|$)"
+_MARK = rf"\s*{markup.LIST_MARK}(?:\s+|$)"
 _NOT_CONTENT = r"(?i)\s*(?:#\s|_possibly stale|[-=*_]{3,}\s*$|\(?(?:none|n/a|empty)\)?\.?\s*$)"
 
 
@@ -58,13 +60,14 @@ def within_caps(lines: Sequence[Line], limits: WorkingMemory, is_stale: bool) ->
 
 def parse(text: str) -> Iterator[Line]:
     """Each line is an entry, whatever its list mark. Indented lines and code belong to the one above."""
-    section, entry, fence, margin = "", "", "", 0
-    for row in split_lines(re.sub(r"(?ms)^<!--.*?-->[ \t]*$", "", text)):
-        marker = re.fullmatch(r"\s*(`{3,}|~{3,})\w*\s*", row)
-        if fence or marker:
+    section, entry, margin = "", "", 0
+    rows = split_lines(re.sub(r"(?ms)^<!--.*?-->[ \t]*$", "", text))
+    blocks = [block for block, _ in markup.code_blocks(rows, loose=True)]
+    # A block that opens right after a list mark starts an entry of its own.
+    code = {n for block in blocks for n in (block[1:] if re.match(_MARK, rows[block[0]]) else block)}
+    for number, row in enumerate(rows):
+        if number in code:
             entry += "\n" + row
-            if marker:
-                fence = "" if fence and marker[1].startswith(fence) else fence or marker[1]
             continue
         indent = len(row) - len(row.lstrip())
         if entry and row.strip() and indent > margin:
@@ -74,7 +77,7 @@ def parse(text: str) -> Iterator[Line]:
             yield Line(section, entry.strip())
         entry = ""
         if heading := re.match(r"(#{2,6})\s*(.+?)[\s:#]*$", row):
-            known = next((name for name in SECTIONS if name.lower() == heading[2].lower()), None)
+            known = next((name for name in SECTIONS if name.lower() == markup.heading_key(heading[2])), None)
             section = known or (section if len(heading[1]) > 2 else "")
         elif not re.match(_NOT_CONTENT, content := re.sub(f"^{_MARK}", "", row)):
             entry, margin = content, indent

@@ -18,6 +18,7 @@ from backstory.features.book.working_memory.layout import (
     Line,
 )
 from backstory.features.memory import Memory
+from backstory.formats import markup
 from backstory.model import CRITICAL_MARK, Json, Note
 from backstory.rules.identity import text_digest
 from backstory.store import notes as stored_notes
@@ -26,8 +27,7 @@ _KINDS = {TASK: "task", DECISIONS: "decision", DISCOVERIES: "discovery"}
 _REWORDING = 0.6
 _REMEMBERED_IDS = 300
 _BOX = r"\[([ xX])\]\s+"
-_TARGET = r"(?i:\[target:)\s*([^\]]*)\]\s*"
-_WHEREABOUTS = r" \(`[^`]+:\d+(?:-\d+)?`(?:, [a-z ]+: may be stale)?\)$"
+_WHEREABOUTS = rf" \(`[^`]+{markup.LINE_RANGE}`(?:, [a-z ]+: may be stale)?\)$"
 
 
 def take_edits(memory: Memory, text: str, written: Json) -> None:
@@ -59,8 +59,8 @@ def _notes_of(memory: Memory, entries: list[list[str]]) -> list[Line]:
 
 def _add(memory: Memory, line: Line, gone: list[Line]) -> None:
     """A line much like one that went from its section is that note, reworded, and takes it out of `gone`."""
-    target, box = re.match(_TARGET, line.text), re.match(_BOX, line.text)
-    text = re.sub(rf"^(?:{_BOX}|{_TARGET}|{CRITICAL_MARK}\s*)+|{_WHEREABOUTS}", "", line.text)
+    target, box = re.match(layout.TARGET, line.text), re.match(_BOX, line.text)
+    text = re.sub(rf"^(?:{_BOX}|{layout.TARGET}|{CRITICAL_MARK}\s*)+|{_WHEREABOUTS}", "", line.text)
     text = text.encode()[:NOTE_BYTES].decode(errors="ignore")
     if not any(map(str.isalnum, text)):
         return

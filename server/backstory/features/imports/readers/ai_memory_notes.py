@@ -6,8 +6,8 @@ from typing import Any
 
 from backstory.features.imports.readers import json_lines
 from backstory.features.imports.readers.entries import Entry, Parsed, Source, as_list, as_text, first_text
-from backstory.formats.documents import heading_key
 from backstory.formats.loose_json import mapping
+from backstory.formats.markup import heading_key
 from backstory.formats.times import parse_time
 from backstory.model import Json
 

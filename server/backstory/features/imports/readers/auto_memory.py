@@ -5,8 +5,9 @@ from urllib.parse import unquote
 
 from backstory.features.imports.readers.entries import Parsed, Source, as_text
 from backstory.features.imports.readers.sections import front_matter_date, section_notes
-from backstory.formats.documents import Block, Document, Section, heading_key, join_blocks
+from backstory.formats.documents import Block, Document, Section, join_blocks
 from backstory.formats.loose_json import mapping
+from backstory.formats.markup import heading_key
 from backstory.model import Json
 
 _KINDS = {"user": "preference", "feedback": "preference", "project": "fact", "reference": "fact"}

@@ -4,7 +4,8 @@ import re
 
 from backstory.features.imports.readers.entries import Entry, Parsed, Source
 from backstory.features.imports.readers.sections import date_in, section_notes
-from backstory.formats.documents import Document, Section, heading_key, unfenced
+from backstory.formats.documents import Document, Section, unfenced
+from backstory.formats.markup import heading_key
 from backstory.formats.times import parse_time
 from backstory.model import HOUR, MINUTE, Chapter
 

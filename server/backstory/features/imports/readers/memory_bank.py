@@ -5,7 +5,8 @@ from collections import Counter
 
 from backstory.features.imports.readers.entries import Parsed, Source
 from backstory.features.imports.readers.sections import date_in, says_something, section_notes
-from backstory.formats.documents import Block, Document, Section, heading_key
+from backstory.formats.documents import Block, Document, Section
+from backstory.formats.markup import heading_key
 
 _KINDS = {
     "projectbrief": "fact",

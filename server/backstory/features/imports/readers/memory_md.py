@@ -14,8 +14,6 @@ from backstory.formats.times import parse_time
 from backstory.model import CRITICAL_MARK, NOTE_KINDS
 
 _LISTS = ("semantic memory", "episodic memory", "recent context")
-_TAG = re.compile(r"\*\*\[([^\]\n]*)\]\*\*:?\s*")
-_TRAILING_DATE = re.compile(r"\s[_*]([^_*\n]{6,40})[_*]$")
 _LEADING_DATE = re.compile(r"\[([^\]\n]{5,40})\]\s*(?:- )?")
 _LABEL = re.compile(r"^\*\*(category|priority):?\*\*:?[ \t]*(.*)\n*", re.IGNORECASE | re.MULTILINE)
 _COMMENT = re.compile(r" ?<!--[^\n<]*-->$")
@@ -58,12 +56,8 @@ def _listed(source: Source, section: Section, item: Block) -> tuple[Entry, str]:
     if (promoted := team_entries.parse(item.text)).id:
         kept = {name: getattr(promoted, name) for name in ("kind", "context", "critical", "created")}
         return source.note(promoted.text, item.start_line, section.key, **kept), promoted.text
-    text, tag, created = _COMMENT.sub("", item.text), "", None
-    if match := _TAG.match(text):
-        text, tag = text[match.end() :], match[1]
-    if (match := _TRAILING_DATE.search(text)) and (created := parse_time(match[1])):
-        text = text[: match.start()]
-    fields = _tagged(tag) | {"created": created or 0.0, "critical": text.startswith(CRITICAL_MARK)}
+    tag, text, created = team_entries.split_item(_COMMENT.sub("", item.text))
+    fields = _tagged(tag) | {"created": created, "critical": text.startswith(CRITICAL_MARK)}
     text = text.removeprefix(CRITICAL_MARK).strip()
     return source.note(text, item.start_line, section.key, **fields), text
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from backstory.features.imports.readers import chapters
 from backstory.features.imports.readers.entries import Entry, Parsed, Pointer, Source
 from backstory.features.imports.readers.sections import date_in
-from backstory.formats import markdown
+from backstory.formats import markdown, markup
 from backstory.formats.documents import Block, Document, Section, unfenced
 from backstory.formats.json_views import place_label, shown_place
 from backstory.formats.records import THIS_PROJECT
@@ -19,7 +19,7 @@ _GLOBAL = "Global notes"
 _PLAIN = re.compile(r"(?!\d+[.)])[^\W_][^\n<\[\\&]*|`[^`\n][^\n<\[\\&]*")
 _DETAILS = re.compile(r"\n- (\d{4}-\d\d-\d\d.*)$")
 _CONTEXT = re.compile(r" · context `([^`]+)`")
-_PLACE = re.compile(r" · at `([^`]+):(\d{1,9})(?:-(\d{1,9}))?`(?! \(gone)")
+_PLACE = re.compile(rf" · at `([^`]+){markup.LINE_RANGE}`(?! \(gone)")
 
 
 def render(project: str, notes: list[Note], rendered_chapters: Iterable[str]) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 
 from backstory.config import NOTE_BYTES
 from backstory.features.imports.readers.entries import Entry, Parsed, Source, as_text
-from backstory.formats.documents import Block, Document, Section, heading_key, join_blocks
+from backstory.formats.documents import Block, Document, Section, join_blocks
 from backstory.formats.loose_json import mapping
+from backstory.formats.markup import heading_key
 from backstory.formats.times import parse_time
 
 _NOTE_CHARACTERS = 2_000

@@ -2,6 +2,7 @@
 
 import re
 
+from backstory.features.book.working_memory import layout
 from backstory.features.imports.readers.entries import Parsed, Source
 from backstory.features.imports.readers.sections import (
     date_in,
@@ -10,16 +11,16 @@ from backstory.features.imports.readers.sections import (
     says_something,
     section_notes,
 )
+from backstory.formats import markup
 from backstory.formats.documents import Document, Section
 from backstory.formats.times import local
 
-_HEADINGS = {"current task", "decisions", "discoveries", "key files", "state", "promote"}
+_HEADINGS = set(map(markup.heading_key, layout.SECTIONS))
 _TASK = re.compile(
     r"current tasks?|tâche (actuelle|en cours)|aktuelle aufgabe|tarea actual|当前任务|現在のタスク"
 )
 _STATE = re.compile(r"(current )?(state|status)|état|zustand|estado|(当前)?状态")
 _UPDATED = re.compile(r"^\W{0,6}last[ _]updated\W{0,3}[:：](.*)$", re.IGNORECASE | re.MULTILINE)
-_TARGET = re.compile(r"\[target:[^\]]*\]\s*", re.IGNORECASE)
 
 
 def recognises(source: Source, document: Document) -> bool:
@@ -48,5 +49,5 @@ def parse(source: Source, document: Document) -> Parsed:
 
 def _items(source: Source, section: Section, updated: float) -> Parsed:
     for block in filter(says_something, section.content):
-        text = _TARGET.sub("", block.text, count=1)
+        text = re.sub(layout.TARGET, "", block.text, count=1)
         yield source.note(text, block.start_line, section.key, kind=kind_of(section.heading), created=updated)
