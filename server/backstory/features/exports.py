@@ -1,6 +1,6 @@
-"""Writes this project's memory and the global notes out. Team notes stay where they are, in `.memory.md`.
+"""Writes this project's memory and the global notes as JSON Lines, Markdown or an ai_memory tree.
 
-One project's memory, and the global notes, as the files of an ai_memory tree.
+Team notes stay where they are, in `.memory.md`.
 """
 
 import json
@@ -16,7 +16,8 @@ from backstory.features.book.render import render
 from backstory.features.imports.readers import own_markdown
 from backstory.features.memory import Memory
 from backstory.formats import records as formats_records
-from backstory.formats.times import iso, local, parse_time
+from backstory.formats import times
+from backstory.formats.times import iso, parse_time
 from backstory.model import Json, Project
 from backstory.store import chapters, contexts, imports
 from backstory.workspace.files import read_text, write_atomically
@@ -55,7 +56,7 @@ _CONTEXT_LISTS = {
 
 
 def tree(project: Project, root: str, records: Iterable[Json], now: float) -> dict[str, Json]:
-    """Each file by its path. `records` are those of the JSON Lines export, contexts first."""
+    """Returns each file by its path. `records` are those of the JSON Lines export, contexts first."""
     base = f"projects/{project.id}"
     files = _empty_tree(project, root, now)
     for record in records:
@@ -66,7 +67,7 @@ def tree(project: Project, root: str, records: Iterable[Json], now: float) -> di
             index["contexts"][name] = {"status": record["status"]}
             index.setdefault(f"{record['status']}_contexts", []).append(name)
         elif record["type"] == "chapter":
-            stem = f"{base}/sessions/{local(parse_time(record['started']) or now):%Y-%m-%d-%H-%M}"
+            stem = f"{base}/sessions/{times.file_stamp(parse_time(record['started']) or now)}"
             path = next(path for n in count(1) if (path := f"{stem}-{n}" if n > 1 else stem) not in files)
             files[path] = files[f"{base}/sessions/latest"] = _session(record)
         elif record["status"] != "superseded":

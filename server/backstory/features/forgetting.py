@@ -1,7 +1,4 @@
-"""Erasing a note from everything that holds its words.
-
-Finding a forgotten note's words in the files that lie beside the store.
-"""
+"""Erases a note from everything that holds its words: the store, and the files that lie beside it."""
 
 import json
 import mmap
@@ -55,7 +52,7 @@ def _holds(file: Path, traces: Sequence[str]) -> bool:
 
 
 def _pattern(traces: Sequence[str]) -> bytes:
-    """Each as it is and as JSON spells it, in any case."""
+    """Matches each text as it is and as JSON spells it, in any case."""
     spellings = {each for trace in traces for each in (trace, json.dumps(trace, ensure_ascii=False)[1:-1])}
     return b"(?i)" + b"|".join(re.escape(each.encode()) for each in spellings)
 
@@ -94,12 +91,12 @@ def erase(memory: Memory, note: Note, at: float) -> None:
 def _erase_rows(store: Store, tombstone: Tombstone, texts: Sequence[str]) -> None:
     drop_events_with(store, _traces(texts))
     notes.remove(store, tombstone.id)
-    notes.bury(store, tombstone)
+    notes.add_tombstone(store, tombstone)
     store.rewrite_after_commit()
 
 
 def _edit(memory: Memory, backup: Path, tombstone: Tombstone, texts: Sequence[str]) -> bool:
-    """False for a backup that is damaged or of another schema."""
+    """Returns False for a backup that is damaged or of another schema."""
     with suppress(StoreError), closing(Store(backup)) as store:
         if backups.schema_of(backup) == len(schema.MIGRATIONS):
             with store.transaction():

@@ -1,7 +1,4 @@
-"""Across projects: the global notes by topic, their conflicts, and what deserves to join them.
-
-What notes are about, which of them disagree, and which say one thing in several places.
-"""
+"""Groups the global notes by topic, settles their conflicts, and offers what deserves to join them."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,8 +11,8 @@ from backstory.model import Json, Note
 from backstory.rules.identity import text_digest
 from backstory.rules.likeness import alike_pairs, contradicts
 from backstory.rules.terms import PASSAGE_CHARACTERS, STOP_WORDS, fold, stem, words
+from backstory.store import decisions, sync
 from backstory.store import notes as stored_notes
-from backstory.store import state, sync
 
 _NO_TOPIC = frozenset(map(stem, "use prefer always never avoid keep make run write like want need".split()))
 # "Queue is Redis" and "Queue is Amazon SQS" share no more of their terms than this.
@@ -35,7 +32,7 @@ def by_topic(notes: Sequence[Note]) -> dict[str, list[Note]]:
 
 
 def disagreeing(notes: Sequence[Note]) -> list[tuple[Note, Note]]:
-    """The older and the newer of each pair. Notes in two different contexts can both hold."""
+    """Returns the older and the newer of each pair. Notes in two different contexts can both hold."""
     claims = sorted(filter(is_claim, notes), key=lambda note: (note.updated, note.id))
     near = sorted(pair[1:] for pair in alike_pairs([note.text for note in claims], _SAME_SUBJECT))
     return [
@@ -46,7 +43,7 @@ def disagreeing(notes: Sequence[Note]) -> list[tuple[Note, Note]]:
 
 
 def agreeing(notes: Sequence[Note], least: float) -> list[list[Note]]:
-    """Groups of notes that are all like the group's first, which is the earliest given."""
+    """Returns groups of notes that are all like the group's first, which is the earliest given."""
     claims = list(filter(is_claim, notes))
     groups: dict[int, list[Note]] = {}
     joined: set[int] = set()
@@ -58,7 +55,7 @@ def agreeing(notes: Sequence[Note], least: float) -> list[list[Note]]:
 
 
 def _subjects(text: str) -> dict[str, str]:
-    """The words that could name a topic, by their stems."""
+    """Returns the words that could name a topic, by their stems."""
     said = (word for word in words(fold(text[:PASSAGE_CHARACTERS])) if len(word) > 1 and not word.isdigit())
     telling = (word for word in said if word.replace("'", "") not in STOP_WORDS)
     return {stem(word): word for word in telling if stem(word) not in _NO_TOPIC}
@@ -86,7 +83,10 @@ def topics(memory: Memory) -> dict[str, list[Note]]:
 
 
 def settle_conflicts(memory: Memory, strategy: str) -> list[Conflict]:
-    """Those that it resolved, and those left for the user. A critical note never loses unasked."""
+    """Returns the conflicts that it resolved, and those left for the user.
+
+    A critical note never loses unasked.
+    """
     conflicts, lost = [], set[str]()
     with memory.store.transaction():
         declined = _declined(memory)
@@ -110,7 +110,7 @@ def prefer(memory: Memory, winner: Note, *, over: Note) -> Note:
 
 
 def offers(memory: Memory) -> list[Offer]:
-    """What several projects have learned, and no global note says yet."""
+    """Lists what several projects have learned, and no global note says yet."""
     loose = [note for note in sync.own_notes(memory.store) if note.status == "current" and not note.anchor]
     if len({note.project for note in loose} - {None}) < 2:
         return []
@@ -124,9 +124,9 @@ def offers(memory: Memory) -> list[Offer]:
 
 
 def decline(memory: Memory, *subjects: Note) -> None:
-    """An offer's note, or both notes of a conflict: it is not brought up again."""
+    """Keeps an offer's note, or the two notes of a conflict, from being brought up again."""
     with memory.store.transaction():
-        state.put(memory.store, "declined", sorted({*_declined(memory), _label(subjects)}))
+        memory.write(decisions.DECLINED, sorted({*_declined(memory), _label(subjects)}))
 
 
 def merge_copies(memory: Memory, kept: Note, copies: Iterable[Note]) -> Note:
@@ -146,7 +146,7 @@ def merge_copies(memory: Memory, kept: Note, copies: Iterable[Note]) -> Note:
 
 
 def absorb_copies(memory: Memory, note: Note) -> Note:
-    """For a note that became global: its copies in other projects would show beside it."""
+    """Merges in a global note's copies in other projects, which would show beside it."""
     same = sync.notes_with_digest(memory.store, text_digest(note.text))
     copies = (n for n in same if n.id != note.id and n.status == "current" and not n.anchor)
     return merge_copies(memory, note, copies)
@@ -157,7 +157,7 @@ def _global_notes(memory: Memory) -> list[Note]:
 
 
 def _declined(memory: Memory) -> set[str]:
-    return set(state.get(memory.store, "declined", ()))
+    return set(memory.read(decisions.DECLINED))
 
 
 def _label(subjects: Iterable[Note]) -> str:

@@ -1,9 +1,7 @@
-"""Lasting notes: writing, listing and correcting them.
+"""Writes, lists and corrects lasting notes.
 
-Whose a note is, when both the store and `.memory.md` hold it.
-
-A team note's `origin` names its entry. An entry that stands for one of the user's own notes gets no
-team note, unless the team has reworded it: then the team's note hides the user's in that checkout.
+A team note's `origin` names its entry in `.memory.md`. An entry that stands for one of the user's own notes
+gets no team note, unless the team has reworded it: then the team's note hides the user's in that checkout.
 """
 
 from functools import partial
@@ -22,10 +20,14 @@ from backstory.rules.secrets.redaction import REDACTED
 from backstory.rules.terms import PASSAGE_CHARACTERS
 from backstory.store import notes
 from backstory.store.notes import REWORDED, Wording
+from backstory.store.state import Key
 
 ENTRY = "team:"
 READ_FROM: Final = "team_entry"
 """In `Note.extra`: a digest of the entry, so that a team note is rewritten only when its entry is."""
+
+BOOTSTRAP_TEXT: "Key[str]" = Key("bootstrap", "", "checkout")
+"""The section of `.memory.md` that opens every brief."""
 
 
 def taken_over(memory: Memory, note: Note) -> Note:
@@ -49,7 +51,7 @@ def hidden_by(memory: Memory, note: Note) -> Note | None:
 
 
 def entry_key(memory: Memory, note: Note) -> str:
-    """The id that the note's entry has in the file, or will have."""
+    """Returns the id that the note's entry has in the file, or will have."""
     note = hidden_by(memory, note) or note
     return note.origin.removeprefix(ENTRY) if note.origin and note.origin.startswith(ENTRY) else note.id
 
@@ -129,7 +131,7 @@ def current(
     automatic: bool = False,
     buffers: Buffers | None = None,
 ) -> list[Note]:
-    """Newest first, each placed on its code as it is now."""
+    """Lists the notes newest first, each placed on its code as it is now."""
     found = notes.current(
         memory.store,
         memory.scope,
@@ -146,7 +148,10 @@ def current(
 
 
 def find(memory: Memory, note_id: str) -> Note:
-    """By its id or the start of it. Ids are unique in the store, so a hit from another project works too."""
+    """Finds a note by its id or the start of it.
+
+    Ids are unique in the store, so a hit from another project works too.
+    """
     scope = memory.scope
 
     def is_visible(note: Note) -> bool:
@@ -208,7 +213,7 @@ def is_claim(note: Note) -> bool:
 
 
 def history(memory: Memory, note: Note) -> list[Wording]:
-    """Its earlier wordings and the notes that it replaced, oldest first."""
+    """Lists its earlier wordings and the notes that it replaced, oldest first."""
     past: list[Wording] = []
     waiting, seen = [note], {note.id}
     while waiting:
@@ -222,7 +227,7 @@ def history(memory: Memory, note: Note) -> list[Wording]:
 
 
 def own(memory: Memory, note_id: str) -> Note:
-    """A note that is the store's to change."""
+    """Finds a note and makes it the store's to change."""
     return taken_over(memory, find(memory, note_id))
 
 

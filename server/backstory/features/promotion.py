@@ -1,6 +1,6 @@
-"""Promoting into permanent memory, which only a person does.
+"""Promotes a note into permanent memory, which only a person does.
 
-Adding a note to a file of instructions, such as AGENTS.md, without touching a byte that is there.
+A file of instructions, such as AGENTS.md, gains the note and keeps every byte that it had.
 """
 
 import os
@@ -25,7 +25,7 @@ from backstory.workspace import files
 
 
 def with_note(content: bytes, note: Note) -> bytes:
-    """Appended in the file's own encoding and line ends, unless a line or item already says it."""
+    """Appends the note in the file's own encoding and line ends, unless a line or item already says it."""
     text = decode(content)
     words = r"\s+".join(map(re.escape, note.text.split()))
     if re.search(rf"(?m)^[ \t]*(?:[-*+] +)?{words}(?: \(`.*`\))?[ \t]*$", text):
@@ -52,7 +52,7 @@ def _separator(text: str) -> str:
 
 
 def promote(memory: Memory, wanted: str, target: str | None = None) -> tuple[Note | Chapter, str]:
-    """The note or chapter with that id, and where it now is: `global`, or a path from the project's root."""
+    """Returns the note or chapter, and where it now is: `global`, or a path from the project's root."""
     found = _find(memory, wanted)
     if isinstance(found, Note):
         return _promote_note(memory, found, target)

@@ -27,7 +27,7 @@ class Neighbours(NamedTuple):
 
 
 def neighbours(memory: Memory, note: Note) -> Neighbours:
-    """The nearest first. A note that seems to disagree is never also called alike."""
+    """Lists the nearest first. A note that seems to disagree is never also called alike."""
     own = gist(note.text)
     scored = [(similarity(own, gist(other.text)), other) for other in _sharing_words(memory, note)]
     alike, opposed = [], []
@@ -40,7 +40,7 @@ def neighbours(memory: Memory, note: Note) -> Neighbours:
 
 
 def pairs(memory: Memory) -> list[tuple[Note, Note]]:
-    """The older and the newer note of each pair, the most alike first."""
+    """Returns the older and the newer note of each pair, the most alike first."""
     own = notes.current(memory.store, memory.scope._replace(team=False))[::-1]
     found = sorted(alike_pairs([note.text for note in own], memory.settings.notes.similarity), reverse=True)
     positions = sorted({position for _, *pair in found for position in pair})

@@ -17,7 +17,7 @@ _LEFT_OUT_BYTES = 100
 
 
 def size(text: str) -> int:
-    """In bytes, once it is a JSON string."""
+    """Counts the bytes that the text takes as a JSON string."""
     return len(json.dumps(text, ensure_ascii=False).encode(errors="replace"))
 
 
@@ -46,7 +46,7 @@ def shortened(text: str, longest: int = _LONGEST_ENTRY, rest: str = "cut") -> st
 
 
 def fitting(entries: Sequence[str], room: int) -> int:
-    """How many of the entries fit, with a line about the others."""
+    """Counts how many of the entries fit, with a line about the others."""
     used = _LEFT_OUT_BYTES
     for count, entry in enumerate(entries):
         if (used := used + size(entry)) > room:
@@ -55,14 +55,14 @@ def fitting(entries: Sequence[str], room: int) -> int:
 
 
 def listing(heading: str, entries: Sequence[str], room: int) -> tuple[str, int]:
-    """The list, cut between entries, and how many it shows."""
+    """Returns the list, cut between entries, and how many it shows."""
     count = fitting(entries, room - size(heading))
     left_out = [f"({len(entries) - count} more left out: use recall.)"] if count < len(entries) else []
     return "\n".join([heading, *entries[:count], *left_out]), count
 
 
 def clipped(text: str, room: int) -> str:
-    """The last resort, for a text that was meant to fit: whole lines go from its end."""
+    """Drops whole lines from the end, as a last resort for a text that was meant to fit."""
     if size(text) <= room:
         return text
     lines = text.split("\n")
@@ -70,7 +70,7 @@ def clipped(text: str, room: int) -> str:
 
 
 def within(room: int, write: Callable[[int], str]) -> str:
-    """A text from `write`, which is given a limit in plain bytes and knows nothing of JSON's escapes."""
+    """Gets a text from `write`, which is given a limit in plain bytes and knows nothing of JSON's escapes."""
     text = write(room * 9 // 10)
     if size(text) > room:
         text = write(len(text.encode(errors="replace")) * room // size(text) * 9 // 10)

@@ -50,7 +50,7 @@ class Section(NamedTuple):
 
     @property
     def content(self) -> list[Block]:
-        """The blocks that say something: no rule, comment or empty bullet."""
+        """Lists the blocks that say something: no rule, comment or empty bullet."""
         return [block for block in self.blocks if block.kind not in ("rule", "comment") and block.text]
 
 
@@ -83,13 +83,13 @@ def parse_document(text: str) -> Document:
 
 
 def unfenced(text: str) -> str:
-    """What is inside, if the text is one code block that names no language."""
+    """Returns what is inside, if the text is one code block that names no language."""
     match = _FENCED.fullmatch(text)
     return match[2] if match else text
 
 
 def join_blocks(blocks: list[Block]) -> str:
-    """The blocks as written, a blank line between those that had one."""
+    """Joins the blocks as written, with a blank line between those that had one."""
     parts = []
     for index, block in enumerate(blocks):
         if index:
@@ -99,7 +99,7 @@ def join_blocks(blocks: list[Block]) -> str:
 
 
 def _front_matter_span(lines: list[str], position: int) -> tuple[int, int, int] | None:
-    """The indexes where the fields start and end and the body starts, unless `---` is only a rule."""
+    """Finds where the fields start and end and the body starts, unless `---` is only a rule."""
     if not (marks := markup.front_matter(lines, position)):
         return None
     start, end = marks
@@ -156,7 +156,7 @@ def _sections(lines: list[str]) -> list[Section]:
 
 
 def _top_level(lines: list[str]) -> Iterator[tuple["Token", "Token", int, int]]:
-    """Each top-level block or list item, with the token after it and the indexes of its lines."""
+    """Yields each top-level block or list item, with the token after it and the indexes of its lines."""
     from markdown_it import MarkdownIt
 
     # Straight under a line of text, `---` is meant as a rule far more often than as an underline.

@@ -14,7 +14,7 @@ _MARKDOWN_LINE = r"#{1,6} |[-*>] |\d+\. |[ \t]|[_*(]|<!--"
 
 
 def without_injected(text: str) -> str:
-    """`text` without tagged passages and pasted briefs. Text that has neither comes back untouched."""
+    """Removes tagged passages and pasted briefs. Text that has neither comes back untouched."""
     kept = re.sub(_TAGGED, "", text) if "<backstory>" in text else text
     while BRIEF_TITLE in kept and (title := re.search(_TITLE, kept)):
         lines = kept[title.end() :].split("\n")[1:]

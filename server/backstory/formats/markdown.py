@@ -13,7 +13,7 @@ _BACKTICKS = re.compile(r"`+")
 
 
 def escape(text: str) -> str:
-    """Renders as typed: it can make no link, image, heading or HTML."""
+    """The result renders as typed: it can make no link, image, heading or HTML."""
     escaped = re.sub(_MARKUP, lambda found: f"{found['before'] or ''}\\{found[0][-1]}", with_line_feeds(text))
     # Indentation would start a code block, and is dropped from a paragraph.
     return re.sub(r"(?m)^[ \t]+", lambda found: "\u00a0" * len(found[0].expandtabs(4)), escaped).replace(
@@ -22,20 +22,20 @@ def escape(text: str) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
-    """A code block that the text cannot close."""
+    """Makes a code block that the text cannot close."""
     fence = "`" * max(3, _longest_backticks(text) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
 def code(text: str) -> str:
-    """An inline code span that the text cannot close."""
+    """Makes an inline code span that the text cannot close."""
     ticks = "`" * (_longest_backticks(text) + 1)
     padding = " " if "`" in text else ""
     return f"{ticks}{padding}{' '.join(text.split())}{padding}{ticks}"
 
 
 def bullet(text: str) -> str:
-    """One list item, however many lines the text has."""
+    """Makes one list item, however many lines the text has."""
     return "- " + text.replace("\n", "\n  ")
 
 

@@ -13,7 +13,7 @@ _LONGEST_LINE = 2000
 
 
 def paragraphs(text: str, *, wrapped: bool = False) -> list[str]:
-    """Lines of prose and list items. In `wrapped` text, such as a commit's body, lines run on."""
+    """Returns lines of prose and list items. In `wrapped` text, such as a commit's body, lines run on."""
     found: list[str] = []
     lines, runs_on = split_lines(text), False
     code = markup.code_rows(lines)

@@ -65,7 +65,7 @@ def context_record(context: Context, links: Links = ()) -> Json:
 
 
 def read_note(record: Json, problems: list[str]) -> tuple[Note, History]:
-    """The note and its history. Times and a source that the record lacks are left empty."""
+    """Returns the note and its history. Times and a source that the record lacks are left empty."""
     read, unread = _validate(_NoteRecord, record, problems)
     if unread.get("type") == "note":
         del unread["type"]
@@ -80,7 +80,7 @@ def read_note(record: Json, problems: list[str]) -> tuple[Note, History]:
 
 
 def is_complete(note: Note) -> bool:
-    """Whether it came out of a store, so that its id means the same note everywhere."""
+    """Says whether it came out of a store, so that its id means the same note everywhere."""
     return bool(note.id and note.updated and note.source)
 
 
@@ -201,7 +201,7 @@ R = TypeVar("R", bound=_Record)
 
 
 def _validate(shape: type[R], record: Json, problems: list[str]) -> tuple[R, Json]:
-    """The record as `shape`, and the fields that have no place in it or could not be read."""
+    """Returns the record as `shape`, and the fields that have no place in it or could not be read."""
     fields = shape.model_fields
     known: dict[str, Any] = {}
     unread: Json = {}

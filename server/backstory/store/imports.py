@@ -19,7 +19,7 @@ class Import(NamedTuple):
     at: float
 
 
-class Change(NamedTuple):
+class ImportedRow(NamedTuple):
     type: RecordType
     project: str
     ref: str
@@ -35,7 +35,7 @@ def begin(store: Store, project: str, path: str, at: float) -> int:
     return cursor.lastrowid or 0
 
 
-def log(store: Store, import_id: int, changes: Iterable[Change]) -> None:
+def log(store: Store, import_id: int, changes: Iterable[ImportedRow]) -> None:
     rows = ([import_id, *change[:4], change.before and json.dumps(change.before)] for change in changes)
     store.execute_many("INSERT INTO import_changes VALUES (?, ?, ?, ?, ?, ?)", rows)
 
@@ -45,13 +45,15 @@ def latest(store: Store, project: str) -> Import | None:
     return Import(*row) if row else None
 
 
-def changes(store: Store, import_id: int) -> list[Change]:
+def changes(store: Store, import_id: int) -> list[ImportedRow]:
     rows = store.rows('SELECT * FROM import_changes WHERE "import" = ? ORDER BY rowid DESC', [import_id])
-    return [Change(*row[1:5])._replace(before=row["before"] and json.loads(row["before"])) for row in rows]
+    return [
+        ImportedRow(*row[1:5])._replace(before=row["before"] and json.loads(row["before"])) for row in rows
+    ]
 
 
 def count_stored(store: Store, import_id: int) -> int:
-    """How many of its changes the store really holds."""
+    """Counts how many of its changes the store really holds."""
     return int(
         store.value(
             """SELECT count(*) FROM import_changes AS c WHERE "import" = ? AND CASE type
@@ -71,7 +73,7 @@ def drop(store: Store, import_id: int) -> None:
 
 
 def all_notes(store: Store, project: str) -> list[Note]:
-    """The project's and the global ones, of any status, in the order in which they were stored."""
+    """Lists the project's and the global notes, of any status, in the order in which they were stored."""
     return notes.select(
         store, "project = :project OR project IS NULL ORDER BY position", {"project": project}
     )
@@ -85,7 +87,7 @@ def all_wordings(store: Store) -> dict[str, list[Wording]]:
 
 
 def note_ids(store: Store) -> set[str]:
-    """Every id that is or was in use."""
+    """Returns every id that is or was in use."""
     return {note_id for (note_id,) in store.rows("SELECT id FROM notes UNION ALL SELECT id FROM forgotten")}
 
 

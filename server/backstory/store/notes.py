@@ -1,7 +1,4 @@
-"""Notes, their earlier wordings, and the marks that keep forgotten ones from coming back.
-
-The queries behind known fixes, workflows and versions.
-"""
+"""Stores notes, their earlier wordings, and the marks that keep forgotten ones from coming back."""
 
 import json
 import os
@@ -44,7 +41,7 @@ class Tombstone(NamedTuple):
 
 
 def add(store: Store, note: Note) -> Note:
-    """The note as stored: redacted, and with an id."""
+    """Returns the note as stored: redacted, and with an id."""
     return _write(store, _INSERT, note if note.id else note._replace(id=os.urandom(6).hex()))
 
 
@@ -88,7 +85,7 @@ def starting_with(store: Store, prefix: str) -> list[Note]:
 
 
 def with_text(store: Store, scope: Scope, text: str) -> list[Note]:
-    """Notes of any status with these very words."""
+    """Finds notes of any status with these very words."""
     where = f"digest = :digest AND (+project = :project OR +project IS NULL) AND {_THIS_CHECKOUT}"
     return select(store, where, scope._asdict() | {"digest": text_digest(store.redact(text))})
 
@@ -99,7 +96,7 @@ def with_origin(store: Store, scope: Scope, origin: str) -> list[Note]:
 
 
 def everywhere(store: Store) -> list[Note]:
-    """The current ones of every project and checkout, in the order in which they were stored."""
+    """Lists the current notes of every project and checkout, in the order in which they were stored."""
     return select(store, "status = 'current' ORDER BY position", {})
 
 
@@ -124,7 +121,7 @@ def current(
     status: NoteStatus = "current",
     limit: int = -1,
 ) -> list[Note]:
-    """Newest first. `path` is the file in which the note was last confirmed."""
+    """Lists the notes newest first. `path` is the file in which the note was last confirmed."""
     filters = {
         "kind = :kind": kind,
         "context = :context": context,
@@ -157,7 +154,7 @@ def count(store: Store, scope: Scope, kind: str | None = None) -> int:
 
 
 def select(store: Store, where: str, parameters: dict[str, Any]) -> list[Note]:
-    """For the store's own modules: features know no SQL."""
+    """Only the store's own modules call this, since features know no SQL."""
     return [to_note(row) for row in store.rows(f"SELECT * FROM notes WHERE {where}", parameters)]
 
 
@@ -180,7 +177,7 @@ def remove(store: Store, note_id: str) -> None:
         state.bump_revision(store)
 
 
-def bury(store: Store, tombstone: Tombstone) -> None:
+def add_tombstone(store: Store, tombstone: Tombstone) -> None:
     store.execute("INSERT OR REPLACE INTO forgotten VALUES (?, ?, ?, ?, ?)", tombstone)
 
 
@@ -219,7 +216,7 @@ def to_note(row: sqlite3.Row) -> Note:
 
 
 def by_origin(store: Store, prefix: str) -> list[Note]:
-    """Current notes of every project, newest first. What came with a repository stays in it."""
+    """Lists current notes of every project, newest first. What came with a repository stays in it."""
     where = "origin >= :prefix AND origin < :prefix || '~' AND +status = 'current' AND checkout IS NULL"
     return select(store, f"{where} ORDER BY +created DESC, +position DESC", {"prefix": prefix})
 

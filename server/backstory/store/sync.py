@@ -1,13 +1,21 @@
 """What `sync` reads and writes across all projects, and the versions that it has seen."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from backstory.model import Note
 from backstory.rules.identity import text_digest
-from backstory.store import notes
+from backstory.store import notes, state
 from backstory.store.contexts import Span
 from backstory.store.database import Store
+
+
+class LastSync(TypedDict):
+    at: float
+    problem: str | None
+
+
+LAST_SYNC = state.Key[LastSync | None]("last_sync", None, "store")
 
 
 class Key(NamedTuple):
@@ -40,7 +48,7 @@ def put_seen(store: Store, news: Mapping[Key, Seen]) -> None:
 
 
 def own_notes(store: Store) -> list[Note]:
-    """Of every project and status. Team notes travel with their repository."""
+    """Lists the notes of every project and status. Team notes travel with their repository."""
     return notes.select(store, "checkout IS NULL", {})
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from backstory.features import anchors, notes
 from backstory.features.book import chapters
-from backstory.features.book.brief import Budget, Entry, Section, brief, fitted, left_out
+from backstory.features.book.brief import BriefEntry, BriefSection, Budget, brief, fitted, left_out
 from backstory.features.contexts import actions
 from backstory.formats.injected import without_injected
 from backstory.formats.text import count_tokens
@@ -58,8 +58,8 @@ def test_a_critical_note_too_long_for_it_is_shortened_and_too_many_are_counted(m
 
 @given(st.lists(st.text(min_size=1), max_size=30), st.integers(1, 300), st.none() | st.integers(1, 900))
 def test_any_entries_fit_any_budget(texts, tokens, most_bytes):
-    entries = [Entry(text, str(number)) for number, text in enumerate(texts)]
-    sections = [Section("One", entries[::2], 0.3), Section("Two", entries, 0.5)]
+    entries = [BriefEntry(text, str(number)) for number, text in enumerate(texts)]
+    sections = [BriefSection("One", entries[::2], 0.3), BriefSection("Two", entries, 0.5)]
     text = fitted(sections, Budget(tokens, most_bytes), lambda shown: left_out(len(texts) - len(shown), 0, 0))
     assert count_tokens(text) <= tokens
     assert not (most_bytes and text) or len(json.dumps(text, ensure_ascii=False).encode()) <= most_bytes

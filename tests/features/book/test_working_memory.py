@@ -227,3 +227,10 @@ def test_a_prompt_for_backstory_is_not_the_current_task(file, work, prompt):
     work.say(prompt)
     notes.remember(work.memory, "Page by cursor")
     assert file.section("Current Task") == "- Last request: Add paging to the orders endpoint"
+
+
+def test_debt_can_be_ticked_off_like_a_task(file, work):
+    debt = notes.remember(work.memory, "The retry loop never gives up", kind="debt", critical=True)
+    file.replace("- 🔴", "- [x] 🔴")
+    work.tick()
+    assert notes.find(work.memory, debt.id).status == "done"

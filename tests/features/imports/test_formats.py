@@ -7,7 +7,7 @@ from support import import_samples as samples
 from support.import_samples import SAMPLES
 
 from backstory.features.imports.readers import recognition
-from backstory.features.imports.readers.entries import Entry, Owner, Pointer, Source
+from backstory.features.imports.readers.entries import Owner, Pointer, Source, SourceEntry
 from backstory.formats.times import parse_time
 from backstory.model import Chapter, Context, Note, Skip
 
@@ -18,7 +18,7 @@ def parse(files, **fields):
 
 
 def values(files, kind=Note, **fields):
-    entries = [found for found in parse(files, **fields) if isinstance(found, Entry)]
+    entries = [found for found in parse(files, **fields) if isinstance(found, SourceEntry)]
     return [entry.value for entry in entries if isinstance(entry.value, kind)]
 
 
@@ -236,7 +236,7 @@ JSON = st.recursive(
 def assert_well_formed(parsed):
     for found in parsed:
         assert found.where.startswith("/in/")
-        if isinstance(found, Entry):
+        if isinstance(found, SourceEntry):
             json.dumps(found.value, default=dict, allow_nan=False, ensure_ascii=False).encode()
 
 

@@ -19,7 +19,7 @@ from backstory.features.status import status
 from backstory.features.team import tick as team_tick
 from backstory.features.team import trust
 from backstory.features.team import write as team_write
-from backstory.features.team.entries import Entry
+from backstory.features.team.entries import TeamEntry
 from backstory.features.team.file import SEMANTIC, TeamFile, template
 from backstory.model import NOTE_KINDS, Anchor
 
@@ -159,9 +159,9 @@ PIECES = [
 )
 def test_any_text_comes_back_as_it_was_written(text, kind, context, critical):
     anchor = Anchor("a b/c-->é.py", 3, 4, "", "a1.x+/=")
-    entry = Entry(text, "abc", kind, context, critical, 1_800_000_000.0, anchor)
+    entry = TeamEntry(text, "abc", kind, context, critical, 1_800_000_000.0, anchor)
     file = TeamFile(template())
-    for each in (entry, Entry("Last", "def", context="z", created=1_800_000_000.0)):
+    for each in (entry, TeamEntry("Last", "def", context="z", created=1_800_000_000.0)):
         file.put(SEMANTIC, each, [], lambda entry: entry.id)
     read = TeamFile(file.content())
     first, last = (item.entry for item in read.items(SEMANTIC))

@@ -1,6 +1,7 @@
-"""What a returning person or a new agent reads first. It reads a bounded number of rows, and no model.
+"""Writes the brief, which a returning person or a new agent reads first.
 
-Fits the brief's entries into a budget. It cuts between entries, and counts what it leaves out.
+It reads a bounded number of rows and uses no model. To fit its budget it cuts between entries, and counts
+what it leaves out.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,11 +24,12 @@ from backstory.features.book.render import (
 from backstory.features.book.working_memory.layout import Line
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
+from backstory.features.notes import BOOTSTRAP_TEXT
 from backstory.formats import markdown
 from backstory.formats.agent_text import AS_DATA, size
 from backstory.formats.injected import BRIEF_TITLE
 from backstory.formats.labels import labels_of
-from backstory.formats.text import count_tokens, one_line, plural
+from backstory.formats.text import count_tokens, cut_end, one_line, plural
 from backstory.formats.times import ago, duration
 from backstory.model import MINUTE, Chapter, Json, Note
 from backstory.store import notes as stored_notes
@@ -37,16 +39,16 @@ from backstory.store.chapters import newest_first
 _FEWEST_TOKENS = 45
 
 
-class Entry(NamedTuple):
+class BriefEntry(NamedTuple):
     text: str
     note_id: str = ""
     shorter: str = ""
     """Stands in for an entry that must be there and does not fit."""
 
 
-class Section(NamedTuple):
+class BriefSection(NamedTuple):
     heading: str
-    entries: Sequence[Entry]
+    entries: Sequence[BriefEntry]
     share: float
     """How much of the budget it may take before the later sections have had their turn."""
     most: float = 1.0
@@ -60,12 +62,12 @@ class Budget(NamedTuple):
     bytes: int | None = None
 
     def share(self, text: str) -> float:
-        """The part of the budget that a line takes."""
+        """Returns the part of the budget that a line takes."""
         line = text + "\n"
         return max(count_tokens(line) / self.tokens, (size(line) - 2) / self.bytes if self.bytes else 0.0)
 
 
-def fitted(sections: Sequence[Section], budget: Budget, footer: Callable[[set[str]], str]) -> str:
+def fitted(sections: Sequence[BriefSection], budget: Budget, footer: Callable[[set[str]], str]) -> str:
     """`footer` says what is left out, given the ids of the notes that are shown."""
     page = _Page(budget, 1 - budget.share(BRIEF_TITLE) - budget.share(f"\n{footer(set())}''"))
     if page.room < 0:
@@ -99,7 +101,7 @@ class _Page:
         self._chosen: dict[str, dict[int, str]] = {}
         self._used: dict[str, float] = {}
 
-    def fill(self, section: Section, share: float, *, shortened: bool) -> None:
+    def fill(self, section: BriefSection, share: float, *, shortened: bool) -> None:
         chosen = self._chosen.setdefault(section.heading, {})
         for number, entry in enumerate(section.entries):
             text = entry.shorter if shortened else entry.text
@@ -113,7 +115,7 @@ class _Page:
                 self._used[section.heading] = used + cost
                 self.room -= cost
 
-    def text_of(self, section: Section) -> str:
+    def text_of(self, section: BriefSection) -> str:
         chosen = self._chosen[section.heading]
         return "\n".join([f"## {section.heading}", *(chosen[n] for n in sorted(chosen))]) if chosen else ""
 
@@ -124,7 +126,7 @@ _GUIDING_KINDS = ("preference", "pattern", "decision", "architecture")
 
 
 def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = None) -> str:
-    """At most `budget` tokens, and at most `max_bytes` as a JSON string."""
+    """The brief takes at most `budget` tokens, and at most `max_bytes` as a JSON string."""
     if budget is not None and budget < 1:
         raise Refusal("A budget is a number of tokens above 0")
     room = Budget(budget or memory.settings.brief.budget, max_bytes)
@@ -135,24 +137,24 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
     stale = current_state.stale_since(memory)
     doubt = f" (possibly stale: last worked on {ago(stale, memory.now())})" if stale else ""
     sections = [
-        Section("Bootstrap Context", _bootstrap(memory, room), 0.15, 0.3, is_essential=True),
-        Section(
+        BriefSection("Bootstrap Context", _bootstrap(memory, room), 0.15, 0.3, is_essential=True),
+        BriefSection(
             "Critical",
             _entries(memory, sorted(critical, key=_importance)[:rows], room),
             0.7,
             is_essential=True,
         ),
-        Section(
+        BriefSection(
             f"Current Task{doubt}", _lines(current_state.current_task(memory)), 0.1, 0.2, is_essential=True
         ),
-        Section(*_hand_over(memory), 0.2, 0.3, is_essential=True),
-        Section(f"State{doubt}", [*_contexts(memory), *_lines(current_state.state(memory))], 0.12),
-        Section("Open tasks", _entries(memory, tasks, room), 0.15, 0.4),
-        Section("Notes for this work", _entries(memory, _relevant(memory, rows // 3 + 1), room), 0.3),
-        Section(
-            "The story so far", [Entry(chapter_line(c)) for c in chapters.listing(memory, 10)], 0.1, 0.15
+        BriefSection(*_hand_over(memory), 0.2, 0.3, is_essential=True),
+        BriefSection(f"State{doubt}", [*_contexts(memory), *_lines(current_state.state(memory))], 0.12),
+        BriefSection("Open tasks", _entries(memory, tasks, room), 0.15, 0.4),
+        BriefSection("Notes for this work", _entries(memory, _relevant(memory, rows // 3 + 1), room), 0.3),
+        BriefSection(
+            "The story so far", [BriefEntry(chapter_line(c)) for c in chapters.listing(memory, 10)], 0.1, 0.15
         ),
-        Section("Recent notes", _entries(memory, _recent(memory, rows), room), 0.1),
+        BriefSection("Recent notes", _entries(memory, _recent(memory, rows), room), 0.1),
     ]
     total, open_tasks = stored_notes.count(store, scope), stored_notes.count(store, scope, "task")
 
@@ -169,26 +171,28 @@ def brief_json(memory: Memory, budget: int | None = None) -> Json:
     return {"text": text, "tokens": count_tokens(text)}
 
 
-def _bootstrap(memory: Memory, room: Budget) -> list[Entry]:
-    text = (memory.checkout_state("bootstrap") or "").strip() if memory.scope.team else ""
+def _bootstrap(memory: Memory, room: Budget) -> list[BriefEntry]:
+    text = memory.read(BOOTSTRAP_TEXT).strip() if memory.scope.team else ""
     label = AS_DATA if memory.for_agent else f"From the repository's {TEAM_FILE}:"
     whole, start = (f"{label}\n{markdown.fenced(part)}" for part in (text, _start_of(text, room, 0.1)))
-    return [Entry(whole, shorter=start)] if text else []
+    return [BriefEntry(whole, shorter=start)] if text else []
 
 
 def _start_of(text: str, room: Budget, share: float) -> str:
     length = min(len(text), room.tokens)
     while length > 10 and room.share(text[:length]) > share:
         length = length * 3 // 4
-    return f"{text[:length]}…" if length < len(text) else text
+    return cut_end(text, length)
 
 
-def _entries(memory: Memory, found: Iterable[Note], room: Budget) -> list[Entry]:
+def _entries(memory: Memory, found: Iterable[Note], room: Budget) -> list[BriefEntry]:
     """Only a critical note is ever shortened."""
     entries = []
     for note in anchors.placed(memory, found):
         start = f"{_start_of(note.text, room, 0.05)} (recall {note.id} for the rest)" if note.critical else ""
-        entries.append(Entry(_entry(memory, note, note.text), note.id, start and _entry(memory, note, start)))
+        entries.append(
+            BriefEntry(_entry(memory, note, note.text), note.id, start and _entry(memory, note, start))
+        )
     return entries
 
 
@@ -211,29 +215,32 @@ def _whose(note: Note) -> str:
     return labels.scope or ("team" if note.is_team else labels.author if note.is_automatic else "")
 
 
-def _lines(lines: Iterable[Line]) -> list[Entry]:
-    return [Entry(f"- {line.text}", line.note.id if line.note else "") for line in lines]
+def _lines(lines: Iterable[Line]) -> list[BriefEntry]:
+    return [BriefEntry(f"- {line.text}", line.note.id if line.note else "") for line in lines]
 
 
-def _contexts(memory: Memory) -> Iterator[Entry]:
+def _contexts(memory: Memory) -> Iterator[BriefEntry]:
     active = leadership.active(memory)[:3]
     for context in active:
         worked = duration(context.seconds) if context.seconds >= MINUTE else ""
         facts = ", ".join(filter(None, [context.reason, worked]))
-        yield Entry(f"- {as_text(one_line(f'Context {context.name}: {facts}', 200))}")
+        yield BriefEntry(f"- {as_text(one_line(f'Context {context.name}: {facts}', 200))}")
     if found := current_state.files_in_play(memory):
-        yield Entry(f"- Key files: {', '.join(map(markdown.code, found[:5]))}")
+        yield BriefEntry(f"- Key files: {', '.join(map(markdown.code, found[:5]))}")
 
 
-def _hand_over(memory: Memory) -> tuple[str, list[Entry]]:
-    """Heading and entries. A last chapter with nothing to hand over does not hide the one before."""
+def _hand_over(memory: Memory) -> tuple[str, list[BriefEntry]]:
+    """Returns a heading and its entries.
+
+    A last chapter with nothing to hand over does not hide the one before.
+    """
     newest = [*filter(None, [chapters.latest(memory)]), *newest_first(memory.store, memory.project.id, 3)]
     told = [(each, [*_still_open(memory, each), *each.outcomes[:3]]) for each in newest]
     told += ((each, list(each.happened[-3:])) for each in newest[:1])
     for chapter, lines in told:
         if lines:
             heading = f"Hand-over from {ago(chapter.ended, memory.now()).removeprefix('on ')}"
-            entries = [Entry(bullets([line]), shorter=bullets([one_line(line, 120)])) for line in lines]
+            entries = [BriefEntry(bullets([line]), shorter=bullets([one_line(line, 120)])) for line in lines]
             return f"{heading}: {short_title(chapter.title, 80)}", entries
     return "", []
 
@@ -247,7 +254,7 @@ def _still_open(memory: Memory, chapter: Chapter) -> Iterator[str]:
 
 
 def _relevant(memory: Memory, rows: int) -> list[Note]:
-    """Those of the active contexts and on their key files, the user's global ones, and standing guidance."""
+    """Picks the notes of the active contexts and their key files, global ones, and standing guidance."""
     store, scope = memory.store, memory.scope
     near = [
         stored_notes.current(store, scope, context=c.name, limit=rows) for c in leadership.active(memory)[:3]
@@ -263,7 +270,7 @@ def _relevant(memory: Memory, rows: int) -> list[Note]:
 
 
 def _in_turns(lists: list[list[Note]]) -> list[Note]:
-    """The most important of each list, then the second of each, and so on."""
+    """Takes the most important of each list, then the second of each, and so on."""
     rounds = zip_longest(*(sorted(found, key=_importance) for found in lists))
     return [note for turn in rounds for note in turn if note]
 
@@ -275,7 +282,7 @@ def _recent(memory: Memory, rows: int) -> list[Note]:
 
 
 def _is_plain(note: Note) -> bool:
-    """Not listed elsewhere, and not one that is offered when its moment comes, such as a known fix."""
+    """A plain note is neither listed elsewhere nor offered when its moment comes, as a known fix is."""
     is_on_call = note.is_automatic and note.kind in ("solution", "dependency")
     return not (note.critical or note.kind == "task" or is_on_call)
 

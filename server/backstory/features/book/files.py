@@ -4,7 +4,7 @@ import re
 
 from backstory.features.book import chapters, outline, render, working_memory
 from backstory.features.memory import Memory
-from backstory.formats.times import local
+from backstory.formats import times
 from backstory.model import Save
 from backstory.store import chapters as stored_chapters
 from backstory.store import projects, saves
@@ -26,7 +26,7 @@ def rebuild(memory: Memory) -> None:
 
 
 def write_current(memory: Memory) -> None:
-    """What changes with every save."""
+    """Writes what changes with every save."""
     working_memory.refresh(memory)
     chapter = chapters.current(memory)
     file = working_memory.checkout_folder(memory) / CURRENT_CHAPTER
@@ -38,7 +38,7 @@ def write_current(memory: Memory) -> None:
 
 
 def write_chapters(memory: Memory) -> None:
-    """The chapter files that are out of date, in any project, with their daily logs and outlines."""
+    """Writes the chapter files that are out of date, in any project, with their daily logs and outlines."""
     store, touched = memory.store, set[str]()
     while stored_chapters.outdated_files(store, 1):
         with store.transaction():
@@ -63,7 +63,7 @@ def write_outline(memory: Memory, project_id: str) -> None:
 
 def write_snapshots(memory: Memory, new: list[Save]) -> None:
     for save in new:
-        name = f"{local(save.at):%Y-%m-%d-%H-%M}-save-{save.id}.md"
+        name = f"{times.file_stamp(save.at)}-save-{save.id}.md"
         files.write_atomically(memory.folder / "snapshots" / name, render.snapshot(save))
 
 

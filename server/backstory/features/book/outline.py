@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from backstory.features.book.render import short_title
+from backstory.formats import times
 from backstory.formats.text import one_line, plural
-from backstory.formats.times import duration, local
+from backstory.formats.times import duration
 from backstory.model import Chapter
 
 Period = tuple[str, list[Chapter]]
@@ -21,7 +22,7 @@ def render(project: str, chapters: Sequence[Chapter], most_bytes: int) -> str:
     if not chapters:
         return f"{title}\n\nNo chapters yet. One is written after each stretch of work.\n"
     chapters = sorted(chapters, key=lambda chapter: -chapter.started)
-    opening = f"{title}\n\n{_amount(chapters)}, since {local(chapters[-1].started):%Y-%m-%d}."
+    opening = f"{title}\n\n{_amount(chapters)}, since {times.day(chapters[-1].started)}."
     share = 1.0
     while len((text := "\n\n".join([opening, *_sections(chapters, share)]) + "\n").encode()) > most_bytes:
         if share * _CHAPTERS < 1:
@@ -32,7 +33,7 @@ def render(project: str, chapters: Sequence[Chapter], most_bytes: int) -> str:
 
 def chapter_line(chapter: Chapter) -> str:
     facts = ", ".join([duration(chapter.seconds), *chapter.contexts[:1], chapter.id])
-    return f"- {local(chapter.started):%Y-%m-%d} {short_title(chapter.title)} ({one_line(facts, 100)})"
+    return f"- {times.day(chapter.started)} {short_title(chapter.title)} ({one_line(facts, 100)})"
 
 
 def _sections(chapters: Sequence[Chapter], share: float) -> list[str]:

@@ -9,8 +9,8 @@ from backstory.features.memory import Memory
 from backstory.formats.json_views import note_json
 from backstory.formats.text import one_line
 from backstory.model import DAY, Json, Note
+from backstory.store import decisions, state
 from backstory.store import notes as stored_notes
-from backstory.store import state
 
 GLOBAL = "global"
 TARGETS = {
@@ -37,9 +37,9 @@ class Candidate(NamedTuple):
 
 
 def candidates(memory: Memory) -> list[Candidate]:
-    """Best first: what was proposed, then recent conventions and decisions."""
+    """Lists the best first: what was proposed, then recent conventions and decisions."""
     most = memory.settings.working_memory.promote_candidates
-    proposed: dict[str, str] = memory.project_state("proposed", {})
+    proposed = memory.read(decisions.PROPOSED)
     found = {note.id: note for note in stored_notes.get_many(memory.store, list(proposed))}
     for kind in _LASTING_KINDS:
         newest = stored_notes.current(
@@ -67,9 +67,9 @@ def propose(memory: Memory, note_id: str, target: str | None = None) -> Candidat
         if chosen is None:
             choices = ", ".join(TARGETS)
             raise Refusal(f"There is no target {one_line(target or '', 40)!r}: choose from {choices}")
-        others = [pair for pair in memory.project_state("proposed", {}).items() if pair[0] != note.id]
+        others = [pair for pair in memory.read(decisions.PROPOSED).items() if pair[0] != note.id]
         most = memory.settings.working_memory.promote_candidates
-        memory.put_project_state("proposed", dict([*others, (note.id, chosen)][-2 * most :]))
+        memory.write(decisions.PROPOSED, dict([*others, (note.id, chosen)][-2 * most :]))
         state.bump_revision(memory.store)
     return Candidate(note, chosen)
 

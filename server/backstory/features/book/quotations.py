@@ -37,7 +37,7 @@ def is_outdated(line: str, old: str, new: str | None) -> bool:
 
 
 def quotes(line: str, text: str) -> bool:
-    """Wholly, or by one of the text's sentences, or as far as the line was cut."""
+    """A line may quote the whole text, one of its sentences, or as much as fitted."""
     line, (whole, *sentences) = _plain(line), _traces(text)
     if len(whole) < _SHORTEST_TRACEABLE:
         return bool(whole) and (line == whole or line.endswith((f": {whole}", f"- {whole}", f"] {whole}")))

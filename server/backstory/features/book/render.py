@@ -1,17 +1,14 @@
-"""A chapter, a day's log and a save, as Markdown and JSON.
-
-People's words as lines of the book, which agents read raw and people read rendered.
-"""
+"""Renders chapters, daily logs and saves. Agents read them raw, and people read them rendered."""
 
 import re
 from collections.abc import Iterable, Mapping
 
-from backstory.formats import markdown, markup
+from backstory.formats import markdown, markup, times
 from backstory.formats.json_views import place_label
 from backstory.formats.labels import STALE_WORDING
 from backstory.formats.markdown import code
 from backstory.formats.text import one_line, plural
-from backstory.formats.times import duration, iso, local
+from backstory.formats.times import duration, iso
 from backstory.model import Chapter, Json, Note, Save
 
 TASKS_LEFT_OUT = "(More open tasks: "
@@ -21,7 +18,7 @@ _MARKUP = r"<[A-Za-z/!?]|\]\(|\]:|`|^\s*(?:[#>]|~~~|[-*_= ]+$)"
 
 
 def as_text(text: str) -> str:
-    """Unchanged, so that it can be searched for; in a code span or block if it would render as markup."""
+    """Keeps the words searchable, but puts them in a code span or block if they would render as markup."""
     if "\n" in text:
         return markdown.fenced(text)
     outside_code = text
@@ -35,14 +32,14 @@ def bullets(lines: Iterable[str]) -> str:
 
 
 def listed(names: Iterable[str], most: int) -> str:
-    """`a, b and 3 more`."""
+    """Joins names as in `a, b and 3 more`."""
     names = list(names)
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 
 
 def whereabouts(note: Note) -> str:
-    """Where its code is, and whether it can still be believed."""
+    """Says where its code is, and whether it can still be believed."""
     if note.place is None:
         return ""
     return ", ".join(filter(None, [code(place_label(note.place)), STALE_WORDING[note.place.state]]))
@@ -66,7 +63,7 @@ def render(chapter: Chapter) -> str:
         "Outcomes": chapter.outcomes,
         "Continuity Notes": chapter.continuity,
     }
-    title = f"# Chapter: {short_title(chapter.title, 300)} — {local(chapter.started):%Y-%m-%d %H:%M}"
+    title = f"# Chapter: {short_title(chapter.title, 300)} — {times.minute(chapter.started)}"
     parts = (f"## {heading}\n{bullets(lines)}".rstrip() for heading, lines in sections.items())
     return "\n\n".join([title, *parts]) + "\n"
 
@@ -87,7 +84,7 @@ def daily_log(day: str, chapters_by_file: Mapping[str, Chapter]) -> str:
     seconds = sum(chapter.seconds for chapter in chapters_by_file.values())
     parts = [f"# {day}", f"{duration(seconds)} of work in {plural(len(chapters_by_file), 'chapter')}."]
     for file, chapter in chapters_by_file.items():
-        hours = f"{local(chapter.started):%H:%M}–{local(chapter.ended):%H:%M}"
+        hours = f"{times.time_of_day(chapter.started)}–{times.time_of_day(chapter.ended)}"
         lines = bullets([*(chapter.outcomes or chapter.happened[:3]), *chapter.decisions])
         parts += [f"## {hours} {short_title(chapter.title)}", lines, f"[The chapter](../chapters/{file})"]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -107,4 +104,4 @@ def snapshot(save: Save) -> str:
         "Uncommitted work": [f"backstory saves {save.id} --patch | git apply"] if save.has_patch else [],
     }
     lines = (f"{name}: {', '.join(map(code, values))}" for name, values in fields.items() if any(values))
-    return f"# Save {save.id} — {local(save.at):%Y-%m-%d %H:%M}\n\n{bullets(lines)}\n"
+    return f"# Save {save.id} — {times.minute(save.at)}\n\n{bullets(lines)}\n"

@@ -6,13 +6,21 @@ from pathlib import Path
 from backstory.features.book import chapters as book_chapters
 from backstory.features.book import files as book_files
 from backstory.features.book import quotations, working_memory
+from backstory.features.book.working_memory.location import WRITTEN
 from backstory.features.memory import Memory
 from backstory.store import chapters, recent, search_index
+from backstory.store.state import Key
 from backstory.workspace import files
+
+_REVISED = Key[float]("revised", 0.0, "project")
+"""When replaced notes were last taken out of the chapters."""
 
 
 def scrub(memory: Memory, texts: Sequence[str]) -> None:
-    """In every project and checkout. Call it once the note that said them is gone from the store."""
+    """Removes the texts from every project and checkout.
+
+    Call it once the note that said them is gone from the store.
+    """
     with memory.store.transaction():
         scrub_chapters(memory, texts)
         book_files.write_chapters(memory)
@@ -21,7 +29,7 @@ def scrub(memory: Memory, texts: Sequence[str]) -> None:
 
 
 def scrub_chapters(memory: Memory, texts: Sequence[str]) -> None:
-    """In the store alone."""
+    """Changes the store alone, and no file."""
     if _revise(memory, [(text, None) for text in texts], None):
         search_index.scrub(memory.store)
 
@@ -29,14 +37,14 @@ def scrub_chapters(memory: Memory, texts: Sequence[str]) -> None:
 def drop_replaced(memory: Memory) -> None:
     """Takes what was lately superseded or corrected out of chapters, and such messages out of recall."""
     store, project = memory.store, memory.project.id
-    since = min(memory.project_state("revised", 0.0), memory.now())
+    since = min(memory.read(_REVISED), memory.now())
     if replaced := recent.replaced_wordings(store, project, since):
         with store.transaction():
             _revise(memory, replaced, project)
             for ref, text in recent.message_passages(store, project):
                 if any(quotations.is_outdated(text, old, new) for old, new in replaced):
                     search_index.drop(store, "message", ref)
-            memory.put_project_state("revised", memory.now())
+            memory.write(_REVISED, memory.now())
 
 
 def _revise(memory: Memory, wordings: Sequence[tuple[str, str | None]], project: str | None) -> bool:
@@ -53,7 +61,7 @@ def _revise(memory: Memory, wordings: Sequence[tuple[str, str | None]], project:
 
 
 def _scrub_checkout(memory: Memory, texts: Sequence[str]) -> None:
-    """Line by line, since the file may hold edits that its checkout has yet to read back."""
+    """Works line by line, since the file may hold edits that its checkout has yet to read back."""
     written = working_memory.written(memory)
     currents = memory.folder.rglob(book_files.CURRENT_CHAPTER) if written else []
     for file in (*currents, *([Path(written["path"])] if written else [])):
@@ -63,6 +71,4 @@ def _scrub_checkout(memory: Memory, texts: Sequence[str]) -> None:
             was_as_written = files.stamp(file) == written.get("stamp")
             files.write_atomically(file, "\n".join(kept))
             if was_as_written:
-                memory.put_checkout_state(
-                    "working_memory", written | {"stamp": files.stamp(file), "content": ""}
-                )
+                memory.write(WRITTEN, written | {"stamp": files.stamp(file), "content": ""})

@@ -1,13 +1,12 @@
 """Ties imported notes to the code that their source points at, and only ever to code in this project."""
 
-import re
 from functools import lru_cache
 
 from backstory.errors import BackstoryError
 from backstory.features import anchors
 from backstory.features.anchors.locate import Locator
 from backstory.features.imports.readers.codetour import matching_line
-from backstory.features.imports.readers.entries import Entry, Pointer
+from backstory.features.imports.readers.entries import Pointer, SourceEntry
 from backstory.features.memory import Memory
 from backstory.formats.text import decode, split_lines
 from backstory.model import Anchor, Note, Skip
@@ -23,7 +22,7 @@ class Anchoring:
         self._lines_at = lru_cache(maxsize=64)(self._read_at)
         self._commit_of = lru_cache(self._last_commit)
 
-    def anchored(self, note: Note, entry: Entry) -> Note:
+    def anchored(self, note: Note, entry: SourceEntry) -> Note:
         """Where the code cannot be found the note is kept, and is reported."""
         wanted = entry.pointer or note.anchor
         if wanted is None:
@@ -42,7 +41,7 @@ class Anchoring:
             self._skips.append(Skip(entry.where, f"kept, but its code is gone: {error}"))
             return note._replace(anchor=Anchor(path, wanted.start_line or 1, wanted.end_line or 1))
 
-    def _captured(self, note: Note, pointer: Pointer, entry: Entry) -> Note:
+    def _captured(self, note: Note, pointer: Pointer, entry: SourceEntry) -> Note:
         then = self._lines_at(pointer.ref, pointer.path)
         start, end = pointer.start_line, pointer.end_line
         if pointer.pattern:
@@ -56,13 +55,11 @@ class Anchoring:
         return note._replace(anchor=anchors.capture_in(self._memory, files, pointer.path, start, end))
 
     def _last_commit(self, file: str) -> str:
-        """Empty if the file is not in the repository as it is now."""
-        root, only = self._memory.checkout.root, ("--", f":(literal){file}")
-        is_committed = self._memory.checkout.git_dir and git.run(root, "status", "--porcelain", *only) == ""
-        return (is_committed and git.run(root, "log", "-1", "--format=%H", *only)) or ""
+        """Returns nothing if the file is not in the repository as it is now."""
+        checkout = self._memory.checkout
+        return (git.last_commit_of(checkout.root, file) if checkout.git_dir else None) or ""
 
     def _read_at(self, ref: str, path: str) -> list[str] | None:
-        if not (self._memory.checkout.git_dir and re.fullmatch(r"\w[\w./+-]*", ref)):
-            return None
-        data = git.run_bytes(self._memory.checkout.root, "cat-file", "blob", f"{ref}:./{path}")
+        checkout = self._memory.checkout
+        data = git.file_at(checkout.root, ref, path) if checkout.git_dir else None
         return None if data is None else split_lines(decode(data))

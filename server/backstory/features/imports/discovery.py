@@ -67,7 +67,7 @@ def _of_the_user(home: Path, claude: Path, environment: Mapping[str, str]) -> It
 
 
 def _slugs(memory: Memory) -> list[str]:
-    """Claude Code's folder names for each of the project's roots. Some versions kept `_`."""
+    """Lists Claude Code's folder names for each of the project's roots. Some versions kept `_`."""
     roots = [seen.root for seen in projects.sightings(memory.store) if seen.project == memory.project.id]
     return list(
         dict.fromkeys(

@@ -14,7 +14,7 @@ from backstory.store.projects import KnownCheckout
 
 
 def assign(memory: Memory, owners: set[Owner], chosen: str | None = None) -> dict[Owner, Project | None]:
-    """None for one of which too little is known. `chosen` names the one to bring here, and no other."""
+    """An owner of which too little is known gets None. `chosen` names the one to bring here, and no other."""
     if chosen is not None:
         named = {
             owner for owner in owners if chosen.casefold() in (owner.name.casefold(), owner.root.casefold())
@@ -37,7 +37,7 @@ def assign(memory: Memory, owners: set[Owner], chosen: str | None = None) -> dic
 
 
 def ours(memory: Memory, owners: set[Owner]) -> set[Owner]:
-    """Those that are this project: by root or remote, or else by name where nothing speaks against it."""
+    """Picks this project's owners: by root or remote, or else by name where nothing speaks against it."""
     exact = {owner for owner in owners if _known(memory, owner) == memory.project}
     names = {memory.project.name.casefold(), memory.checkout.root.name.casefold()}
     namesakes = {
@@ -51,7 +51,7 @@ def ours(memory: Memory, owners: set[Owner]) -> set[Owner]:
 
 
 def register(memory: Memory, owner: Owner, project: Project) -> None:
-    """So that the project is found by its root or remote when it is first opened."""
+    """Lets the project be found by its root or remote when it is first opened."""
     if projects.get(memory.store, project.id) is None:
         projects.put(memory.store, project)
         if owner.root:

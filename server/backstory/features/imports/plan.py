@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from backstory.features.imports.readers.entries import Entry, Owner
+from backstory.features.imports.readers.entries import Owner, SourceEntry
 from backstory.formats.text import one_line, plural
 from backstory.model import Chapter, Context, Json, Note, Project, Skip
 
@@ -13,7 +13,7 @@ _PREVIEWED = 20
 
 class Step(NamedTuple):
     value: Note | Chapter | Context
-    entry: Entry
+    entry: SourceEntry
     before: Note | Chapter | None = None
     """What it replaces."""
 

@@ -1,7 +1,4 @@
-"""Decides for each imported note whether it is new, known, reworded or forgotten. Writes nothing.
-
-Which entries of a changed file are rewordings of ones that it no longer has.
-"""
+"""Decides for each imported note whether it is new, known, reworded or forgotten. It writes nothing."""
 
 import os
 import re
@@ -12,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from backstory.config import NOTE_BYTES
 from backstory.features.imports.plan import Plan, Step
-from backstory.features.imports.readers.entries import Entry
+from backstory.features.imports.readers.entries import SourceEntry
 from backstory.features.memory import Memory
 from backstory.formats.records import is_complete
 from backstory.formats.text import with_line_feeds
@@ -26,14 +23,17 @@ _COMPARED_CHARACTERS = 600
 _MOST_COMPARISONS = 4_000_000
 
 
-class Passage(NamedTuple):
+class GroupedText(NamedTuple):
     group: str
     """The heading, entity or id that it is under; empty where the file is one long list."""
     text: str
 
 
-def rewordings(new: list[Passage], gone: list[Passage], some_stayed: bool) -> dict[int, int]:
-    """The index in `gone` for each index in `new` that replaces one. In doubt an entry is a new one."""
+def rewordings(new: list[GroupedText], gone: list[GroupedText], some_stayed: bool) -> dict[int, int]:
+    """Returns the index in `gone` for each index in `new` that replaces one.
+
+    In doubt an entry is a new one.
+    """
     groups: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, passages in enumerate((new, gone)):
         for index, passage in enumerate(passages):
@@ -55,7 +55,7 @@ def rewordings(new: list[Passage], gone: list[Passage], some_stayed: bool) -> di
 
 
 def _most_alike(
-    new: list[Passage], gone: list[Passage], arrived: list[int], left: list[int], least: int
+    new: list[GroupedText], gone: list[GroupedText], arrived: list[int], left: list[int], least: int
 ) -> dict[int, int]:
     if not 0 < len(arrived) * len(left) <= _MOST_COMPARISONS:
         return {}
@@ -92,7 +92,7 @@ class Origin(NamedTuple):
 
 class Arrival(NamedTuple):
     note: Note
-    entry: Entry
+    entry: SourceEntry
     origin: Origin
 
 
@@ -106,13 +106,13 @@ class NotePlanner:
     def __init__(self, memory: Memory, project: str, plan: Plan) -> None:
         self._memory, self._project, self._plan = memory, project, plan
         stored = imports.all_notes(memory.store, project)
-        buried = [mark for mark in notes.tombstones(memory.store) if mark.project in (project, None)]
+        tombstones = [mark for mark in notes.tombstones(memory.store) if mark.project in (project, None)]
         earlier = [Earlier(note, origin) for note in stored if (origin := _origin(note.origin))]
-        earlier += [Earlier(None, origin) for mark in buried if (origin := _origin(mark.origin))]
+        earlier += [Earlier(None, origin) for mark in tombstones if (origin := _origin(mark.origin))]
         self._by_id = {note.id: note for note in stored}
         self._by_file: dict[str, list[Earlier]] = defaultdict(list)
         self._by_text: dict[str, list[Note]] = defaultdict(list)
-        self._forgotten = {key for mark in buried for key in (mark.id, mark.digest)}
+        self._forgotten = {key for mark in tombstones for key in (mark.id, mark.digest)}
         for note in stored:
             self._by_text[text_digest(note.text)].append(note)
         for old in earlier:
@@ -122,7 +122,7 @@ class NotePlanner:
             else:
                 self._forgotten.add(old.origin.text)
 
-    def plan(self, entries: list[tuple[Note, Entry]]) -> None:
+    def plan(self, entries: list[tuple[Note, SourceEntry]]) -> None:
         arrivals = self._arrivals(entries)
         said = Counter(arrival.origin.text for arrival in arrivals)
         fresh: dict[str, list[int]] = defaultdict(list)
@@ -141,8 +141,8 @@ class NotePlanner:
             steps |= self._new_or_reworded(file, {index: arrivals[index] for index in indexes}, said)
         self._plan.steps += (steps[index] for index in sorted(steps))
 
-    def _arrivals(self, entries: list[tuple[Note, Entry]]) -> list[Arrival]:
-        """Cleaned as the store will keep them, and each once."""
+    def _arrivals(self, entries: list[tuple[Note, SourceEntry]]) -> list[Arrival]:
+        """Cleans the entries as the store will keep them, and drops repeats."""
         redact = self._memory.store.redact
         files = {file: redact(file) for file in {entry.file for _, entry in entries}}
         unique: dict[object, Arrival] = {}
@@ -165,7 +165,7 @@ class NotePlanner:
         return list(unique.values())
 
     def _is_forgotten(self, arrival: Arrival) -> bool:
-        """Unless it was remembered again since."""
+        """A note that was remembered again since is not forgotten."""
         was_this_note = is_complete(arrival.note) and arrival.note.id in self._forgotten
         return (
             was_this_note or arrival.origin.text in self._forgotten
@@ -186,7 +186,7 @@ class NotePlanner:
         )
 
     def _update(self, arrival: Arrival, old: Note, is_alone: bool) -> Step | None:
-        """For a known note of which the source now says something else."""
+        """Plans the change to a known note of which the source now says something else."""
         note, entry, origin = arrival
         if old.is_team:
             return None
@@ -212,8 +212,8 @@ class NotePlanner:
         absent = [old for old in earlier if old.origin.text not in said]
         gone = [old for old in absent if not old.note or old.note.status != "superseded"]
         pairs = rewordings(
-            [Passage(arrival.origin.group, arrival.note.text) for arrival in arrivals.values()],
-            [Passage(old.origin.group, old.note.text if old.note else "") for old in gone],
+            [GroupedText(arrival.origin.group, arrival.note.text) for arrival in arrivals.values()],
+            [GroupedText(old.origin.group, old.note.text if old.note else "") for old in gone],
             some_stayed=len(absent) < len(earlier),
         )
         steps = {}
@@ -269,7 +269,7 @@ def _origin(text: str | None) -> Origin | None:
     return Origin(*match.groups()) if match else None
 
 
-def _spot(note: Note, entry: Entry) -> tuple[str, int, str] | None:
+def _spot(note: Note, entry: SourceEntry) -> tuple[str, int, str] | None:
     if entry.pointer:
         return entry.pointer.path, entry.pointer.start_line, entry.pointer.pattern
     return (note.anchor.path, note.anchor.start_line, "") if note.anchor else None

@@ -8,7 +8,7 @@ from backstory.features.imports.anchors import Anchoring
 from backstory.features.imports.plan import Plan, Step
 from backstory.features.imports.plan_notes import NotePlanner
 from backstory.features.imports.read import Progress, silent
-from backstory.features.imports.readers.entries import Entry, Owner
+from backstory.features.imports.readers.entries import Owner, SourceEntry
 from backstory.features.memory import Memory
 from backstory.formats.markup import heading_key
 from backstory.model import MINUTE, Chapter, Context, Note, Project, Skip
@@ -18,7 +18,7 @@ from backstory.store import chapters, contexts, imports
 
 def make_plan(
     memory: Memory,
-    entries: list[Entry],
+    entries: list[SourceEntry],
     skips: list[Skip],
     chosen: str | None = None,
     progress: Progress = silent,
@@ -36,9 +36,9 @@ def make_plan(
     return plan
 
 
-def _by_project(plan: Plan, entries: list[Entry]) -> dict[str, list[Entry]]:
-    grouped: dict[str, list[Entry]] = defaultdict(list)
-    homeless: dict[Owner, Entry] = {}
+def _by_project(plan: Plan, entries: list[SourceEntry]) -> dict[str, list[SourceEntry]]:
+    grouped: dict[str, list[SourceEntry]] = defaultdict(list)
+    homeless: dict[Owner, SourceEntry] = {}
     for entry in entries:
         if entry.owner and entry.owner not in plan.projects:
             homeless.setdefault(entry.owner, entry)
@@ -50,7 +50,9 @@ def _by_project(plan: Plan, entries: list[Entry]) -> dict[str, list[Entry]]:
     return grouped
 
 
-def _plan_contexts(memory: Memory, project: str, plan: Plan, entries: list[tuple[Context, Entry]]) -> None:
+def _plan_contexts(
+    memory: Memory, project: str, plan: Plan, entries: list[tuple[Context, SourceEntry]]
+) -> None:
     """A context that exists keeps its own life."""
     known = {context.name for context in contexts.everything(memory.store, project)} | {""}
     for context, entry in entries:
@@ -61,7 +63,9 @@ def _plan_contexts(memory: Memory, project: str, plan: Plan, entries: list[tuple
             plan.steps.append(Step(context._replace(name=name, created=created), entry))
 
 
-def _plan_chapters(memory: Memory, project: str, plan: Plan, entries: list[tuple[Chapter, Entry]]) -> None:
+def _plan_chapters(
+    memory: Memory, project: str, plan: Plan, entries: list[tuple[Chapter, SourceEntry]]
+) -> None:
     stored = chapters.newest_first(memory.store, project) if entries else []
     by_origin = {chapter.origin: chapter for chapter in stored}
     contents = {_content(chapter) for chapter in stored}
@@ -85,7 +89,7 @@ def _plan_chapters(memory: Memory, project: str, plan: Plan, entries: list[tuple
 
 
 def _likeness(chapter: Chapter) -> str:
-    """What stays of a chapter in every format that it is written in."""
+    """Returns what stays of a chapter in every format that it is written in."""
     return f"{chapter.started // MINUTE} {heading_key(chapter.title)[:100]}"
 
 

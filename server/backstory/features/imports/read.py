@@ -9,7 +9,7 @@ from backstory.features.book import working_memory
 from backstory.features.book.story.from_transcript import chapters_of
 from backstory.features.imports import sources
 from backstory.features.imports.readers import recognition
-from backstory.features.imports.readers.entries import Entry, Parsed, Source
+from backstory.features.imports.readers.entries import Parsed, Source, SourceEntry
 from backstory.features.memory import Memory
 from backstory.formats.text import well_formed
 from backstory.model import HOUR, Skip
@@ -20,10 +20,10 @@ Progress = Callable[[str, int, int], None]
 
 
 def silent(_stage: str, _done: int, _total: int) -> None:
-    """The progress of a run that nobody watches."""
+    """Ignores the progress of a run that nobody watches."""
 
 
-def read(memory: Memory, path: Path, progress: Progress = silent) -> tuple[list[Entry], list[Skip]]:
+def read(memory: Memory, path: Path, progress: Progress = silent) -> tuple[list[SourceEntry], list[Skip]]:
     """`path` has its links resolved. Entries name a file in the project by its path from the root."""
     if not os.path.exists(path):
         raise Refusal(f"Cannot import {path}: there is no such file or folder")
@@ -33,7 +33,7 @@ def read(memory: Memory, path: Path, progress: Progress = silent) -> tuple[list[
     entries = [
         entry._replace(file=entry.file.removeprefix(root), where=entry.where.removeprefix(root))
         for entry in found
-        if isinstance(entry, Entry)
+        if isinstance(entry, SourceEntry)
     ]
     if path.is_file() and not entries and skips and skips[0].why in recognition.NOT_IMPORTABLE:
         raise Refusal(f"Cannot import {path}: {skips[0].why}")

@@ -9,8 +9,9 @@ from backstory.features.imports.planner import make_plan
 from backstory.features.imports.read import Progress, silent
 from backstory.features.imports.readers import ai_memory
 from backstory.features.memory import Memory
+from backstory.formats import times
 from backstory.formats.text import well_formed
-from backstory.formats.times import iso, local
+from backstory.formats.times import iso
 from backstory.model import Json
 from backstory.store import backups, imports
 
@@ -30,7 +31,9 @@ def import_path(
     backup = None
     if plan.steps and not dry_run:
         if any(entry.format == "ai-memory" and ai_memory.is_flat(f"/{entry.file}") for entry in entries):
-            backup = backups.take(memory.store, f"before-migration-{local(plan.now):%Y%m%d-%H%M%S}")
+            backup = backups.take(
+                memory.store, f"before-migration-{times.backup_stamp(plan.now, seconds=True)}"
+            )
         write.write(memory, plan, well_formed(str(path)), progress)
     return plan.report() | {"dry_run": dry_run, "backup": backup and str(backup)}
 

@@ -35,7 +35,7 @@ _HEAD_BYTES = 200_000
 
 
 def files_in(path: Path) -> Iterator[Path]:
-    """The file itself, or a folder's files of the types that can be imported."""
+    """Lists the file itself, or a folder's files of the types that can be imported."""
     if not path.is_dir():
         yield path
         return
@@ -45,7 +45,7 @@ def files_in(path: Path) -> Iterator[Path]:
 
 
 def beside(file: Path, names: Sequence[str]) -> list[Path]:
-    """Those of the files and folders that exist in the file's own folder or below it."""
+    """Lists those of the files and folders that exist in the file's own folder or below it."""
     inside = (relative(file.parent, name) for name in names)
     return [file.parent / name for name in inside if name and os.path.exists(file.parent / name)]
 

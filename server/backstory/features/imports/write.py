@@ -16,7 +16,7 @@ from backstory.rules.identity import context_name
 from backstory.store import chapters, contexts, imports, notes
 from backstory.store.contexts import Link
 from backstory.store.database import Store
-from backstory.store.imports import Change
+from backstory.store.imports import ImportedRow
 from backstory.store.notes import Wording
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ _GAP_SECONDS = 0.11
 
 
 def write(memory: Memory, plan: Plan, path: str, progress: Progress = silent) -> None:
-    """All of the plan or, if the store's counts differ afterwards or the run is interrupted, none of it."""
+    """Writes the whole plan, or none of it if the run is interrupted or the counts differ afterwards."""
     store, written = memory.store, 0
     with store.transaction():
         import_id = imports.begin(store, memory.project.id, path, plan.now)
@@ -55,7 +55,7 @@ def write(memory: Memory, plan: Plan, path: str, progress: Progress = silent) ->
 
 
 def take_back(store: Store, import_id: int, progress: Progress = silent) -> tuple[int, list[Skip]]:
-    """How many changes were reverted, and what was left because it was touched since."""
+    """Returns how many changes were reverted, and what was left because it was touched since."""
     changes, left = imports.changes(store, import_id), []
     for batch in _batches(changes, "Undoing", progress):
         with store.transaction():
@@ -75,7 +75,7 @@ def _batches(items: Sequence[T], stage: str, progress: Progress) -> Iterator[Seq
 
 
 def _was_added_meanwhile(memory: Memory, plan: Plan, step: Step) -> bool:
-    """By another run of the same import."""
+    """Another run of the same import may have added it."""
     note = step.value
     if step.before or not isinstance(note, Note):
         return False
@@ -85,31 +85,31 @@ def _was_added_meanwhile(memory: Memory, plan: Plan, step: Step) -> bool:
     return bool(notes.with_origin(memory.store, scope, note.origin))
 
 
-def _write(memory: Memory, plan: Plan, step: Step) -> Change:
+def _write(memory: Memory, plan: Plan, step: Step) -> ImportedRow:
     store, project = memory.store, plan.projects[step.entry.owner].id
     value, entry, before = step
     if isinstance(value, Context):
         contexts.put(store, project, value)
         for kind, target in entry.links:
             contexts.put_link(store, project, Link(value.name, kind, context_name(store.redact(target))))
-        return Change("context", project, value.name, value.updated)
+        return ImportedRow("context", project, value.name, value.updated)
     if isinstance(value, Chapter):
-        return Change(
+        return ImportedRow(
             "chapter", project, chapters.put(store, value).id, 0, before._asdict() if before else None
         )
     if not isinstance(before, Note):
         notes.add(store, value)
         for wording in entry.history:
             notes.keep_wording(store, value.id, Wording(*wording))
-        return Change("note", project, value.id, value.updated)
+        return ImportedRow("note", project, value.id, value.updated)
     replaced = before._asdict() | {"extra": dict(before.extra), "history": notes.wordings(store, value.id)}
     if value.text != before.text:
         notes.keep_wording(store, value.id, Wording(plan.now, before.text, "imported"))
     notes.update(store, value)
-    return Change("note", project, value.id, value.updated, replaced)
+    return ImportedRow("note", project, value.id, value.updated, replaced)
 
 
-def _revert(store: Store, change: Change) -> Skip | None:
+def _revert(store: Store, change: ImportedRow) -> Skip | None:
     if change.type == "note":
         return _revert_note(store, change)
     if change.type == "chapter" and change.before:
@@ -123,7 +123,7 @@ def _revert(store: Store, change: Change) -> Skip | None:
     return None
 
 
-def _revert_note(store: Store, change: Change) -> Skip | None:
+def _revert_note(store: Store, change: ImportedRow) -> Skip | None:
     note = notes.get(store, change.ref)
     if note and note.updated != change.updated:
         return Skip(f"note {note.id}", f"it was changed since the import: {one_line(note.text, 60)}")

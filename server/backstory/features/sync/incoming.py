@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from backstory import keep_released_names
 from backstory.errors import Refusal
 from backstory.features import forgetting
 from backstory.features.memory import Memory
@@ -38,20 +39,20 @@ def remove(memory: Memory, key: Key) -> None:
 
 
 def keep_wording(memory: Memory, note_id: str, wording: Wording) -> None:
-    """Unless the note's history has those words already."""
+    """Adds the words to the note's history, unless it has them already."""
     digest = text_digest(memory.store.redact(wording.text))
     if all(text_digest(known.text) != digest for known in notes.wordings(memory.store, note_id)):
         notes.keep_wording(memory.store, note_id, wording._replace(why=memory.store.redact(wording.why)))
 
 
-def bury(memory: Memory, project: str, value: Json | None) -> None:
+def forget(memory: Memory, project: str, value: Json | None) -> None:
     """Forgetting wins over any edit, whenever that was made."""
     read, store = wire.checked(wire.TombstoneValue, value), memory.store
     if (note := notes.get(store, read.id)) and not note.is_team:
         forgetting.erase(memory, note, read.at)
     else:
         origin = read.origin and store.redact(read.origin)
-        notes.bury(store, Tombstone(read.id, project or None, read.digest, origin, read.at))
+        notes.add_tombstone(store, Tombstone(read.id, project or None, read.digest, origin, read.at))
 
 
 def _note(memory: Memory, key: Key, project: str, value: Json) -> None:
@@ -142,3 +143,6 @@ _WRITERS: dict[str, Callable[[Memory, Key, str, Json], None]] = {
 VERSIONED = frozenset(_WRITERS)
 # The others are dropped by each machine as it tidies up.
 REMOVABLE = frozenset({"note", "chapter", "link"})
+
+
+keep_released_names(__name__)

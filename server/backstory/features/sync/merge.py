@@ -2,8 +2,6 @@
 
 Nothing is marked as sent: what to send follows from what the remote holds. So a push that failed, a new
 remote and a restored backup all need no repair.
-
-All that a remote holds, by the keys that it has in this store.
 """
 
 from collections import defaultdict
@@ -47,7 +45,7 @@ class Streams:
                     self._read(stream, line, f"streams/{stream}/{name}:{number}")
 
     def by_key(self, matches: Matches) -> dict[Key, list[Held]]:
-        """The newest version of each first."""
+        """Lists the newest version of each first."""
         found = defaultdict(list)
         for stream, record, where in self._records:
             project = record.project and matches.of(stream, record.project)
@@ -86,7 +84,7 @@ class Merge:
         self._seen = sync.seen(memory.store)
 
     def receive(self) -> list[Key]:
-        """What changed here."""
+        """Returns what changed here."""
         self._version_changes()
         forgotten = {tombstone.id for tombstone in notes.tombstones(self._store)}
         burials = [key for key in self._held if key.type == "forgotten" and key.name not in forgotten]
@@ -159,7 +157,7 @@ class Merge:
                         incoming.keep_wording(self._memory, read.note, Wording(read.at, read.text, read.why))
 
     def _keep_overruled_wordings(self) -> None:
-        """Of the versions that lost to the one that is here."""
+        """Keeps the words of the versions that lost to the one that is here."""
         for key, versions in self._held.items():
             newest = self._seen[key].version if key.type == "note" and key in self._seen else None
             for held in (held for held in versions if newest and held.version < newest):
@@ -172,7 +170,7 @@ class Merge:
     def _bury(self, held: Held) -> bool:
         if held.project is not None:
             with self._streams.skipping(held.where):
-                incoming.bury(self._memory, held.project, held.value)
+                incoming.forget(self._memory, held.project, held.value)
                 return True
         return False
 

@@ -22,7 +22,7 @@ Items = Iterator[tuple[Key, Item]]
 
 
 def changing(store: Store) -> dict[Key, Item]:
-    """What can be edited, and so has versions."""
+    """Lists what can be edited, and so has versions."""
     found = {
         Key("note", "", note.id): Item(note.project or "", note.updated, records.note_record(note))
         for note in sync.own_notes(store)
@@ -35,7 +35,7 @@ def changing(store: Store) -> dict[Key, Item]:
 
 
 def lasting(store: Store) -> Items:
-    """What is only ever added: earlier wordings, and the marks of forgotten notes."""
+    """Lists what is only ever added: earlier wordings, and the marks of forgotten notes."""
     for note, wordings in imports.all_wordings(store).items():
         for at, text, why in wordings:
             value: Json = {"note": note, "at": at, "text": text, "why": why}

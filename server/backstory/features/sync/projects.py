@@ -8,20 +8,23 @@ from backstory.features.memory import Memory
 from backstory.features.sync.wire import ProjectValue
 from backstory.model import Project
 from backstory.rules.identity import normal_remote
-from backstory.store import projects, state
+from backstory.store import decisions, projects
 
 
 class Matches:
     def __init__(self, memory: Memory, own_stream: str) -> None:
         self._store, self._own_stream = memory.store, own_stream
         self._here = {project.id: project for project in projects.everything(memory.store)}
-        self._made: dict[str, str] = state.get(memory.store, "sync_matches", {})
+        self._made = memory.read(decisions.SYNC_MATCHES)
         self._made |= {f"{own_stream}/{project}": project for project in self._here}
         self._unmatched: dict[str, ProjectValue] = {}
 
     @property
     def waiting(self) -> list[ProjectValue]:
-        """Projects that cannot be recognised here yet. Their records stay on the remote until they can."""
+        """Lists projects that cannot be recognised here yet.
+
+        Their records stay on the remote until they can.
+        """
         return list({theirs.id: theirs for theirs in self._unmatched.values()}.values())
 
     def of(self, stream: str, project: str) -> str | None:
@@ -58,7 +61,7 @@ class Matches:
 
     def _match(self, name: str, theirs: ProjectValue, project: str) -> None:
         self._made = dict.fromkeys([name, *theirs.known_as], project) | self._made
-        state.put(self._store, "sync_matches", self._made)
+        decisions.SYNC_MATCHES.write(self._store, self._made)
 
     def _vouched_for(self, theirs: ProjectValue) -> str | None:
         return next((self._made[name] for name in theirs.known_as if name in self._made), None)
@@ -93,7 +96,7 @@ class Matches:
 
     @cached_property
     def _root_commits(self) -> dict[str, str]:
-        """Only where, together with its name, it tells a project from the others here."""
+        """Returns them only where, together with its name, they tell a project from the others here."""
         found = {
             seen.project: seen.root_commit for seen in projects.sightings(self._store) if seen.root_commit
         }

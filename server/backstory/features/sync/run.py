@@ -15,11 +15,15 @@ from backstory.features.sync.projects import Matches
 from backstory.features.sync.wire import Record
 from backstory.model import Json
 from backstory.rules.identity import normal_remote
-from backstory.store import state
+from backstory.store import decisions, state
+from backstory.store.sync import LAST_SYNC
 from backstory.workspace import sync_remote
 
 FOLDER = "sync"
 _COUNTED = {"note": "notes", "chapter": "chapters", "context": "contexts", "forgotten": "forgotten"}
+
+
+_SEED = state.Key[str]("sync_seed", "", "store")
 
 
 class Outcome:
@@ -50,7 +54,7 @@ def sync(
     """`link` names a waiting project that is this one. A relative `url` is taken from `folder`."""
     outcome, strategy = Outcome(), strategy or memory.settings.sync.strategy
     if url is None:
-        url = memory.settings.sync.remote or state.get(memory.store, "sync_remote")
+        url = memory.settings.sync.remote or memory.read(decisions.SYNC_REMOTE)
     if url is None:
         if link:
             raise Refusal("There is no remote to take that project from: give --remote URL")
@@ -60,7 +64,7 @@ def sync(
         outcome.remote = sync_remote.without_credentials(url)
         try:
             with sync_remote.copy_of(url, memory.home / FOLDER, may_ask=may_ask) as branch:
-                state.put(memory.store, "sync_remote", outcome.remote)
+                memory.write(decisions.SYNC_REMOTE, outcome.remote)
                 _exchange(memory, branch, outcome, strategy, link)
         except Refusal as error:
             _keep_result(memory, memory.store.redact(str(error)))
@@ -103,13 +107,13 @@ def _exchange(
 
 def _own_stream(memory: Memory) -> str:
     """A store that was copied to another folder or machine goes on in a stream of its own."""
-    if not (seed := state.get(memory.store, "sync_seed")):
-        state.put(memory.store, "sync_seed", seed := os.urandom(8).hex())
+    if not (seed := memory.read(_SEED)):
+        memory.write(_SEED, seed := os.urandom(8).hex())
     return wire.digest([seed, platform.node(), os.path.realpath(memory.home)])
 
 
 def _keep_result(memory: Memory, problem: str | None) -> None:
-    state.put(memory.store, "last_sync", {"at": memory.now(), "problem": problem})
+    LAST_SYNC.write(memory.store, {"at": memory.now(), "problem": problem})
 
 
 def _counts(types: Iterable[str]) -> dict[str, int]:

@@ -78,7 +78,10 @@ class KeyFileValue(BaseModel):
 
 
 def write(projects: Iterable[Record], records: Iterable[Record]) -> Iterator[tuple[str, bytes]]:
-    """Names and contents. Each file can be read alone, and stays under the size that git hosts accept."""
+    """Returns the files' names and contents.
+
+    Each file can be read alone, and stays under the size that git hosts accept.
+    """
     head, body = b"".join(map(_line, projects)), bytearray()
     for record in records:
         body += _line(record)

@@ -95,7 +95,7 @@ class TeamFile:
     def put(
         self, section: str, entry: TeamEntry, replaced: Sequence[Item], order: Callable[[TeamEntry], object]
     ) -> None:
-        """In the place of the items that it replaces, or else before the first that `order` puts after it."""
+        """Writes the entry over those that it replaces, or else before the first that sorts after it."""
         lines = entries.render(entry).split("\n")
         if replaced:
             self.remove(replaced)
@@ -132,7 +132,7 @@ class TeamFile:
         return Item(entries.parse(with_line_feeds(first + "".join(rest))), range(start, stop))
 
     def _spans(self, section: str) -> list[range]:
-        """The rows under each heading of that name, subheadings included."""
+        """Returns the rows under each heading of that name, subheadings included."""
         found = ((row, _HEADING.match(self._lines[row])) for row in self._live_rows())
         headings = [(row, len(match[1]), _section_named(match[2])) for row, match in found if match]
         spans = []

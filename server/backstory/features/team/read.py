@@ -3,24 +3,33 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TypedDict
 
 from backstory.config import DOCUMENT_BYTES, NOTE_BYTES, TEAM_FILE
 from backstory.errors import BackstoryError, Refusal
 from backstory.features import anchors
 from backstory.features.memory import Memory
-from backstory.features.notes import ENTRY, READ_FROM
+from backstory.features.notes import BOOTSTRAP_TEXT, ENTRY, READ_FROM
 from backstory.features.team.entries import TeamEntry
 from backstory.features.team.file import BOOTSTRAP, EPISODIC, SEMANTIC, Item, TeamFile
 from backstory.formats.text import well_formed
-from backstory.model import Json, Note
+from backstory.model import Note
 from backstory.rules.identity import text_digest
 from backstory.rules.paths import stays_inside
 from backstory.store import chapters, notes
 from backstory.workspace import files
 
 
+class Report(TypedDict, total=False):
+    problem: str
+    unshared: dict[str, tuple[int, bool]]
+    """For a note that changed only here: its line in the file, and whether promoting it would share that."""
+    basis: list[object] | None
+    """What the reading depended on. The file is read again once this differs."""
+
+
 def load(memory: Memory) -> TeamFile:
-    """Empty where there is none. Raises for a file that must be neither read nor changed."""
+    """Returns an empty file where there is none. Raises for a file that must be neither read nor changed."""
     root = memory.checkout.root
     content = files.read_bytes(root, TEAM_FILE) if os.path.lexists(root / TEAM_FILE) else b""
     if content is None:
@@ -35,13 +44,13 @@ def load(memory: Memory) -> TeamFile:
     return file
 
 
-def refresh(memory: Memory) -> Json:
-    """What there is to report. While the file has a problem, the notes last read from it stay."""
+def refresh(memory: Memory) -> Report:
+    """Reads the file into team notes. While the file has a problem, the notes last read from it stay."""
     try:
         file = load(memory)
     except BackstoryError as error:
         return {"problem": str(error)}
-    memory.put_checkout_state("bootstrap", memory.store.redact(file.prose(BOOTSTRAP)))
+    memory.write(BOOTSTRAP_TEXT, memory.store.redact(file.prose(BOOTSTRAP)))
     outdated = {note.origin: note for note in notes.of_team(memory.store, memory.checkout.id)}
     unshared = {}
     for key, (entry, lines) in _keyed_items(memory, file):
@@ -83,7 +92,7 @@ def _said(entry: TeamEntry) -> str:
 
 
 def _own_note(memory: Memory, key: str, entry: TeamEntry) -> Note | None:
-    """The one that was promoted, that took the entry over, or that says the same of the same file."""
+    """Finds the note that was promoted, that took the entry over, or that says the same of the same file."""
     store, scope = memory.store, memory.scope._replace(team=False)
     found = [*notes.get_many(store, [key]), *notes.with_origin(store, scope, ENTRY + key)]
     found += (

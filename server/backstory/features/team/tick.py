@@ -1,32 +1,39 @@
 """Keeps a checkout's team notes in step with its `.memory.md`."""
 
+from typing import TYPE_CHECKING
+
 from backstory.config import TEAM_FILE
 from backstory.features.memory import Memory
 from backstory.model import Note
 from backstory.store import state
+from backstory.store.state import Key
 from backstory.workspace import files
+
+if TYPE_CHECKING:
+    from backstory.features.team.read import Report
+
+_LAST_READ: "Key[Report]" = Key("team", {}, "checkout")
 
 
 def upkeep(memory: Memory) -> None:
     """Looks at one file's date, unless that file or the notes have changed."""
-    if memory.checkout_state("team", {}).get("basis") != _basis(memory):
+    if memory.read(_LAST_READ).get("basis") != _basis(memory):
         from backstory.features.team import read  # Hooks load it only when it has work.
 
         stamp = files.stamp(memory.checkout.root / TEAM_FILE)
         with memory.store.transaction():
             found = read.refresh(memory)
-            memory.put_checkout_state("team", found | {"basis": _basis(memory, stamp)})
+            memory.write(_LAST_READ, found | {"basis": _basis(memory, stamp)})
 
 
 def problem(memory: Memory) -> str | None:
-    """Why the file is not read, if it is not."""
-    found: str | None = memory.checkout_state("team", {}).get("problem")
-    return found
+    """Says why the file is not read, if it is not."""
+    return memory.read(_LAST_READ).get("problem")
 
 
 def hint(memory: Memory, note: Note) -> str | None:
-    """After a change to a note: what it takes for the team to see that change."""
-    unshared = memory.checkout_state("team", {}).get("unshared", {})
+    """Says what it takes for the team to see a change to the note."""
+    unshared = memory.read(_LAST_READ).get("unshared", {})
     if note.id not in unshared:
         return None
     line, can_promote = unshared[note.id]

@@ -27,7 +27,7 @@ _RECENT_CHAPTERS = 3
 
 
 def init(memory: Memory, *, dated: bool = True) -> list[str]:
-    """The files that it created or changed."""
+    """Returns the files that it created or changed."""
     root, written = memory.checkout.root, []
     lacks_attribute = memory.checkout.git_dir and not has_merge_attribute(memory)
     if lacks_attribute:
@@ -90,7 +90,7 @@ def share_chapter(memory: Memory, chapter: Chapter) -> None:
 
 @contextmanager
 def _editing(memory: Memory) -> Iterator[TeamFile]:
-    """Under the store's lock, so that two promotions at once both arrive."""
+    """Holds the store's lock, so that two promotions at once both arrive."""
     root = memory.checkout.root
     with memory.store.transaction():
         if not os.path.lexists(root / TEAM_FILE):

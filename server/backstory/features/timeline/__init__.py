@@ -1,7 +1,4 @@
-"""The story of a project over time: what the timeline page shows.
-
-The timeline as one HTML page that needs no network.
-"""
+"""Tells the story of a project over time, as one HTML page that needs no network."""
 
 from base64 import b64encode
 from collections import Counter
@@ -13,6 +10,7 @@ from jinja2 import Environment
 
 from backstory.features import notes
 from backstory.features.memory import Memory
+from backstory.formats import times
 from backstory.formats.json_views import place_label
 from backstory.formats.labels import labels_of
 from backstory.formats.text import one_line
@@ -49,7 +47,7 @@ def html(memory: Memory) -> str:
     current = notes.current(memory)
     story = {
         "project": memory.project.name,
-        "today": _date(memory.now()),
+        "today": times.day(memory.now()),
         "days": _seconds_by_day(spans),
         "chapters": [_chapter(chapter) for chapter in book],
         "notes": [_note(note) for note in current],
@@ -70,7 +68,9 @@ def _seconds_by_day(spans: list[Span]) -> dict[str, list[tuple[str, int]]]:
         midnight = local(span.ended).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
         for start, end in ((span.started, midnight), (max(span.started, midnight), span.ended)):
             if end > start:
-                days.setdefault(_date(start), Counter())[span.context or _NO_CONTEXT] += round(end - start)
+                days.setdefault(times.day(start), Counter())[span.context or _NO_CONTEXT] += round(
+                    end - start
+                )
     return {day: seconds.most_common() for day, seconds in days.items()}
 
 
@@ -83,8 +83,8 @@ def _chapter(chapter: Chapter) -> Json:
     }
     return {
         "title": chapter.title,
-        "date": _date(chapter.started),
-        "time": f"{local(chapter.started):%H:%M}",
+        "date": times.day(chapter.started),
+        "time": times.time_of_day(chapter.started),
         "seconds": round(chapter.seconds),
         "contexts": chapter.contexts,
         "sections": {heading: lines for heading, lines in sections.items() if lines},
@@ -95,7 +95,7 @@ def _note(note: Note) -> Json:
     labels = labels_of(note)
     facts = (
         "known fix" if note.kind == "solution" else note.kind,
-        _date(note.created),
+        times.day(note.created),
         labels.scope,
         labels.context,
         note.is_automatic and labels.author,
@@ -108,7 +108,7 @@ def _note(note: Note) -> Json:
 
 
 def _standup(memory: Memory, spans: list[Span], book: list[Chapter], current: list[Note]) -> str:
-    """The last seven days, as plain text that reads well in any chat."""
+    """Tells the last seven days, as plain text that reads well in any chat."""
     since = memory.now() - 7 * DAY
     worked: Counter[str] = Counter()
     for span in spans:
@@ -122,9 +122,8 @@ def _standup(memory: Memory, spans: list[Span], book: list[Chapter], current: li
         "Next": [note.text for note in current if note.kind == "task"],
     }
     parts = [_standup_section(heading, lines) for heading, lines in sections.items() if lines]
-    title = (
-        f"{memory.project.name}, {_date(since + DAY)} to {_date(memory.now())}: {duration(worked.total())}"
-    )
+    days = f"{times.day(since + DAY)} to {times.day(memory.now())}"
+    title = f"{memory.project.name}, {days}: {duration(worked.total())}"
     return "\n\n".join([title, *(parts or ["No work was recorded in these seven days."])])
 
 
@@ -132,7 +131,3 @@ def _standup_section(heading: str, lines: list[str]) -> str:
     distinct = list(dict.fromkeys(one_line(line, 160) for line in lines))
     left_out = [f"and {len(distinct) - _STANDUP_LINES} more"] if len(distinct) > _STANDUP_LINES else []
     return "\n- ".join([heading, *distinct[:_STANDUP_LINES], *left_out])
-
-
-def _date(at: float) -> str:
-    return f"{local(at):%Y-%m-%d}"

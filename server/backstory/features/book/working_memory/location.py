@@ -1,23 +1,44 @@
-"""Where a checkout's session-context.md is, and whether it needs a look. Every prompt's hook asks.
+"""Says where a checkout's session-context.md is, and whether it needs a look. Every prompt's hook asks.
 
-Claude Code's auto-memory folder, which holds the main checkout's working memory while it is connected.
+While Claude Code is connected, the main checkout's file lies in its auto-memory folder.
 """
 
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from backstory.features.memory import Memory
-from backstory.model import Json
-from backstory.store import state
+from backstory.store import decisions
+from backstory.store.state import Key
 from backstory.workspace import files
 
-KEY = "claude_memory"
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class Written(TypedDict, total=False):
+        """The last rewrite. It holds digests alone, so that a forgotten note leaves no words here."""
+
+        path: str
+        stamp: str
+        content: str
+        lines: dict[str, tuple[str, str | None]]
+        """For each line's digest, its section and its note's id."""
+        earlier: list[str]
+        """The digests of the lines that any recent rewrite held."""
+
+
+WRITTEN: "Key[Written]" = Key("working_memory", {}, "checkout")
+FIRST_CHECKOUT: "Key[int | None]" = Key("first_checkout", None, "project")
+TYPED_AT: "Key[float]" = Key("typed_at", 0.0, "checkout")
+
+NAME = "session-context.md"
+KEY = decisions.CLAUDE_MEMORY.name
 # Claude Code shortens a longer key in a way that it does not document.
 _LONGEST_KEY = 200
 
 
 def folder(memory: Memory) -> Path | None:
-    place = memory.project_state(KEY) or state.get(memory.store, KEY)
+    place = memory.read(decisions.PROJECT_CLAUDE_MEMORY) or memory.read(decisions.CLAUDE_MEMORY)
     if not place or memory.checkout.is_worktree:
         return None
     if place["moved_to"]:
@@ -27,13 +48,10 @@ def folder(memory: Memory) -> Path | None:
     return Path(place["settings"], "projects", key, "memory") if len(key) <= _LONGEST_KEY else None
 
 
-NAME = "session-context.md"
-
-
 def checkout_folder(memory: Memory) -> Path:
-    """The project's folder for its first checkout, and one inside it for each other."""
+    """Returns the project's folder for its first checkout, and one inside it for each other."""
     checkout = memory.checkout
-    if not checkout.is_worktree and memory.project_state("first_checkout", checkout.id) == checkout.id:
+    if not checkout.is_worktree and memory.read(FIRST_CHECKOUT) in (None, checkout.id):
         return memory.folder
     return memory.folder / "checkouts" / f"{checkout.root.name}-{checkout.id}"
 
@@ -43,17 +61,12 @@ def path(memory: Memory) -> Path:
     return ((folder(memory) or own) if own == memory.folder else own) / NAME
 
 
-def written(memory: Memory) -> Json:
-    """Of the last rewrite: {path, stamp, content: its digest, lines: {digest: [section, note id]}, earlier}.
-
-    Digests alone, so that a forgotten note leaves no words here.
-    """
-    found: Json = memory.checkout_state("working_memory", {})
-    return found
+def written(memory: Memory) -> "Written":
+    return memory.read(WRITTEN)
 
 
 def needs_attention(memory: Memory) -> bool:
-    """Whether it was edited or removed, or belongs elsewhere now."""
+    """Says whether it was edited or removed, or belongs elsewhere now."""
     last = written(memory)
     return bool(last) and (
         files.stamp(Path(last["path"])) != last["stamp"] or last["path"] != str(path(memory))

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from typing import TYPE_CHECKING
 
 from backstory.config import NOTE_BYTES
 from backstory.errors import Refusal
@@ -17,11 +18,16 @@ from backstory.features.book.working_memory.layout import (
     TASK,
     Line,
 )
+from backstory.features.book.working_memory.location import TYPED_AT
 from backstory.features.memory import Memory
 from backstory.formats import markup
-from backstory.model import CRITICAL_MARK, Json, Note
+from backstory.model import CRITICAL_MARK, Note
 from backstory.rules.identity import text_digest
+from backstory.store import decisions
 from backstory.store import notes as stored_notes
+
+if TYPE_CHECKING:
+    from backstory.features.book.working_memory.location import Written
 
 _KINDS = {TASK: "task", DECISIONS: "decision", DISCOVERIES: "discovery"}
 _REWORDING = 0.6
@@ -30,7 +36,7 @@ _BOX = r"\[([ xX])\]\s+"
 _WHEREABOUTS = rf" \(`[^`]+{markup.LINE_RANGE}`(?:, [a-z ]+: may be stale)?\)$"
 
 
-def take_edits(memory: Memory, text: str, written: Json) -> None:
+def take_edits(memory: Memory, text: str, written: "Written") -> None:
     """An editor may save an older copy: its lines are not new, and what it lacks was not removed."""
     lines = list(layout.parse(memory.store.redact(text)))
     shown, earlier = written.get("lines", {}), set(written.get("earlier", ()))
@@ -49,10 +55,10 @@ def take_edits(memory: Memory, text: str, written: Json) -> None:
             _add(memory, line, gone)
     for line in gone:
         _remove(memory, line)
-    memory.put_checkout_state("typed_at", memory.now())
+    memory.write(TYPED_AT, memory.now())
 
 
-def _notes_of(memory: Memory, entries: list[list[str]]) -> list[Line]:
+def _notes_of(memory: Memory, entries: list[tuple[str, str | None]]) -> list[Line]:
     found = ((section, stored_notes.get(memory.store, note_id)) for section, note_id in entries if note_id)
     return [Line(section, note.text, note) for section, note in found if note and note.status == "current"]
 
@@ -96,11 +102,11 @@ def _likeness(old: Line, text: str) -> float:
 
 
 def _file_under(memory: Memory, note: Note, section: str) -> None:
-    removed = memory.checkout_state("removed_lines", [])
-    memory.put_checkout_state("removed_lines", [note_id for note_id in removed if note_id != note.id])
+    removed = memory.read(decisions.REMOVED_LINES)
+    memory.write(decisions.REMOVED_LINES, [note_id for note_id in removed if note_id != note.id])
     if section in (TASK, STATE, FILES):
-        typed = [*memory.checkout_state("typed", {}).items(), (note.id, section)]
-        memory.put_checkout_state("typed", dict(typed[-_REMEMBERED_IDS:]))
+        typed = [*memory.read(decisions.TYPED).items(), (note.id, section)]
+        memory.write(decisions.TYPED, dict(typed[-_REMEMBERED_IDS:]))
 
 
 def _tick_off(memory: Memory, note: Note | None) -> None:
@@ -116,7 +122,7 @@ def _remove(memory: Memory, line: Line) -> None:
     if line.section == PROMOTE:
         promote_queue.dismiss(memory, note.id)
     else:
-        typed = memory.checkout_state("typed", {})
-        memory.put_checkout_state("typed", {key: where for key, where in typed.items() if key != note.id})
-        removed = [*memory.checkout_state("removed_lines", ()), note.id]
-        memory.put_checkout_state("removed_lines", removed[-_REMEMBERED_IDS:])
+        typed = memory.read(decisions.TYPED)
+        memory.write(decisions.TYPED, {key: where for key, where in typed.items() if key != note.id})
+        removed = [*memory.read(decisions.REMOVED_LINES), note.id]
+        memory.write(decisions.REMOVED_LINES, removed[-_REMEMBERED_IDS:])

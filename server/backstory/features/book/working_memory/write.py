@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from backstory.features import anchors
 from backstory.features.book import current_state, promote_queue
 from backstory.features.book.render import as_text
 from backstory.features.book.working_memory import layout
 from backstory.features.book.working_memory.layout import DECISIONS, DISCOVERIES, FILES, PROMOTE, TASK, Line
-from backstory.features.book.working_memory.location import checkout_folder, path, written
+from backstory.features.book.working_memory.location import (
+    FIRST_CHECKOUT,
+    WRITTEN,
+    checkout_folder,
+    path,
+    written,
+)
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.formats.markdown import code
@@ -16,8 +23,11 @@ from backstory.formats.text import one_line
 from backstory.formats.times import iso
 from backstory.model import Note
 from backstory.rules.identity import text_digest
-from backstory.store import contexts, notes, state
+from backstory.store import contexts, decisions, notes, state
 from backstory.workspace import files
+
+if TYPE_CHECKING:
+    from backstory.features.book.working_memory.location import Written
 
 _KINDS = {TASK: ("task",), DECISIONS: ("decision",), DISCOVERIES: ("discovery", "fact")}
 _MOST_CRITICAL = 500
@@ -56,9 +66,7 @@ def _read_back(memory: Memory) -> None:
         if _was_edited(memory):
             stamp = files.stamp(file)
             read_edits.take_edits(memory, files.read_text(file), last)
-            memory.put_checkout_state(
-                "working_memory", last | {"path": str(file), "stamp": stamp, "content": ""}
-            )
+            memory.write(WRITTEN, last | {"path": str(file), "stamp": stamp, "content": ""})
         if file != target:
             read_edits.take_edits(memory, files.read_text(target), last | {"lines": {}})
 
@@ -73,19 +81,22 @@ def _write(memory: Memory, lines: list[Line], stale_since: str | None) -> None:
     if old != target:
         old.unlink(missing_ok=True)
     if checkout_folder(memory) == memory.folder:
-        memory.put_project_state("first_checkout", memory.checkout.id)
-    shown = {text_digest(line.text): [line.section, line.note and line.note.id] for line in lines}
-    shown[text_digest(layout.UPDATED + updated)] = ["", None]
+        memory.write(FIRST_CHECKOUT, memory.checkout.id)
+    shown = {text_digest(line.text): (line.section, line.note.id if line.note else None) for line in lines}
+    shown[text_digest(layout.UPDATED + updated)] = ("", None)
     earlier = [*(digest for digest in last.get("earlier", ()) if digest not in shown), *shown]
-    memory.put_checkout_state(
-        "working_memory",
-        {"path": str(target), "stamp": files.stamp(target), "content": content}
-        | {"lines": shown, "earlier": earlier[-_REMEMBERED_LINES:]},
-    )
+    record: Written = {
+        "path": str(target),
+        "stamp": files.stamp(target),
+        "content": content,
+        "lines": shown,
+        "earlier": earlier[-_REMEMBERED_LINES:],
+    }
+    memory.write(WRITTEN, record)
 
 
 def _lines(memory: Memory) -> Iterator[Line]:
-    """Without duplicates: the same words in another case or with other punctuation."""
+    """Drops duplicates, which are the same words in another case or with other punctuation."""
     seen: set[str] = set()
     for line in [*current_state.current_task(memory), *current_state.state(memory), *_note_lines(memory)]:
         words = "".join(c for c in (line.note.text if line.note else line.text).casefold() if c not in " .,`")
@@ -109,7 +120,7 @@ def _note_lines(memory: Memory) -> Iterator[Line]:
     over = {
         c.name for c in contexts.everything(store, scope.project) if c.status in ("completed", "archived")
     }
-    removed, leader = set(memory.checkout_state("removed_lines", ())), leadership.name(memory)
+    removed, leader = set(memory.read(decisions.REMOVED_LINES)), leadership.name(memory)
     most = memory.settings.working_memory.compact_lines
     for section, kinds in _KINDS.items():
         found = [note for kind in kinds for note in notes.current(store, scope, kind=kind, limit=most)]

@@ -7,10 +7,10 @@ from typing import NamedTuple, get_args
 from backstory.features.imports.readers import json_lines
 from backstory.features.imports.readers.ai_memory_notes import describe, kind_of, notes_in, statement
 from backstory.features.imports.readers.entries import (
-    Entry,
     Owner,
     Parsed,
     Source,
+    SourceEntry,
     as_list,
     as_text,
     first_text,
@@ -70,7 +70,7 @@ def is_flat(path: str) -> bool:
 
 
 def parse(documents: list[Document]) -> Parsed:
-    """The files of one tree, which is read whole since one file says whose the others are."""
+    """Reads the files of one tree, which is read whole since one file says whose the others are."""
     files = [
         (place_of(source.path) or _alone(source, record), source, record) for source, record in documents
     ]
@@ -87,7 +87,7 @@ def parse(documents: list[Document]) -> Parsed:
             continue  # Of a backup, only the sessions are not repeated outside it.
         owner = None if is_export or place.role == "learning" else _owner_of(place, record, projects)
         for found in _file(source, record, place.role):
-            yield found._replace(owner=owner) if isinstance(found, Entry) else found
+            yield found._replace(owner=owner) if isinstance(found, SourceEntry) else found
 
 
 def _alone(source: Source, record: Json) -> Place:
@@ -137,8 +137,8 @@ def _owner_of(place: Place, record: Json, projects: Mapping[str, Json]) -> Owner
     return next(iter(owners.values())) if len(set(owners.values())) == 1 else None
 
 
-def _index(source: Source, index: Json) -> Iterator[Entry]:
-    """Only the contexts that have no file of their own."""
+def _index(source: Source, index: Json) -> Iterator[SourceEntry]:
+    """Reads only the contexts that have no file of their own."""
     listed = {name: mapping(fields).get("status") for name, fields in mapping(index.get("contexts")).items()}
     for status in get_args(ContextStatus):
         listed |= dict.fromkeys(texts(index.get(f"{status}_contexts")), status)

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from backstory.features.imports.readers import json_lines
-from backstory.features.imports.readers.entries import Entry, Parsed, Source, as_list, as_text, first_text
+from backstory.features.imports.readers.entries import (
+    Parsed,
+    Source,
+    SourceEntry,
+    as_list,
+    as_text,
+    first_text,
+)
 from backstory.formats.loose_json import mapping
 from backstory.formats.markup import heading_key
 from backstory.formats.times import parse_time
@@ -59,7 +66,7 @@ def kind_of(key: str) -> str | None:
 
 
 def describe(value: object, key: str = "") -> str:
-    """Any value as one run of words."""
+    """Spells any value as one run of words."""
     if isinstance(value, dict):
         return "; ".join(f"{words(name)}: {text}" for name, text in _details(value))
     if isinstance(value, list):
@@ -70,7 +77,7 @@ def describe(value: object, key: str = "") -> str:
 
 
 def statement(item: object) -> str:
-    """An object's main field, then a line for each of its others."""
+    """Spells an object's main field, then a line for each of its others."""
     record = mapping(item)
     headline = next((name for name in _HEADLINES if as_text(record.get(name))), None)
     if headline is None:
@@ -111,7 +118,7 @@ def _notes(source: Source, key: str, value: object, fields: Json) -> Parsed:
         yield from _labelled(source, key, key, value, fields)
 
 
-def _labelled(source: Source, place: str, name: str, value: object, fields: Json) -> Iterator[Entry]:
+def _labelled(source: Source, place: str, name: str, value: object, fields: Json) -> Iterator[SourceEntry]:
     if text := describe(value, name):
         yield source.note(f"{_label(name)}: {text}", place, place, **fields)
 

@@ -20,7 +20,7 @@ def recognises(source: Source, document: Document) -> bool:
 
 
 def topics(source: Source, document: Document) -> list[str]:
-    """The files that it lists, if it is an index."""
+    """Returns the files that it lists, if it is an index."""
     blocks = [block for section in document.sections for block in section.content]
     listed = [topic for block in blocks if (topic := _topic_of(block))]
     return listed if source.name == "memory.md" or 2 * len(listed) > len(blocks) else []

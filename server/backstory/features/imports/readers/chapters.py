@@ -2,7 +2,7 @@
 
 import re
 
-from backstory.features.imports.readers.entries import Entry, Parsed, Source
+from backstory.features.imports.readers.entries import Parsed, Source, SourceEntry
 from backstory.features.imports.readers.sections import date_in, section_notes
 from backstory.formats.documents import Document, Section, unfenced
 from backstory.formats.markup import heading_key
@@ -46,7 +46,7 @@ def parse(source: Source, document: Document) -> Parsed:
             yield from section_notes(source, sections)
 
 
-def _chapter(source: Source, sections: list[Section]) -> Entry:
+def _chapter(source: Source, sections: list[Section]) -> SourceEntry:
     """The first section holds its title."""
     heading = "" if sections[0].key in _PARTS else sections[0].heading
     title, started = _title_and_date(heading)
@@ -94,7 +94,7 @@ def _seconds(duration: str) -> float:
 
 
 def _outline(source: Source, document: Document) -> Parsed:
-    """Without the lines that only point to a chapter that is imported with it."""
+    """Leaves out the lines that only point to a chapter that is imported with it."""
     folder = source.beside("chapters/")
     files = {path: text for path, text in source.others.items() if path.startswith(folder)}
     titles = (_title_and_date(text.lstrip("# ").partition("\n")[0])[0] for text in files.values())

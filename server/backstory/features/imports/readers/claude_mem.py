@@ -3,10 +3,10 @@
 import json
 
 from backstory.features.imports.readers.entries import (
-    Entry,
     Owner,
     Parsed,
     Source,
+    SourceEntry,
     as_list,
     as_text,
     first_text,
@@ -44,12 +44,12 @@ def parse(source: Source, values: list[Value]) -> Parsed:
                     found = read(source, f"{table} row {as_text(row.get('id')) or number}", row)
                     yield (
                         found._replace(owner=Owner(project))
-                        if project and isinstance(found, Entry)
+                        if project and isinstance(found, SourceEntry)
                         else found
                     )
 
 
-def _observation(source: Source, place: str, row: Json) -> Entry | Skip:
+def _observation(source: Source, place: str, row: Json) -> SourceEntry | Skip:
     row_type = as_text(row.get("type"))
     if row_type == "sensitive":
         return source.skip(place, "marked as sensitive")
@@ -63,7 +63,7 @@ def _observation(source: Source, place: str, row: Json) -> Entry | Skip:
     return source.note(text, place, place, kind=_KINDS.get(row_type, "fact"), created=_created(row))
 
 
-def _summary(source: Source, place: str, row: Json) -> Entry | Skip:
+def _summary(source: Source, place: str, row: Json) -> SourceEntry | Skip:
     def column(*names: str) -> tuple[str, ...]:
         return texts([row.get(name) for name in names])
 
@@ -89,7 +89,7 @@ def _created(row: Json) -> float:
 
 
 def _list_column(value: object) -> tuple[str, ...]:
-    """JSON text, or one bare value."""
+    """The column holds JSON text, or one bare value."""
     try:
         return tuple(map(well_formed, texts(json.loads(value) if isinstance(value, str) else value)))
     except (ValueError, RecursionError):

@@ -26,7 +26,7 @@ def parse(source: Source, values: list[Value]) -> Parsed:
 
 
 def matching_line(pattern: str, lines: Sequence[str]) -> int:
-    """The first line that matches. The engine is pydantic's, which takes linear time on any pattern."""
+    """Finds the first line that matches. The engine is pydantic's, which takes linear time on any pattern."""
     try:
         matcher = SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
     except SchemaError:

@@ -26,7 +26,7 @@ class Pointer(NamedTuple):
     ref: str = ""
 
 
-class Entry(NamedTuple):
+class SourceEntry(NamedTuple):
     value: Note | Chapter | Context
     file: str
     where: str
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
     format: str = ""
 
 
-Parsed = Iterator[Entry | Skip]
+Parsed = Iterator[SourceEntry | Skip]
 
 
 class Source(NamedTuple):
@@ -70,16 +70,16 @@ class Source(NamedTuple):
     def skip(self, place: int | str, why: str) -> Skip:
         return Skip(self.where(place), why)
 
-    def entry(self, value: Note | Chapter | Context, place: int | str, group: str = "") -> Entry:
-        return Entry(value, self.path, self.where(place), group)
+    def entry(self, value: Note | Chapter | Context, place: int | str, group: str = "") -> SourceEntry:
+        return SourceEntry(value, self.path, self.where(place), group)
 
-    def note(self, text: str, place: int | str, group: str = "", **fields: Any) -> Entry:
+    def note(self, text: str, place: int | str, group: str = "", **fields: Any) -> SourceEntry:
         defaults: dict[str, Any] = {"project": THIS_PROJECT, "source": ""}
         return self.entry(Note(text.strip(), **defaults | fields), place, group)
 
 
 def as_text(value: object) -> str:
-    """A string or a number as text, and anything else as none."""
+    """Reads a string or a number as text, and anything else as none."""
     return str(value).strip() if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
 
 

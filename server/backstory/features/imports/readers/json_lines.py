@@ -1,7 +1,7 @@
 """Backstory's own exchange format: one record a line."""
 
 from backstory.errors import BackstoryError
-from backstory.features.imports.readers.entries import Entry, Parsed, Pointer, Source
+from backstory.features.imports.readers.entries import Parsed, Pointer, Source, SourceEntry
 from backstory.features.imports.readers.json_values import Value
 from backstory.formats import records
 from backstory.formats.loose_json import mapping
@@ -30,7 +30,7 @@ def parse_record(source: Source, place: int | str, record: object) -> Parsed:
     yield from (source.skip(place, problem) for problem in problems)
 
 
-def _entry(source: Source, place: int | str, record: Json, problems: list[str]) -> Entry:
+def _entry(source: Source, place: int | str, record: Json, problems: list[str]) -> SourceEntry:
     if record.get("type") == "chapter" and "title" in record:
         chapter = records.read_chapter(record, problems)
         return source.entry(chapter, place, chapter.id or str(chapter.started))

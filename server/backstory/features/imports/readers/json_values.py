@@ -82,7 +82,7 @@ def _document(source: Source) -> Iterator[Value | Skip]:
 
 
 def _repairs(text: str, start: int, damage: int) -> Iterator[tuple[Any, str, int]]:
-    """The value, the new text and the value's end, with a comma added or without the damaged line."""
+    """Offers the value, the new text and the value's end, with a comma added or without the damaged line."""
     lines = text[start:].split("\n")
     index = text.count("\n", start, damage)
     # An unclosed string is only noticed on the line after it.

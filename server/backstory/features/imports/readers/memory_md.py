@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from backstory.config import TEAM_FILE
-from backstory.features.imports.readers.entries import Entry, Parsed, Source
+from backstory.features.imports.readers.entries import Parsed, Source, SourceEntry
 from backstory.features.imports.readers.sections import date_in, kind_of, section_notes, under
 from backstory.features.team import entries as team_entries
 from backstory.formats.documents import Block, Document, Section, join_blocks
@@ -51,8 +51,8 @@ def parse(source: Source, document: Document) -> Parsed:
             yield from section_notes(source, [section])
 
 
-def _listed(source: Source, section: Section, item: Block) -> tuple[Entry, str]:
-    """`**[tag]** text _time_`, where the tag names a context or a kind."""
+def _listed(source: Source, section: Section, item: Block) -> tuple[SourceEntry, str]:
+    """Reads `**[tag]** text _time_`, where the tag names a context or a kind."""
     if (promoted := team_entries.parse(item.text)).id:
         kept = {name: getattr(promoted, name) for name in ("kind", "context", "critical", "created")}
         return source.note(promoted.text, item.start_line, section.key, **kept), promoted.text
@@ -70,7 +70,7 @@ def _tagged(tag: str) -> dict[str, object]:
 
 
 def _is_appended(section: Section) -> bool:
-    """Whether the OpenCode plugin wrote it: a bare date, and labels or a closing rule."""
+    """Says whether the OpenCode plugin wrote it: a bare date, and labels or a closing rule."""
     if not any(block.kind == "rule" or _LABEL.match(block.text) for block in section.blocks):
         return False
     return section.key == "date preserved" or bool(len(section.key) < 20 and parse_time(section.heading))
@@ -98,7 +98,7 @@ def _is_daily_log(document: Document) -> bool:
     return len(document.sections) == 1 and bool(blocks) and all(s and date_in(s[1]) for s in stamps)
 
 
-def _daily_log(source: Source, document: Document) -> Iterator[Entry]:
+def _daily_log(source: Source, document: Document) -> Iterator[SourceEntry]:
     section = document.sections[0]
     headings = () if date_in(section.heading) else section.headings
     for block in section.content:

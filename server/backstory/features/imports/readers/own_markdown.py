@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from backstory.features.imports.readers import chapters
-from backstory.features.imports.readers.entries import Entry, Parsed, Pointer, Source
+from backstory.features.imports.readers.entries import Parsed, Pointer, Source, SourceEntry
 from backstory.features.imports.readers.sections import date_in
-from backstory.formats import markdown, markup
+from backstory.formats import markdown, markup, times
 from backstory.formats.documents import Block, Document, Section, unfenced
 from backstory.formats.json_views import place_label, shown_place
 from backstory.formats.records import THIS_PROJECT
-from backstory.formats.times import local
 from backstory.model import NOTE_KINDS, Note
 
 OPENING = "---\nexported_by: backstory\n---\n"
@@ -48,7 +47,7 @@ def parse(source: Source, document: Document) -> Parsed:
 
 
 def _item(note: Note) -> str:
-    details = [f"{local(note.created):%Y-%m-%d}"]
+    details = [times.day(note.created)]
     details += ["critical"] if note.critical else []
     details += [f"context {markdown.code(note.context)}"] if note.context else []
     if place := shown_place(note):
@@ -59,7 +58,7 @@ def _item(note: Note) -> str:
     return markdown.bullet(f"{text}\n- {' · '.join(details)}")
 
 
-def _notes(source: Source, section: Section) -> Iterator[Entry]:
+def _notes(source: Source, section: Section) -> Iterator[SourceEntry]:
     for block in section.content:
         text, details = _text_and_details(block)
         context, place = _CONTEXT.search(details), _PLACE.search(details)

@@ -19,7 +19,7 @@ from backstory.features.imports.readers import (
     sections,
     session_context,
 )
-from backstory.features.imports.readers.entries import Entry, Parsed, Source
+from backstory.features.imports.readers.entries import Parsed, Source, SourceEntry
 from backstory.features.imports.readers.json_values import Value, read_json, without_wrapping
 from backstory.formats.documents import parse_document
 from backstory.formats.injected import BRIEF_TITLE
@@ -79,7 +79,7 @@ def parse(sources: Iterable[Source]) -> Parsed:
 
 
 def companions(source: Source) -> list[str]:
-    """The files and folders beside it that are imported with it."""
+    """Lists the files and folders beside it that are imported with it."""
     if source.name == TEAM_FILE:
         return [".memory"]
     if source.name == chapters.OUTLINE:
@@ -139,4 +139,4 @@ def _markdown(source: Source) -> Parsed:
 
 
 def _labelled(name: str, parsed: Parsed) -> Parsed:
-    return (found._replace(format=name) if isinstance(found, Entry) else found for found in parsed)
+    return (found._replace(format=name) if isinstance(found, SourceEntry) else found for found in parsed)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from backstory.config import NOTE_BYTES
-from backstory.features.imports.readers.entries import Entry, Parsed, Source, as_text
+from backstory.features.imports.readers.entries import Parsed, Source, SourceEntry, as_text
 from backstory.formats.documents import Block, Document, Section, join_blocks
 from backstory.formats.loose_json import mapping
 from backstory.formats.markup import heading_key
@@ -39,7 +39,7 @@ def parse(source: Source, document: Document) -> Parsed:
 
 def section_notes(
     source: Source, sections: Iterable[Section], title: str = "", **fields: Any
-) -> Iterator[Entry]:
+) -> Iterator[SourceEntry]:
     """`fields` are those of the notes, where a section's own headings do not tell."""
     for section in sections:
         headings = with_title(title, section.headings)
@@ -69,13 +69,13 @@ def says_something(block: Block) -> bool:
 
 
 def kind_of(*headings: str) -> str:
-    """The kind of note that the innermost telling heading announces."""
+    """Returns the kind of note that the innermost telling heading announces."""
     matches = (_KIND.search(heading_key(heading)) for heading in reversed(headings))
     return next((match.lastgroup for match in matches if match and match.lastgroup), "fact")
 
 
 def date_in(*texts: str) -> float:
-    """The date that the last dated text holds, or 0."""
+    """Returns the date that the last dated text holds, or 0."""
     for text in reversed(texts):
         match = _DATE.search(text) or _SPELLED_OUT.fullmatch(text)
         if match and (at := parse_time(match[0])):

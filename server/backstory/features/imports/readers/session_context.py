@@ -11,9 +11,8 @@ from backstory.features.imports.readers.sections import (
     says_something,
     section_notes,
 )
-from backstory.formats import markup
+from backstory.formats import markup, times
 from backstory.formats.documents import Document, Section
-from backstory.formats.times import local
 
 _HEADINGS = set(map(markup.heading_key, layout.SECTIONS))
 _TASK = re.compile(
@@ -37,7 +36,7 @@ def parse(source: Source, document: Document) -> Parsed:
         is_task = _TASK.fullmatch(section.key)
         if is_task or _STATE.fullmatch(section.key):
             # Dated in its own text, it cannot later pass for the present.
-            dated = section._replace(headings=(f"{section.heading} on {local(updated):%Y-%m-%d}",))
+            dated = section._replace(headings=(f"{section.heading} on {times.day(updated)}",))
             kind = "task" if is_task and updated >= source.fresh_since else "fact"
             for note in section_notes(source, [dated], kind=kind):
                 yield note._replace(group=section.key)

@@ -1,0 +1,3 @@
+from backstory.features.sync.incoming import forget as bury
+
+__all__ = ["bury"]
