@@ -19,6 +19,7 @@ from backstory.model import Check, Json
 from backstory.store import backups, recovery, state
 from backstory.store.database import Store
 from backstory.store.recovery import Recovery
+from backstory.store.sync import LAST_SYNC
 from backstory.workspace import git, log
 
 
@@ -41,7 +42,7 @@ def _team_checks(memory: Memory) -> list[Check]:
 
 
 def _sync_checks(memory: Memory) -> list[Check]:
-    last = state.get(memory.store, "last_sync")
+    last = memory.read(LAST_SYNC)
     if last is None:
         return []
     when = ago(last["at"], memory.now())

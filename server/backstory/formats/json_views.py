@@ -3,6 +3,7 @@
 import re
 
 from backstory.errors import Refusal
+from backstory.formats import markup
 from backstory.formats.text import one_line
 from backstory.formats.times import iso
 from backstory.model import Json, Note, Place, Save
@@ -42,7 +43,7 @@ def place_label(place: Place) -> str:
 
 def parse_place(label: str) -> tuple[str, int, int]:
     """File, first and last line of `FILE:LINE[-LINE]`."""
-    found = re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", label.strip())
+    found = re.fullmatch(f"(.+){markup.LINE_RANGE}", label.strip())
     if not found:
         raise Refusal(f"{one_line(label, 60)!r} is not FILE:LINE or FILE:LINE-LINE")
     return found[1], int(found[2]), int(found[3] or found[2])

@@ -15,9 +15,9 @@ from backstory.formats.records import is_complete
 from backstory.formats.text import with_line_feeds
 from backstory.model import Note, Skip
 from backstory.rules.identity import context_name, text_digest
+from backstory.rules.rewordings import LEAST_SCORE
 from backstory.store import imports, notes
 
-_ALIKE_IN_GROUP = 60
 _ALIKE_ELSEWHERE = 85
 _COMPARED_CHARACTERS = 600
 _MOST_COMPARISONS = 4_000_000
@@ -47,7 +47,7 @@ def rewordings(new: list[GroupedText], gone: list[GroupedText], some_stayed: boo
         if len(arrived) == len(left) == 1 and (group or not gone[left[0]].text):
             pairs[arrived[0]] = left[0]
         else:
-            pairs |= _most_alike(new, gone, arrived, left, _ALIKE_IN_GROUP)
+            pairs |= _most_alike(new, gone, arrived, left, LEAST_SCORE)
     taken = set(pairs.values())
     arrived = [index for index, passage in enumerate(new) if passage.group and index not in pairs]
     left = [index for index, passage in enumerate(gone) if passage.group and index not in taken]

@@ -56,6 +56,8 @@ def load(
 
 
 def _front_matter(root: Path) -> str:
-    opening, _, rest = files.read_inside(root, TEAM_FILE).lstrip().partition("\n")
-    block, closed, _ = rest.partition("\n---")
-    return block if opening.strip() == "---" and closed else ""
+    from backstory.formats import markup, text
+
+    lines = text.split_lines(files.read_inside(root, TEAM_FILE))
+    start, end = markup.front_matter(lines) or (0, None)
+    return "" if end is None else "\n".join(lines[start:end])

@@ -1,7 +1,6 @@
 """Turns what a person or an agent changed in session-context.md into changes of notes."""
 
 import re
-from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
 from backstory.config import NOTE_BYTES
@@ -22,6 +21,7 @@ from backstory.features.book.working_memory.location import TYPED_AT
 from backstory.features.memory import Memory
 from backstory.formats import markup
 from backstory.model import CRITICAL_MARK, Note
+from backstory.rules import rewordings
 from backstory.rules.identity import text_digest
 from backstory.store import decisions
 from backstory.store import notes as stored_notes
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from backstory.features.book.working_memory.location import Written
 
 _KINDS = {TASK: "task", DECISIONS: "decision", DISCOVERIES: "discovery"}
-_REWORDING = 0.6
 _REMEMBERED_IDS = 300
 _BOX = r"\[([ xX])\]\s+"
 _WHEREABOUTS = rf" \(`[^`]+{markup.LINE_RANGE}`(?:, [a-z ]+: may be stale)?\)$"
@@ -75,7 +74,7 @@ def _add(memory: Memory, line: Line, gone: list[Line]) -> None:
         key=lambda old: _likeness(old, text),
         default=None,
     )
-    old = before.note if before and _likeness(before, text) >= _REWORDING else None
+    old = before.note if before and _likeness(before, text) >= rewordings.LEAST_SCORE else None
     note = notes.remember(
         memory,
         text,
@@ -98,7 +97,7 @@ def _likeness(old: Line, text: str) -> float:
     """A note that the file showed only the start of cannot be reworded there."""
     if max(len(old.text), len(text)) > 400:
         return 0.0
-    return SequenceMatcher(None, old.text.casefold(), text.casefold()).ratio()
+    return rewordings.score(old.text.casefold(), text.casefold())
 
 
 def _file_under(memory: Memory, note: Note, section: str) -> None:
