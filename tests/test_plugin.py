@@ -9,7 +9,7 @@ from support.work import Work
 
 from backstory.features import notes
 from backstory.features.book import chapters
-from backstory.store import recent
+from backstory.store import events
 from backstory.workspace import log
 
 PAGE = Path(__file__).parents[1] / "docs" / "plugins.md"
@@ -65,5 +65,5 @@ def test_a_strategy_that_fails_is_logged_and_the_rest_goes_on(app, repo, clock, 
     work.say("Orders are paged by cursor now.", "assistant")
     work.event("closed", why="exit")
     assert "plugin broken" in "".join(log.last_lines(home, 100))
-    assert len(recent.searchable_messages(app.store, work.memory.project.id)) == 1
+    assert len(events.searchable_messages(app.store, work.memory.project.id)) == 1
     assert len(chapters.listing(work.memory)) == 1

@@ -6,7 +6,7 @@ They are named tuples because agents wait for every hook, and loading dataclasse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, cast
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, cast
 
 MINUTE = 60
 HOUR = 60 * MINUTE
@@ -39,29 +39,25 @@ NoteStatus = Literal["current", "superseded", "done"]
 ContextStatus = Literal["active", "paused", "completed", "archived"]
 LinkKind = Literal["depends", "conflicts", "parent", "related"]
 
-# What each kind of event holds in `Event.data`. A kind about one file names it in `Event.path`.
 EventKind = Literal[
-    "opened",  # {}: an editor window or an agent's session began
-    "closed",  # {why}: it ended
-    "focus",  # {line?, character?}: the active file, or one that an agent read
-    "edit",  # {lines: [the distinct lines changed], by: "editor" | "agent", operation?: an id shared
-    #          by the files of one change, bulk?: true for an agent's multi-edit, diff?: the change}
-    "file_saved",  # {diff?: since the save before, auto?: true for an auto-save}
-    "files",  # {operation: "create" | "delete" | "rename" | "change", paths: [...], folders: [...],
-    #           moves?: [[old, new]]}
-    "diagnostics",  # {errors: [{message, line, source, code}]}: all of the file's errors, [] once fixed;
-    #                 closed?, or unsaved? or reloaded? with the diff that led there
-    "command",  # {command, exit_code: int | None, output, started?: true before it has run}
-    "debug",  # {phase: "start" | "end", name}
-    "git",  # {action: "commit" | "merge" | "rebase" | "push" | "checkout" | "reset" | "conflict" |
-    #         "resolved" | "merged" (that branch went into the default one) | "seen" (the first look),
-    #         branch, is_default?, commit, message?, paths?}
-    "message",  # {role: "user" | "assistant", text}
-    "usage",  # {tokens: of conversation since the last usage event, crossed?: [percent thresholds]}
-    "note",  # {id, kind}: a person or an agent stored a note
-    "said",  # {context}: a context was started or resumed by hand
-    "trigger",  # {name}: a feature asks for a save, such as "farewell"
+    "opened",
+    "closed",
+    "focus",
+    "edit",
+    "file_saved",
+    "files",
+    "diagnostics",
+    "command",
+    "debug",
+    "git",
+    "message",
+    "usage",
+    "note",
+    "said",
+    "trigger",
 ]
+_Kind = TypeVar("_Kind", bound=EventKind, covariant=True)
+_Data = TypeVar("_Data", covariant=True)
 
 
 class Project(NamedTuple):
@@ -87,18 +83,43 @@ class Scope(NamedTuple):
     team: bool = True
 
 
-class Event(NamedTuple):
-    kind: EventKind
+class EventOf(NamedTuple, Generic[_Kind, _Data]):
+    kind: _Kind
     at: float
-    data: Mapping[str, Any] = NOTHING
+    data: _Data = NOTHING  # type: ignore[assignment]
     path: str | None = None
     session: str = ""
     checkout: int = 0
     id: int = 0
     signals: frozenset[str] = frozenset()
-    """What earlier steps of a tick made of it, such as "tests_fixed". Never stored."""
+    """Earlier steps of a tick add these, such as "tests_fixed". They are never stored."""
     worked: float = 0.0
-    """Seconds of work since the event before, likewise."""
+    """A tick counts these seconds of work since the event before. They are never stored."""
+
+
+# To mypy an event is one of these pairs, so that a test of `kind` tells it the shape of `data`.
+if TYPE_CHECKING:
+    from backstory import event_data
+
+    Event = (
+        EventOf[Literal["opened"], event_data.OpenedData]
+        | EventOf[Literal["closed"], event_data.ClosedData]
+        | EventOf[Literal["focus"], event_data.FocusData]
+        | EventOf[Literal["edit"], event_data.EditData]
+        | EventOf[Literal["file_saved"], event_data.FileSavedData]
+        | EventOf[Literal["files"], event_data.FilesData]
+        | EventOf[Literal["diagnostics"], event_data.DiagnosticsData]
+        | EventOf[Literal["command"], event_data.CommandData]
+        | EventOf[Literal["debug"], event_data.DebugData]
+        | EventOf[Literal["git"], event_data.GitData]
+        | EventOf[Literal["message"], event_data.MessageData]
+        | EventOf[Literal["usage"], event_data.UsageData]
+        | EventOf[Literal["note"], event_data.NoteData]
+        | EventOf[Literal["said"], event_data.SaidData]
+        | EventOf[Literal["trigger"], event_data.TriggerData]
+    )
+else:
+    Event = EventOf
 
 
 class Anchor(NamedTuple):

@@ -156,6 +156,7 @@ MOVED = {
     "store.erasing": "store.events",
     "store.fixes": "store.notes",
     "store.lookup": "store.search_query",
+    "store.recent": "store.events",
     "store.search": "store.search_index",
     "store.vectors": "store.search_index",
     "workspace.embedder": "features.recall.embedder",

@@ -47,10 +47,12 @@ def _window_warning(memory: Memory) -> str | None:
     recent = partial(
         events.latest, memory.store, memory.project.id, limit=50, since=memory.now() - 10 * MINUTE
     )
-    compactions = [event for event in recent("trigger") if event.data["name"] == "compaction"]
+    compactions = [
+        event for event in recent("trigger") if event.kind == "trigger" and event.data["name"] == "compaction"
+    ]
     endings = compactions + recent("closed")
     for usage in recent("usage"):
         is_over = any(end.session == usage.session and end.id > usage.id for end in endings)
-        if percent in usage.data.get("crossed", ()) and not is_over:
+        if usage.kind == "usage" and percent in usage.data.get("crossed", ()) and not is_over:
             return f"An agent's context window is over {percent}% full; its work is saved"
     return None

@@ -14,11 +14,12 @@ from backstory.features.memory import Memory
 from backstory.features.saves import snapshots
 from backstory.features.saves import tick as saves_tick
 from backstory.features.team import tick as team_tick
-from backstory.features.tracking import failing, git
+from backstory.features.tracking import cursors, failing, git
 from backstory.model import DAY
-from backstory.store import events
+from backstory.store.state import Key
 
 _EVENTS_A_TRANSACTION = 200
+_TIDIED = Key[float]("tidied", 0, "checkout")
 
 # Outside the transaction, since they ask git or touch files. Each is cheap when it has nothing to do.
 _BEFORE = (spool.upkeep, team_tick.upkeep, git.look, fixes_tick.upkeep, habits.upkeep)
@@ -31,25 +32,23 @@ _DAILY = (contexts_tick.archive_unused, snapshots.thin_out)
 def tick(memory: Memory) -> None:
     for step in _BEFORE:
         _guarded(step, memory)
-    while events.after(memory.store, memory.checkout.id, memory.checkout_state("cursor", 0), 1):
+    while cursors.unread(memory, cursors.TICK, 1):
         with memory.store.transaction():
             _act_on_new_events(memory)
     for step in _AFTER:
         _guarded(step, memory)
-    if abs(memory.now() - memory.checkout_state("tidied", 0)) >= DAY:
+    if abs(memory.now() - memory.read(_TIDIED)) >= DAY:
         with memory.store.transaction():
-            memory.put_checkout_state("tidied", memory.now())
+            memory.write(_TIDIED, memory.now())
             for step in _DAILY:
                 _guarded(step, memory)
 
 
 def _act_on_new_events(memory: Memory) -> None:
     """The cursor moves in the transaction of the effects, so no two processes act on one event."""
-    cursor = memory.checkout_state("cursor", 0)
-    new = events.after(memory.store, memory.checkout.id, cursor, _EVENTS_A_TRANSACTION)
-    if not new:
+    new = cursors.unread(memory, cursors.TICK, _EVENTS_A_TRANSACTION)
+    if not cursors.advance(memory, cursors.TICK, new):
         return
-    memory.put_checkout_state("cursor", new[-1].id)
     for annotate in _ANNOTATORS:
         new = _guarded(annotate, memory, new) or new
     for on_events in _READERS:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 from pydantic import BaseModel, ValidationError
@@ -15,6 +15,9 @@ from backstory.lsp.positions import path_of, paths_of
 from backstory.lsp.scheduler import WHILE_TYPING, Pulse
 from backstory.lsp.tracker import Tracker
 from backstory.lsp.window import Window
+
+if TYPE_CHECKING:
+    from backstory.event_data import FileOperation
 
 _EVERY_FILE = types.FileOperationRegistrationOptions(
     [types.FileOperationFilter(types.FileOperationPattern("**"), "file")]
@@ -102,7 +105,9 @@ class Listener:
         moved = params.files
         self._file_operation("rename", (file.new_uri for file in moved), (file.old_uri for file in moved))
 
-    def _file_operation(self, operation: str, uris: Iterable[str], old_uris: Iterable[str] = ()) -> None:
+    def _file_operation(
+        self, operation: "FileOperation", uris: Iterable[str], old_uris: Iterable[str] = ()
+    ) -> None:
         self._tracker.file_operation(operation, paths_of(uris), paths_of(old_uris))
         self._pulse.after_files_changed()
 

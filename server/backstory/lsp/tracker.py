@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from lsprotocol import types
 
@@ -17,6 +18,9 @@ from backstory.features.tracking.editor import Buffer
 from backstory.lsp.documents import Document
 from backstory.lsp.positions import path_of
 from backstory.lsp.window import Window
+
+if TYPE_CHECKING:
+    from backstory.event_data import CommandData, FileOperation, FocusData, ReportedError
 
 # Documents that change this close together were changed by one operation, not by typing.
 _ONE_OPERATION_SECONDS = 0.25
@@ -68,7 +72,7 @@ class Tracker:
     def focused(self, file: Path, position: types.Position | None) -> None:
         self.take_typing()
         self._last_change = (0.0, "")
-        cursor = {"line": position.line + 1, "character": position.character} if position else {}
+        cursor: FocusData = {"line": position.line + 1, "character": position.character} if position else {}
 
         def focus(memory: Memory, path: str, at: float) -> None:
             self._window.focused_root = memory.checkout.root
@@ -77,7 +81,7 @@ class Tracker:
         self._about(file, focus)
 
     def diagnostics(self, file: Path, diagnostics: list[types.Diagnostic]) -> None:
-        errors = [
+        errors: list[ReportedError] = [
             {
                 "message": found.message,
                 "line": found.range.start.line + 1,
@@ -87,7 +91,7 @@ class Tracker:
             for found in diagnostics
             if found.severity in (None, types.DiagnosticSeverity.Error)
         ]
-        messages = [str(error["message"]) for error in errors]
+        messages = [error["message"] for error in errors]
         # Editors repeat them, and typing above an error moves it. An open file's first report always
         # counts, as it may clear an error of an earlier session.
         if messages == self._errors.get(file, None if file in self._buffers else []):
@@ -104,18 +108,18 @@ class Tracker:
 
     def command(self, folder: Path | None, line: str, exit_code: int | None, output: str) -> None:
         self.take_typing()
-        data = {"command": line, "exit_code": exit_code, "output": output}
+        data: CommandData = {"command": line, "exit_code": exit_code, "output": output}
         if exit_code is None:
             self._in(folder, lambda memory, _at: snapshots.before_command(memory, line))
         else:
             self._in(folder, lambda memory, at: tracking.record(memory, "command", data, at=at))
 
-    def debug(self, folder: Path | None, phase: str, name: str) -> None:
+    def debug(self, folder: Path | None, phase: Literal["start", "end"], name: str) -> None:
         self._in(
             folder, lambda memory, at: tracking.record(memory, "debug", {"phase": phase, "name": name}, at=at)
         )
 
-    def file_operation(self, operation: str, files: list[Path], moved_from: list[Path]) -> None:
+    def file_operation(self, operation: "FileOperation", files: list[Path], moved_from: list[Path]) -> None:
         self.take_typing()
         self._reported |= dict.fromkeys((*files, *moved_from), self._window.app.clock())
         for file in files:

@@ -14,5 +14,5 @@ def is_activity(event: Event) -> bool:
 def changes_something(event: Event) -> bool:
     """Unlike looking around or running a command again."""
     if event.kind == "git":
-        return bool(event.data["action"] != "seen")
+        return event.data["action"] != "seen"
     return event.kind in ("edit", "file_saved", "files", "debug", "message", "note", "usage")

@@ -110,7 +110,8 @@ def _folder(event: Event, settings: Settings) -> Iterator[tuple[str, str]]:
 
 def _issue(event: Event, _settings: Settings) -> Iterator[tuple[str, str]]:
     is_commit = event.kind == "git" and event.data["action"] == "commit"
-    text = event.data.get("message", "").partition("\n")[0] if is_commit else _prompt(event)[:500]
+    subject = event.data.get("message", "").partition("\n")[0] if event.kind == "git" else ""
+    text = subject if is_commit else _prompt(event)[:500]
     found = []
     if branch := _entered_branch(event):
         numbered = re.findall(
@@ -176,7 +177,9 @@ def changes_branch(event: Event) -> bool:
 
 
 def _entered_branch(event: Event) -> str:
-    return event.data["branch"] or "" if changes_branch(event) and not event.data.get("is_default") else ""
+    if event.kind != "git" or not changes_branch(event) or event.data.get("is_default"):
+        return ""
+    return event.data["branch"] or ""
 
 
 def _file(event: Event) -> str:
@@ -184,7 +187,7 @@ def _file(event: Event) -> str:
 
 
 def _prompt(event: Event) -> str:
-    return str(event.data["text"]) if event.kind == "message" and event.data["role"] == "user" else ""
+    return event.data["text"] if event.kind == "message" and event.data["role"] == "user" else ""
 
 
 def _topic(opening: str, prompt: str, cues: tuple[str, ...], settings: Settings) -> str | None:

@@ -54,8 +54,11 @@ class Run(NamedTuple):
 
 def run_of(event: Event) -> Run | None:
     """None unless the event is a command that ran to its end."""
-    exit_code = event.data.get("exit_code")
-    if event.kind != "command" or exit_code is None or exit_code in _INTERRUPTED:
+    if (
+        event.kind != "command"
+        or (exit_code := event.data.get("exit_code")) is None
+        or exit_code in _INTERRUPTED
+    ):
         return None
     return Run(event.data.get("command", "").strip(), exit_code, plain(event.data.get("output") or ""))
 

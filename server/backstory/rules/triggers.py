@@ -62,10 +62,6 @@ def _asked_for(name: str) -> Callable[[Moment], bool]:
     return lambda moment: moment.event.kind == "trigger" and moment.event.data["name"] == name
 
 
-def _file_operation(event: Event) -> str | None:
-    return event.data["operation"] if event.kind == "files" else None
-
-
 def _files_at_once(moment: Moment) -> int:
     if moment.event.kind == "files":
         return len(moment.event.data["paths"])
@@ -73,8 +69,15 @@ def _files_at_once(moment: Moment) -> int:
 
 
 def _changes_structure(moment: Moment) -> bool:
-    operation = _file_operation(moment.event)
+    if moment.event.kind != "files":
+        return False
+    operation = moment.event.data["operation"]
     return operation == "rename" or (operation == "create" and bool(moment.event.data.get("folders")))
+
+
+def _creates_file(moment: Moment) -> bool:
+    event = moment.event
+    return event.kind == "files" and event.data["operation"] == "create" and bool(event.data["paths"])
 
 
 def _changes_configuration(moment: Moment) -> bool:
@@ -85,7 +88,8 @@ def _changes_configuration(moment: Moment) -> bool:
 
 
 def _passes_window(moment: Moment) -> bool:
-    return moment.settings.window.save_percent in moment.event.data.get("crossed", ())
+    event = moment.event
+    return event.kind == "usage" and moment.settings.window.save_percent in event.data.get("crossed", ())
 
 
 def _stores_note(kind_matters: Callable[[str], bool]) -> Callable[[Moment], bool]:
@@ -103,7 +107,7 @@ def register_triggers() -> list[Trigger]:
         Trigger(
             "created_deleted", lambda m: len(m.tally.created_or_deleted) > m.settings.saves.created_deleted
         ),
-        Trigger("new_file", lambda m: _file_operation(m.event) == "create" and bool(m.event.data["paths"])),
+        Trigger("new_file", _creates_file),
         Trigger("structure", _changes_structure),
         Trigger("bulk_edit", lambda m: m.event.kind == "edit" and bool(m.event.data.get("bulk"))),
         Trigger("refactor", lambda m: m.event.kind == "edit" and _files_at_once(m) > 1),

@@ -1,13 +1,10 @@
-"""Raw events, in the order in which they arrived.
-
-Finding a forgotten note's words in tables that are not its own.
-"""
+"""Stores raw events in the order in which they arrived, finds them again, and drops old ones."""
 
 import json
 import sqlite3
 from collections.abc import Sequence
 
-from backstory.model import Event, EventKind
+from backstory.model import Event, EventKind, EventOf
 from backstory.store import search_index
 from backstory.store.database import Store
 
@@ -28,32 +25,56 @@ def add(store: Store, project: str, event: Event) -> int:
 
 def get(store: Store, event_id: int) -> Event | None:
     row = store.row("SELECT * FROM events WHERE id = ?", [event_id])
-    return to_event(row) if row else None
+    return _to_event(row) if row else None
 
 
-def after(store: Store, checkout: int, event_id: int, limit: int = -1) -> list[Event]:
-    rows = store.rows(
-        "SELECT * FROM events WHERE checkout = ? AND id > ? ORDER BY id LIMIT ?", [checkout, event_id, limit]
-    )
-    return [to_event(row) for row in rows]
+def after(
+    store: Store, checkout: int, event_id: int, limit: int = -1, kinds: Sequence[EventKind] = ()
+) -> list[Event]:
+    """Without `kinds`, events of every kind count."""
+    return _select(store, "id > ? ORDER BY id", checkout, kinds, event_id, limit)
+
+
+def up_to(
+    store: Store, checkout: int, event_id: int, limit: int, kinds: Sequence[EventKind] = ()
+) -> list[Event]:
+    """Gives the last `limit` events up to and including this one, oldest first."""
+    return _select(store, "id <= ? ORDER BY id DESC", checkout, kinds, event_id, limit)[::-1]
+
+
+def _select(
+    store: Store, which: str, checkout: int, kinds: Sequence[EventKind], event_id: int, limit: int
+) -> list[Event]:
+    of_kind = "kind IN (SELECT value FROM json_each(?)) AND " if kinds else ""
+    values = [checkout, *([json.dumps(kinds)] if kinds else []), event_id, limit]
+    rows = store.rows(f"SELECT * FROM events WHERE checkout = ? AND {of_kind}{which} LIMIT ?", values)
+    return [_to_event(row) for row in rows]
+
+
+def between(store: Store, checkout: int, first: int, last: int) -> list[Event]:
+    sql = "SELECT * FROM events WHERE checkout = ? AND id BETWEEN ? AND ? ORDER BY id"
+    return [_to_event(row) for row in store.rows(sql, [checkout, first, last])]
 
 
 def latest(store: Store, project: str, kind: EventKind, limit: int, since: float = 0) -> list[Event]:
-    """Newest first."""
+    """The newest comes first."""
     rows = store.rows(
         "SELECT * FROM events WHERE project = ? AND kind = ? AND at >= ? ORDER BY at DESC, id DESC LIMIT ?",
         [project, kind, since, limit],
     )
-    return [to_event(row) for row in rows]
+    return [_to_event(row) for row in rows]
 
 
-def to_event(row: sqlite3.Row) -> Event:
+def _to_event(row: sqlite3.Row) -> Event:
     data = json.loads(row["data"])
-    return Event(row["kind"], row["at"], data, row["path"], row["session"], row["checkout"], row["id"])
+    event: Event = EventOf(
+        row["kind"], row["at"], data, row["path"], row["session"], row["checkout"], row["id"]
+    )
+    return event
 
 
 def drop_events_with(store: Store, traces: Sequence[str]) -> None:
-    """Messages, commands, their output and commits. The caller scrubs the search index afterwards."""
+    """Drops the events that hold a forgotten note's words. The caller then scrubs the search index."""
     if not traces:
         return
     holds = " OR ".join(["instr(lower(data), lower(?))"] * len(traces))
@@ -61,3 +82,38 @@ def drop_events_with(store: Store, traces: Sequence[str]) -> None:
     for (event_id,) in store.rows(f"SELECT id FROM events WHERE {holds}", spelled):
         search_index.drop(store, "message", str(event_id))
         store.execute("DELETE FROM events WHERE id = ?", [event_id])
+
+
+def prompts(store: Store, project: str, checkout: int, since: float, limit: int) -> list[str]:
+    """The newest comes first."""
+    sql = """SELECT json_extract(data, '$.text') FROM events
+        WHERE project = ? AND kind = 'message' AND at >= ? AND +checkout = ?
+        AND json_extract(data, '$.role') = 'user' ORDER BY at DESC, id DESC LIMIT ?"""
+    return [text for (text,) in store.rows(sql, [project, since, checkout, limit])]
+
+
+def message_passages(store: Store, project: str) -> list[tuple[str, str]]:
+    """Gives the searchable passages, newest first, each after the id of its message."""
+    sql = """SELECT ref, text FROM passages INDEXED BY passages_of_messages
+        WHERE project = ? AND type = 'message' ORDER BY at DESC, id DESC"""
+    return [(ref, text) for ref, text in store.rows(sql, [project])]
+
+
+def searchable_messages(store: Store, project: str) -> list[str]:
+    return list(dict(message_passages(store, project)))
+
+
+def keep_searchable(store: Store, project: str, most: int) -> None:
+    with store.transaction():
+        for ref in searchable_messages(store, project)[most:]:
+            search_index.drop(store, "message", ref)
+
+
+def drop_before(store: Store, project: str, at: float) -> None:
+    """Messages that are still searchable stay."""
+    store.execute(
+        """DELETE FROM events WHERE project = :project AND at < :at AND id NOT IN (
+            SELECT CAST(ref AS INTEGER) FROM passages INDEXED BY passages_of_messages
+            WHERE project = :project AND type = 'message')""",
+        {"project": project, "at": at},
+    )

@@ -6,9 +6,9 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from backstory.model import Anchor, Event, EventKind, Note, NoteStatus, Scope
+from backstory.model import Anchor, Note, NoteStatus, Scope
 from backstory.rules.identity import text_digest
-from backstory.store import events, search_index, state
+from backstory.store import search_index, state
 from backstory.store.database import Store
 
 _COLUMNS = (
@@ -221,24 +221,27 @@ def by_origin(store: Store, prefix: str) -> list[Note]:
     return select(store, f"{where} ORDER BY +created DESC, +position DESC", {"prefix": prefix})
 
 
-def events_after(
-    store: Store, checkout: int, kinds: Sequence[EventKind], event_id: int, limit: int
-) -> list[Event]:
-    return _events(store, "id > ? ORDER BY id", checkout, kinds, event_id, limit)
+def touched(store: Store, project: str, since: float, until: float, limit: int) -> list[Note]:
+    """Gives the notes that were written or finished in the course of work, oldest first."""
+    where = """position IN (
+            SELECT position FROM notes
+            WHERE project = :project AND status = 'current' AND created BETWEEN :since AND :until
+            UNION ALL SELECT position FROM notes
+            WHERE project = :project AND status = 'done' AND updated BETWEEN :since AND :until)
+        AND checkout IS NULL AND source NOT LIKE 'import%'
+        ORDER BY updated DESC, position DESC LIMIT :limit"""
+    values = {"project": project, "since": since, "until": until, "limit": limit}
+    return select(store, where, values)[::-1]
 
 
-def events_up_to(
-    store: Store, checkout: int, kinds: Sequence[EventKind], event_id: int, limit: int
-) -> list[Event]:
-    return _events(store, "id <= ? ORDER BY id DESC", checkout, kinds, event_id, limit)[::-1]
-
-
-def _events(
-    store: Store, which: str, checkout: int, kinds: Sequence[EventKind], event_id: int, limit: int
-) -> list[Event]:
-    rows = store.rows(
-        "SELECT * FROM events WHERE checkout = ? AND kind IN (SELECT value FROM json_each(?)) "
-        f"AND {which} LIMIT ?",
-        [checkout, json.dumps(kinds), event_id, limit],
-    )
-    return [events.to_event(row) for row in rows]
+def replaced_wordings(store: Store, project: str, since: float) -> list[tuple[str, str | None]]:
+    """Gives the earlier words of superseded or corrected notes, each with its new ones, oldest first."""
+    sql = """SELECT old.updated AS at, old.text, new.text FROM notes old
+        LEFT JOIN notes new ON new.id = old.superseded_by AND new.checkout IS NULL
+        WHERE (old.project = :project AND old.status = 'superseded'
+            OR old.project IS NULL AND old.status = 'superseded') AND old.updated >= :since
+        UNION ALL SELECT history.at, history.text, note.text FROM note_history history
+        CROSS JOIN notes note ON note.id = history.note
+        WHERE history.at >= :since AND coalesce(note.project, :project) = :project AND note.checkout IS NULL
+        ORDER BY at"""
+    return [(old, new) for _, old, new in store.rows(sql, {"project": project, "since": since})]

@@ -9,11 +9,11 @@ from backstory.features.book import chapters, outline
 from backstory.features.book.brief import brief
 from backstory.formats.text import count_tokens
 from backstory.model import DAY, Chapter
-from backstory.store import events, recent
+from backstory.store import events
 
 
 def searchable(memory):
-    return len(recent.searchable_messages(memory.store, memory.project.id))
+    return len(events.searchable_messages(memory.store, memory.project.id))
 
 
 def talk(work, messages):

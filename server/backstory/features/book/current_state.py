@@ -10,7 +10,7 @@ from backstory.formats.markdown import code
 from backstory.formats.text import one_line
 from backstory.model import HOUR, Note
 from backstory.rules import gist
-from backstory.store import notes, recent
+from backstory.store import events, notes
 from backstory.workspace import git
 
 _LINE_WIDTH = 400
@@ -21,9 +21,9 @@ def current_task(memory: Memory) -> list[Line]:
     """What was typed under that heading, and the request or context that the work last followed."""
     lines = [note_line(TASK, note)._replace(must_stay=True) for note in typed_in(memory, TASK)]
     since = stretches.load(memory).latest.get("started", 0.0)
-    prompts = recent.prompts(memory.store, memory.project.id, memory.checkout.id, since, 10)
+    prompts = events.prompts(memory.store, memory.project.id, memory.checkout.id, since, 10)
     asked = next(filter(None, map(gist.request, prompts)), "")
-    replaced = recent.replaced_wordings(memory.store, memory.project.id, since) if asked else []
+    replaced = notes.replaced_wordings(memory.store, memory.project.id, since) if asked else []
     if asked and not any(quotations.is_outdated(asked, old, new) for old, new in replaced):
         lines.append(Line(TASK, as_text(f"Last request: {asked}"), must_stay=True))
     elif context := leadership.name(memory):

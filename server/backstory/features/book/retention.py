@@ -6,7 +6,8 @@ from typing import NamedTuple
 from backstory.features.book import chapters, files
 from backstory.features.memory import Memory
 from backstory.model import DAY, HOUR, MINUTE, Event
-from backstory.store import contexts, recent
+from backstory.store import contexts
+from backstory.store import events as stored_events
 
 _KEY_FILE_DAYS = 365
 # Errors come in bursts.
@@ -31,7 +32,7 @@ def register_compaction_strategies() -> list[Strategy]:
 def follow(memory: Memory, events: list[Event]) -> None:
     why = next(filter(None, (_occasion(memory, event) for event in events)), None)
     if not why and any(event.kind == "message" for event in events):
-        entries = len(recent.searchable_messages(memory.store, memory.project.id))
+        entries = len(stored_events.searchable_messages(memory.store, memory.project.id))
         why = "count" if entries >= memory.settings.retention.compact_entries else None
     if why:
         memory.put_project_state("compaction", memory.project_state("compaction", {}) | {"due": why})
@@ -55,7 +56,7 @@ def _why_due(memory: Memory) -> str | None:
 
 
 def _occasion(memory: Memory, event: Event) -> str | None:
-    if memory.settings.window.warn_percent in event.data.get("crossed", ()):
+    if event.kind == "usage" and memory.settings.window.warn_percent in event.data.get("crossed", ()):
         return "window"
     if not memory.settings.retention.compact_on_events:
         return None
@@ -72,10 +73,10 @@ def _fold_abandoned_work(memory: Memory, _why: str) -> None:
 
 
 def _let_go_of_messages(memory: Memory, _why: str) -> None:
-    recent.keep_searchable(memory.store, memory.project.id, memory.settings.retention.messages)
+    stored_events.keep_searchable(memory.store, memory.project.id, memory.settings.retention.messages)
 
 
 def _let_go_of_old_events(memory: Memory, _why: str) -> None:
     store, project, now = memory.store, memory.project.id, memory.now()
-    recent.drop_events_before(store, project, now - memory.settings.retention.event_days * DAY)
+    stored_events.drop_before(store, project, now - memory.settings.retention.event_days * DAY)
     contexts.drop_key_files_before(store, project, now - _KEY_FILE_DAYS * DAY)

@@ -8,7 +8,7 @@ from backstory.features.book import files as book_files
 from backstory.features.book import quotations, working_memory
 from backstory.features.book.working_memory.location import WRITTEN
 from backstory.features.memory import Memory
-from backstory.store import chapters, recent, search_index
+from backstory.store import chapters, events, notes, search_index
 from backstory.store.state import Key
 from backstory.workspace import files
 
@@ -38,10 +38,10 @@ def drop_replaced(memory: Memory) -> None:
     """Takes what was lately superseded or corrected out of chapters, and such messages out of recall."""
     store, project = memory.store, memory.project.id
     since = min(memory.read(_REVISED), memory.now())
-    if replaced := recent.replaced_wordings(store, project, since):
+    if replaced := notes.replaced_wordings(store, project, since):
         with store.transaction():
             _revise(memory, replaced, project)
-            for ref, text in recent.message_passages(store, project):
+            for ref, text in events.message_passages(store, project):
                 if any(quotations.is_outdated(text, old, new) for old, new in replaced):
                     search_index.drop(store, "message", ref)
             memory.write(_REVISED, memory.now())

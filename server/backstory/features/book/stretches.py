@@ -89,7 +89,8 @@ class Stretches:
         limits = self._settings.retention
         if event.at - self.open.get("started", event.at) >= limits.compact_hours * HOUR:
             return True
-        return event.data.get("role") == "user" and self.open.get("messages", 0) >= limits.compact_entries
+        is_prompt = event.kind == "message" and event.data.get("role") == "user"
+        return is_prompt and self.open.get("messages", 0) >= limits.compact_entries
 
     def _takes_leave(self, event: Event) -> bool:
         if event.kind == "trigger":

@@ -11,16 +11,17 @@ _INTEREST = {"focus": 1.0, "edit": 2.0, "file_saved": 1.0}
 
 def observe(memory: Memory, names: Iterable[str], event: Event) -> None:
     store, project = memory.store, memory.project.id
-    for old, new in event.data.get("moves", ()):
-        contexts.move_key_files(store, project, old, new)
+    if event.kind == "files":
+        for old, new in event.data.get("moves", ()):
+            contexts.move_key_files(store, project, old, new)
     if not event.path or event.kind not in _INTEREST:
         return
     for name in names:
         file = next(iter(_faded(memory, name, event.at, event.path)), KeyFile(event.path, 0.0))
         file = file._replace(interest=file.interest + _INTEREST[event.kind])
-        if "line" in event.data:
+        if event.kind == "focus" and "line" in event.data:
             file = file._replace(line=event.data["line"], character=event.data.get("character", 0))
-        elif event.data.get("lines"):
+        elif event.kind == "edit" and event.data.get("lines"):
             file = file._replace(line=event.data["lines"][-1], character=0)
         contexts.put_key_file(store, project, name, file, event.at)
 

@@ -93,7 +93,7 @@ def _revived_branch(memory: Memory, running: Race) -> list[Evidence]:
 
 def _finished(memory: Memory, event: Event) -> str | None:
     if event.kind == "git" and event.data["action"] == "merged":
-        return context_name(event.data["branch"])
+        return context_name(event.data["branch"] or "")
     return rules.finished_context(event, memory.settings)
 
 

@@ -25,10 +25,14 @@ class Cure(NamedTuple):
     """The hunks cured other errors too."""
 
 
+def diff_of(event: Event) -> str:
+    if event.kind == "edit" or event.kind == "file_saved" or event.kind == "diagnostics":
+        return event.data.get("diff") or ""
+    return ""
+
+
 def changes_in(events: Sequence[Event]) -> list[Hunk]:
-    return [
-        hunk for event in events if event.path for hunk in hunks_in(event.path, event.data.get("diff") or "")
-    ]
+    return [hunk for event in events if event.path for hunk in hunks_in(event.path, diff_of(event))]
 
 
 def is_due_to_git(cure: Cure, events: Sequence[Event]) -> bool:

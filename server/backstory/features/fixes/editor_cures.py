@@ -1,10 +1,14 @@
 """Tells which of the errors that an editor shows were cured by an edit, and by which."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from backstory.features.fixes.cures import Cure, changes_in
+from backstory.features.fixes.cures import Cure, changes_in, diff_of
 from backstory.model import MINUTE, Event
 from backstory.rules.failures import Failure
+
+if TYPE_CHECKING:
+    from backstory.event_data import ReportedError
 
 # How long after an edit a slow checker may report on it.
 _REPORT_SECONDS = 2 * MINUTE
@@ -49,12 +53,14 @@ class EditorWatch:
         if event.path is None:
             return []
         file = self._files.setdefault(event.path, _File())
-        if event.data.get("closed"):
+        if event.kind == "diagnostics" and event.data.get("closed"):
             del self._files[event.path]
             return [cure._replace(hunks=()) for _, cure in file.unsaved]
         if event.kind == "diagnostics":
             return self._reported(file, event)
-        if event.kind == "file_saved" or event.data.get("by") == "agent":
+        if event.kind == "file_saved" or (
+            event.kind in ("edit", "focus") and event.data.get("by") == "agent"
+        ):
             return self._saved(file, event)
         # Typing is reported in batches, so it may arrive after the save that holds it.
         if not (self._last_edit and self._last_edit.path == event.path):
@@ -63,7 +69,7 @@ class EditorWatch:
 
     def _saved(self, file: _File, event: Event) -> list[Cure]:
         file.last_save = event
-        if event.data.get("diff"):
+        if diff_of(event):
             self._last_edit = event
         for error in file.standing:
             error.saved = error.saved or event
@@ -85,7 +91,7 @@ class EditorWatch:
                 known.failure = failure
             else:
                 newcomers.append(
-                    known := _Error(failure, event, None if event.data.get("unsaved") else file.last_save)
+                    known := _Error(failure, event, None if _is_unsaved(event) else file.last_save)
                 )
             file.standing.append(known)
         for error in before:
@@ -98,9 +104,7 @@ class EditorWatch:
 
     def _saves_that_removed(self, error: _Error, event: Event) -> list[Event]:
         edit = self._last_edit
-        if event.data.get("diff") or not (
-            edit and error.saved and edit.id > max(error.saved.id, error.began.id)
-        ):
+        if diff_of(event) or not (edit and error.saved and edit.id > max(error.saved.id, error.began.id)):
             return []
         return [edit] if event.at - edit.at <= _REPORT_SECONDS else []
 
@@ -123,20 +127,22 @@ class EditorWatch:
         for error in settled:
             hunks = changes_in([*error.edits, event])
             cures.append(Cure(error.failure, error.began, event, hunks, shared=len(settled) > 1))
-            typed_in = next((edit.path for edit in error.edits if not edit.data.get("diff")), None)
-            if path := event.path if event.data.get("unsaved") else typed_in:
+            typed_in = next((edit.path for edit in error.edits if not diff_of(edit)), None)
+            if path := event.path if _is_unsaved(event) else typed_in:
                 self._files.setdefault(path, _File()).unsaved.append((error, cures[-1]))
         return cures
 
 
+def _is_unsaved(event: Event) -> bool:
+    return event.kind == "diagnostics" and bool(event.data.get("unsaved"))
+
+
 def _failures(event: Event) -> list[Failure]:
-    return [
-        Failure(error["message"], _code(error), event.path, error.get("line"))
-        for error in event.data.get("errors", ())
-    ]
+    errors = event.data.get("errors", []) if event.kind == "diagnostics" else []
+    return [Failure(error["message"], _code(error), event.path, error.get("line")) for error in errors]
 
 
-def _code(error: dict[str, object]) -> str:
+def _code(error: "ReportedError") -> str:
     code = str(error.get("code") or "")
     return f"TS{code}" if code.isdigit() and error.get("source") in ("ts", "typescript") else code
 
@@ -148,7 +154,8 @@ def _gap(one: Failure, other: Failure) -> int:
 def _has_lasted(error: _Error, now: Event) -> bool:
     if error.saved is None or error.is_detour:
         return False
-    return not error.saved.data.get("auto") or now.at - error.began.at >= _AUTO_SAVE_SECONDS
+    is_automatic = error.saved.kind == "file_saved" and error.saved.data.get("auto")
+    return not is_automatic or now.at - error.began.at >= _AUTO_SAVE_SECONDS
 
 
 def _hides(new: _Error, gone: _Error) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from backstory.features import notes, tracking
 from backstory.features.fixes import packages
 from backstory.features.memory import Memory
+from backstory.features.tracking import cursors
 from backstory.formats.markdown import code
 from backstory.model import MINUTE, Event, Note
 from backstory.rules.commands import purposes
@@ -18,7 +19,9 @@ from backstory.rules.identity import text_digest
 from backstory.rules.outcomes import CHECKS, moves_files, run_of
 from backstory.rules.paths import is_private
 from backstory.rules.secrets.redaction import REDACTED
+from backstory.store import events as stored_events
 from backstory.store import notes as stored_notes
+from backstory.store.state import Key
 from backstory.workspace import files
 
 Steps = tuple[str, ...]
@@ -75,23 +78,25 @@ def _sequences(streak: list[str]) -> Iterator[Steps]:
 
 _COMMANDS = 300
 _MOST_PACKAGES = 40
+_CURSOR = Key[int]("habits.seen", 0, "checkout")
 
 
 def upkeep(memory: Memory) -> None:
     store, checkout = memory.store, memory.checkout.id
-    seen = memory.checkout_state("habits.seen", 0)
-    if not stored_notes.events_after(store, checkout, ["command"], seen, 1):
+    if not (first := cursors.unread(memory, _CURSOR, 1, ["command"])):
         return
-    commands = stored_notes.events_up_to(store, checkout, ["command"], sys.maxsize, _COMMANDS)
-    passed = [event for event in commands if event.id > seen and (run := run_of(event)) and run.passed]
+    commands = stored_events.up_to(store, checkout, sys.maxsize, _COMMANDS, ["command"])
+    new = [event for event in commands if event.id >= first[0].id]
+    passed = [event for event in new if (run := run_of(event)) and run.passed]
     is_due = passed and memory.settings.tracking.gather and not tracking.is_paused(memory)
     sequences, versions = (workflows(commands), list(_versions(memory, passed))) if is_due else ([], [])
     with store.transaction():
+        if not cursors.advance(memory, _CURSOR, new):
+            return
         for steps in sequences:
             _keep_workflow(memory, steps)
         for note in versions:
             _keep_versions(memory, note)
-        memory.put_checkout_state("habits.seen", commands[-1].id)
 
 
 def _versions(memory: Memory, passed: Sequence[Event]) -> Iterator[Note]:
@@ -99,9 +104,10 @@ def _versions(memory: Memory, passed: Sequence[Event]) -> Iterator[Note]:
         is_closed = is_private(path, memory.settings.privacy.private_files)
         return "" if is_closed else files.read_inside(memory.checkout.root, path)
 
-    for event in [event for event in passed if "tests" in purposes(event.data["command"])][-1:]:
+    commands = [(event, event.data["command"]) for event in passed if event.kind == "command"]
+    for event, command in [pair for pair in commands if "tests" in purposes(pair[1])][-1:]:
         # `make test` does not say whose tests it runs.
-        named = [kind for kind in packages.ECOSYSTEMS if re.search(kind.runners, event.data["command"])]
+        named = [kind for kind in packages.ECOSYSTEMS if re.search(kind.runners, command)]
         for kind in named or packages.ECOSYSTEMS:
             found = {} if _may_have_changed(memory, event, kind) else packages.versions(kind, read)
             if found:
@@ -114,11 +120,13 @@ def _versions(memory: Memory, passed: Sequence[Event]) -> Iterator[Note]:
 
 def _may_have_changed(memory: Memory, tested: Event, kind: packages.Ecosystem) -> bool:
     """The files are read now, which can be a while after the tests ran."""
-    later = stored_notes.events_after(
-        memory.store, memory.checkout.id, ["command", "git", "edit", "file_saved"], tested.id, -1
+    later = stored_events.after(
+        memory.store, memory.checkout.id, tested.id, kinds=["command", "git", "edit", "file_saved"]
     )
     return any(
-        event.path in kind.files or moves_files(event) or "install" in purposes(event.data.get("command", ""))
+        event.path in kind.files
+        or moves_files(event)
+        or (event.kind == "command" and "install" in purposes(event.data.get("command", "")))
         for event in later
     )
 

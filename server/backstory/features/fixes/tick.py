@@ -4,44 +4,42 @@ from collections.abc import Iterator, Sequence
 
 from backstory.features import notes, tracking
 from backstory.features.fixes import baseline
-from backstory.features.fixes.cures import Cure, command_cures, is_due_to_git
+from backstory.features.fixes.cures import Cure, command_cures, diff_of, is_due_to_git
 from backstory.features.fixes.editor_cures import EditorWatch
 from backstory.features.fixes.fingerprints import is_local
 from backstory.features.fixes.lookup import MOST_OFFERED, fix_text, origin_prefix
 from backstory.features.fixes.patches import curing_diff, is_same_file, net
 from backstory.features.memory import Memory
+from backstory.features.tracking import cursors
 from backstory.formats.text import one_line
 from backstory.model import DAY, Event, EventKind, Json, Note
 from backstory.rules.outcomes import run_of
 from backstory.rules.paths import is_private
 from backstory.store import events
 from backstory.store import notes as stored_notes
+from backstory.store.state import Key
 
 _KINDS: tuple[EventKind, ...] = ("diagnostics", "file_saved", "edit", "files", "command", "git")
 # How far back an error can lie from its cure, and how many new events are read at once.
 _EVENTS = 500
 _MOST_FIXES_PER_EDIT = 3
+_CURSOR = Key[int]("fixes.seen", 0, "checkout")
 
 
 def upkeep(memory: Memory) -> None:
     """Replays the recent events, so that nothing but a cursor has to be kept in step with them."""
     store, checkout = memory.store, memory.checkout.id
-    while new := stored_notes.events_after(store, checkout, _KINDS, seen := _seen(memory), _EVENTS):
-        past = stored_notes.events_up_to(store, checkout, _KINDS, seen, _EVENTS)
+    while new := cursors.unread(memory, _CURSOR, _EVENTS, _KINDS):
+        past = events.up_to(store, checkout, new[0].id - 1, _EVENTS, _KINDS)
         past = [event for event in past if event.at > new[0].at - DAY]
         cures, held = _findings(memory, past, new)
         with store.transaction():
-            if _seen(memory) != seen:
+            if not cursors.advance(memory, _CURSOR, new):
                 return  # Another window got here first.
             for cure in cures:
                 _keep(memory, cure._replace(hunks=()) if is_due_to_git(cure, past + new) else cure)
-            memory.put_checkout_state("fixes.seen", new[-1].id)
             if held != memory.checkout_state("fixes.baseline"):
                 memory.put_checkout_state("fixes.baseline", held)
-
-
-def _seen(memory: Memory) -> int:
-    return int(memory.checkout_state("fixes.seen", 0))
 
 
 def _findings(memory: Memory, past: list[Event], new: list[Event]) -> tuple[list[Cure], Json | None]:
@@ -64,7 +62,12 @@ def _cures(memory: Memory, past: list[Event], new: list[Event]) -> Iterator[Cure
             if cures and not any(cure.hunks for cure in cures):
                 hunks = baseline.written_between(memory, cures[-1].began.at, event.at)
                 cures = [cure._replace(hunks=hunks) for cure in cures if cure.began == cures[-1].began]
-        elif cures and event.data.get("reloaded") and baseline.is_as_committed(memory, event.path or ""):
+        elif (
+            cures
+            and event.kind == "diagnostics"
+            and event.data.get("reloaded")
+            and baseline.is_as_committed(memory, event.path or "")
+        ):
             continue  # `git restore` leaves no other trace.
         # One missing import can clear dozens of errors.
         yield from list({origin_prefix(cure.failure): cure for cure in cures}.values())[:_MOST_FIXES_PER_EDIT]
@@ -75,11 +78,11 @@ def _with_outside_edits(memory: Memory, cures: list[Cure], recent: Sequence[Even
     if not (held and any(cure.began.id == held["event"] for cure in cures)):
         return cures
     since = [event for event in recent if event.id > held["event"]]
-    has_committed = any(event.data.get("action") == "commit" for event in since)
+    has_committed = any(event.kind == "git" and event.data.get("action") == "commit" for event in since)
     on_disk = baseline.changes(memory, held, has_committed=has_committed)
     if on_disk is None:
         return []
-    reported = {event.path for event in since if event.data.get("diff")}
+    reported = {event.path for event in since if diff_of(event)}
     outside = [hunk for hunk in on_disk if hunk.path not in reported]
     return [
         cure._replace(hunks=[*cure.hunks, *outside]) if cure.began.id == held["event"] else cure

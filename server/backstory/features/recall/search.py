@@ -141,7 +141,7 @@ def _hit(memory: Memory, score: float, passage: Passage, note: Note | None, term
 
 def _title(memory: Memory, passage: Passage) -> str | None:
     if passage.type == "message" and (event := events.get(memory.store, int(passage.ref))):
-        return str(event.data.get("role"))
+        return event.data.get("role") if event.kind == "message" else None
     if passage.type == "chapter" and (chapter := chapters.get(memory.store, passage.ref)):
         return chapter.title
     return None

@@ -1,17 +1,35 @@
 """The door through which events come in, and the switches that close it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from backstory.config import MESSAGE_CHARACTERS, OUTPUT_CHARACTERS
 from backstory.features.memory import Memory
 from backstory.formats.text import cut_middle
-from backstory.model import NOTHING, Event, EventKind
+from backstory.model import NOTHING, Event, EventKind, EventOf
 from backstory.rules.commands import words_of
 from backstory.rules.failures import plain
 from backstory.rules.paths import is_configuration, is_generated, is_private
 from backstory.store import events, state
 from backstory.workspace.gitignore import is_ignored
+
+if TYPE_CHECKING:
+    from backstory.event_data import (
+        ClosedData,
+        CommandData,
+        DebugData,
+        DiagnosticsData,
+        EditData,
+        FileSavedData,
+        FilesData,
+        FocusData,
+        GitData,
+        MessageData,
+        NoteData,
+        SaidData,
+        TriggerData,
+        UsageData,
+    )
 
 _LONGEST = {
     "output": OUTPUT_CHARACTERS,
@@ -23,6 +41,48 @@ _LONGEST = {
 _MOST_PATHS = 500
 # What a person asks for by hand is not tracking.
 _ALWAYS_RECORDED = ("said",)
+
+
+if TYPE_CHECKING:
+
+    @overload
+    def record(memory: Memory, kind: Literal["opened"], *, at: float = ...) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["closed"], data: ClosedData, *, at: float = ...) -> None: ...
+    @overload
+    def record(
+        memory: Memory, kind: Literal["focus"], data: FocusData, *, path: str, at: float = ...
+    ) -> None: ...
+    @overload
+    def record(
+        memory: Memory, kind: Literal["edit"], data: EditData, *, path: str, at: float = ...
+    ) -> None: ...
+    @overload
+    def record(
+        memory: Memory, kind: Literal["file_saved"], data: FileSavedData, *, path: str, at: float = ...
+    ) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["files"], data: FilesData, *, at: float = ...) -> None: ...
+    @overload
+    def record(
+        memory: Memory, kind: Literal["diagnostics"], data: DiagnosticsData, *, path: str, at: float = ...
+    ) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["command"], data: CommandData, *, at: float = ...) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["debug"], data: DebugData, *, at: float = ...) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["git"], data: GitData, *, at: float = ...) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["message"], data: MessageData, *, at: float = ...) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["usage"], data: UsageData, *, at: float = ...) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["note"], data: NoteData, *, at: float = ...) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["said"], data: SaidData, *, at: float = ...) -> None: ...
+    @overload
+    def record(memory: Memory, kind: Literal["trigger"], data: TriggerData, *, at: float = ...) -> None: ...
 
 
 def record(
@@ -49,8 +109,8 @@ def record(
         if isinstance(kept.get(key), str) and len(kept[key]) > limit:
             # Redacted before the last cut, which could leave half a secret unrecognisable.
             kept[key] = cut_middle(memory.store.redact(cut_middle(kept[key], 8 * limit)), limit)
-    event = Event(kind, memory.now() if at is None else at, kept, path, memory.session, memory.checkout.id)
-    events.add(memory.store, memory.project.id, event)
+    event = EventOf(kind, memory.now() if at is None else at, kept, path, memory.session, memory.checkout.id)
+    events.add(memory.store, memory.project.id, cast("Event", event))
 
 
 def is_own_work(memory: Memory, path: str) -> bool:

@@ -5,15 +5,25 @@ What changed between two versions of a file.
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rapidfuzz.distance import Levenshtein
 
 from backstory.features import tracking
 from backstory.features.memory import Memory
 from backstory.formats.diffs import hunk_lines
-from backstory.model import Json
 from backstory.workspace import files as project_files
 from backstory.workspace import uncommitted
+
+if TYPE_CHECKING:
+    from backstory.event_data import (
+        DiagnosticsData,
+        EditData,
+        FileOperation,
+        FileSavedData,
+        FilesData,
+        ReportedError,
+    )
 
 _MOST_LINES = 1000
 _LARGEST_DIFF_LINES = 200
@@ -56,7 +66,7 @@ class Buffer:
             # A checkout, an agent's edit or a discard: the editor only caught up.
             self._reload, self._saved = (at, self._diff(memory, lines)), lines
         elif changed := changed_lines(self._recorded, lines):
-            data = {"lines": changed, "by": "editor", "operation": operation}
+            data: EditData = {"lines": changed, "by": "editor", "operation": operation}
             tracking.record(memory, "edit", data, path=path, at=at)
         self._recorded = lines
 
@@ -64,15 +74,15 @@ class Buffer:
         if self.is_new:
             tracking.record(memory, "files", {"operation": "create", "paths": [path], "folders": []}, at=at)
             self.is_new = False
-        data = {"diff": self._diff(memory, lines) or self._reloaded(at), "auto": automatic}
+        data: FileSavedData = {"diff": self._diff(memory, lines) or self._reloaded(at), "auto": automatic}
         tracking.record(memory, "file_saved", data, path=path, at=at)
         self._reload, self._saved = (0.0, ""), lines
         del self.saves_ahead[:1]
 
     def diagnosed(
-        self, memory: Memory, path: str, at: float, *, lines: list[str], errors: list[Json]
+        self, memory: Memory, path: str, at: float, *, lines: list[str], errors: "list[ReportedError]"
     ) -> None:
-        data: Json = {"errors": errors[:_MOST_ERRORS]}
+        data: DiagnosticsData = {"errors": errors[:_MOST_ERRORS]}
         if lines != self._saved:
             data |= {"unsaved": True, "diff": self._diff(memory, lines)}
         elif diff := self._reloaded(at):
@@ -92,7 +102,7 @@ class Buffer:
         return small_diff(before, after)
 
 
-def diagnosed_closed(memory: Memory, path: str, at: float, *, errors: list[Json]) -> None:
+def diagnosed_closed(memory: Memory, path: str, at: float, *, errors: "list[ReportedError]") -> None:
     """Checkers drop a closed file's errors, which cures nothing."""
     tracking.record(
         memory, "diagnostics", {"errors": errors[:_MOST_ERRORS], "closed": True}, path=path, at=at
@@ -100,11 +110,11 @@ def diagnosed_closed(memory: Memory, path: str, at: float, *, errors: list[Json]
 
 
 def file_operation(
-    memory: Memory, at: float, *, operation: str, files: list[Path], moved_from: list[Path]
+    memory: Memory, at: float, *, operation: "FileOperation", files: list[Path], moved_from: list[Path]
 ) -> None:
     root = memory.checkout.root
     inside = {file: path for file in (*files, *moved_from) if (path := project_files.relative(root, file))}
-    data = {
+    data: FilesData = {
         "operation": operation,
         "paths": [inside[file] for file in files if file in inside and not file.is_dir()],
         "folders": [inside[file] for file in files if file in inside and file.is_dir()],
@@ -126,7 +136,7 @@ def changed_outside(memory: Memory, files: Mapping[Path, bool], at: float) -> No
     if not any(tracking.is_own_work(memory, path) for path in paths):
         return
     states = uncommitted.changes(memory.checkout) if memory.checkout.git_dir else dict.fromkeys(paths, "??")
-    by_operation: dict[str, list[str]] = {}
+    by_operation: dict[FileOperation, list[str]] = {}
     for path in sorted(paths.keys() & states.keys()):
         if (root / path).is_file():
             is_new = paths[path] and states[path] == "??"

@@ -3,14 +3,19 @@
 Follows what is broken, and signals when it breaks and when it recovers.
 """
 
+from typing import TYPE_CHECKING
+
 from backstory.features import tracking
 from backstory.features.memory import Memory
 from backstory.formats.text import one_line
-from backstory.model import MINUTE, Event, Json
+from backstory.model import MINUTE, Event, EventOf, Json
 from backstory.rules.activity import is_activity
 from backstory.rules.commands import CHECKS, purposes
 from backstory.store import events as stored_events
 from backstory.store import state
+
+if TYPE_CHECKING:
+    from backstory.event_data import CommandData, TriggerData
 
 _RECOVERIES = {"tests": "tests_fixed", "deploy": "deploy_recovered"}
 _NO_VERDICT = (None, 126, 127, 130)  # Not finished, not started, or stopped with Ctrl+C.
@@ -39,7 +44,7 @@ class Health:
 
     def _signals(self, event: Event) -> set[str]:
         if event.kind == "command":
-            return self._after_command(event)
+            return self._after_command(event.data)
         if event.kind == "git" and event.data["action"] in ("checkout", "reset"):
             self.files.clear()
         if event.path and event.kind in ("edit", "file_saved", "diagnostics"):
@@ -60,8 +65,8 @@ class Health:
             return {"error_lasted"}
         return set()
 
-    def _after_command(self, event: Event) -> set[str]:
-        command, exit_code = event.data["command"], event.data.get("exit_code")
+    def _after_command(self, ran: "CommandData") -> set[str]:
+        command, exit_code = ran["command"], ran.get("exit_code")
         if exit_code in _NO_VERDICT:
             return set()
         signals = set()
@@ -110,5 +115,6 @@ def _notice_project_switch(memory: Memory) -> None:
         return
     state.put(memory.store, "focused", [memory.project.id, memory.checkout.id])
     if left and left[0] != memory.project.id and not tracking.is_paused(memory):
-        request = Event("trigger", memory.now(), {"name": "project_switch"}, checkout=left[1])
+        asked: TriggerData = {"name": "project_switch"}
+        request: Event = EventOf("trigger", memory.now(), asked, checkout=left[1])
         stored_events.add(memory.store, left[0], request)

@@ -6,13 +6,16 @@ What happened in a repository, however it was done: read from git's own logs.
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.features import tracking
 from backstory.features.memory import Memory
 from backstory.model import Json
 from backstory.store import projects
 from backstory.workspace import files, git
+
+if TYPE_CHECKING:
+    from backstory.event_data import GitAction, GitData
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
@@ -111,7 +114,7 @@ def _remotes(common: Path) -> list[str]:
 
 
 # By how a reflog entry starts; the first that fits counts.
-_ACTIONS = (
+_ACTIONS: "tuple[tuple[str, GitAction], ...]" = (
     (r"commit \(merge\)|merge |pull[^:(]*:", "merge"),
     (r"commit|cherry-pick|revert|am:", "commit"),
     (r"(rebase|pull)[^:]*\(finish\)", "rebase"),
@@ -119,7 +122,7 @@ _ACTIONS = (
 )
 _MOST_PATHS = 100
 
-Happening = tuple[float, Json]
+Happening = tuple[float, "GitData"]
 
 
 def look(memory: Memory) -> None:
@@ -143,7 +146,11 @@ def look(memory: Memory) -> None:
         memory.put_checkout_state("git", seen)
         projects.set_head(memory.store, memory.checkout.id, head.commit)
         for at, data in happenings:
-            tracking.record(memory, "git", head._asdict() | data, at=min(at, memory.now()))
+            tracking.record(memory, "git", data, at=min(at, memory.now()))
+
+
+def _data(head: git.Head, action: "GitAction") -> "GitData":
+    return {"branch": head.branch, "commit": head.commit, "action": action}
 
 
 def _happenings(memory: Memory, head: git.Head, before: Json, seen: Json) -> Iterator[Happening]:
@@ -159,29 +166,30 @@ def _happenings(memory: Memory, head: git.Head, before: Json, seen: Json) -> Ite
     branch = seen["branch"] = before.get("branch") if is_rebasing else head.branch
     if not before or branch != before["branch"]:
         at = next((entry.at for entry in new if entry.subject.startswith("checkout:")), now)
-        yield at, {"action": "checkout" if before else "seen", "is_default": branch in defaults}
+        yield at, _data(head, "checkout" if before else "seen") | {"is_default": branch in defaults}
     if before and not entries and head.commit != before["commit"] and branch == before["branch"]:
         new = [Entry(head.commit or "", now, "commit")]  # The repository keeps no reflog.
-    yield from _head_moves(memory, reversed(new))
+    yield from _head_moves(memory, head, reversed(new))
     yield from _pushes(memory, head, before, seen)
     yield from _conflicts(memory, head, before, seen)
     if lines := mainlines(root, defaults):
         seen["unmerged"] = unmerged_branches(root, lines)
         for name in _merged_branches(memory, lines, before.get("unmerged", {}), seen["unmerged"], new):
-            yield now, {"action": "merged", "branch": name}
+            yield now, _data(head, "merged") | {"branch": name}
 
 
-def _head_moves(memory: Memory, entries: Iterator[Entry]) -> Iterator[Happening]:
+def _head_moves(memory: Memory, head: git.Head, entries: Iterator[Entry]) -> Iterator[Happening]:
     for entry in entries:
         action = next((action for start, action in _ACTIONS if re.match(start, entry.subject)), None)
         if action == "commit":
             message, paths = describe(memory.checkout.root, entry.commit)
             yield (
                 entry.at,
-                {"action": action, "commit": entry.commit, "message": message, "paths": paths[:_MOST_PATHS]},
+                _data(head, action)
+                | {"commit": entry.commit, "message": message, "paths": paths[:_MOST_PATHS]},
             )
         elif action:
-            yield entry.at, {"action": action, "commit": entry.commit}
+            yield entry.at, _data(head, action) | {"commit": entry.commit}
 
 
 def _pushes(memory: Memory, head: git.Head, before: Json, seen: Json) -> Iterator[Happening]:
@@ -192,7 +200,7 @@ def _pushes(memory: Memory, head: git.Head, before: Json, seen: Json) -> Iterato
         return
     # On another branch than last time, an old push is merely new to this look.
     if head.branch == before["branch"] or push.at >= before["looked"]:
-        yield push.at, {"action": "push"}
+        yield push.at, _data(head, "push")
 
 
 def _conflicts(memory: Memory, head: git.Head, before: Json, seen: Json) -> Iterator[Happening]:
@@ -200,11 +208,11 @@ def _conflicts(memory: Memory, head: git.Head, before: Json, seen: Json) -> Iter
     unfinished = is_unfinished(memory.checkout.git_dir)
     seen["conflicted"] = unfinished and has_conflicts(memory.checkout.root)
     if seen["conflicted"] and not before.get("conflicted"):
-        yield memory.now(), {"action": "conflict"}
+        yield memory.now(), _data(head, "conflict")
     elif before.get("conflicted") and not seen["conflicted"]:
         was_aborted = head.commit == before["commit"] or "(abort)" in reflog(memory.checkout.root)[0].subject
         if unfinished or not was_aborted:
-            yield memory.now(), {"action": "resolved"}
+            yield memory.now(), _data(head, "resolved")
 
 
 def _merged_branches(

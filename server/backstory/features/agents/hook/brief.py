@@ -36,8 +36,9 @@ def after_compaction(memory: Memory, reply: Reply) -> None:
 
 def _from_store(memory: Memory, room: int) -> str:
     messages = events.latest(memory.store, memory.project.id, "message", 200)
-    own = [event for event in messages if event.session == memory.session and event.data["role"] == "user"]
-    requests = [markdown.fenced(cut_middle(event.data["text"], room // 10)) for event in own[:_REQUESTS]]
+    said = (event.data for event in messages if event.kind == "message" and event.session == memory.session)
+    own = [message["text"] for message in said if message["role"] == "user"]
+    requests = [markdown.fenced(cut_middle(text, room // 10)) for text in own[:_REQUESTS]]
     asked, _ = agent_text.listing("## The latest requests, newest first", requests, room * 3 // 5)
     tasks = notes.current(memory.store, memory.scope, kind="task", limit=_TASKS)
     to_do, _ = agent_text.listing(

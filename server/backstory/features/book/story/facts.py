@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from backstory.features.book.stretches import looks_around
 from backstory.formats.markdown import code
@@ -14,6 +15,9 @@ from backstory.rules.commands import CHECKS, purposes, simple_commands
 from backstory.rules.failures import Failure, errors_in, recognised_errors
 from backstory.rules.outcomes import has_failed
 from backstory.rules.paths import is_generated
+
+if TYPE_CHECKING:
+    from backstory.event_data import EditData, GitData
 
 _NO_VERDICT = (126, 127, 130)
 
@@ -72,7 +76,7 @@ class Facts:
         self._saved: set[str] = set()
         self._edits = reported = 0
         for event in events:
-            reported += event.data.get("tokens", 0)
+            reported += event.data.get("tokens", 0) if event.kind == "usage" else 0
             self.tokens += count_tokens(" ".join(map(str, [event.path or "", *event.data.values()])))
             if not (event.path and is_generated(event.path, ignored)):
                 self._add(event)
@@ -86,7 +90,7 @@ class Facts:
                 event.data["command"], event.data.get("exit_code"), event.data.get("output") or ""
             )
         elif event.kind == "git":
-            self._add_git(event)
+            self._add_git(event.data)
         elif event.kind == "files":
             moves = [f"{code(old)} to {code(new)}" for old, new in event.data.get("moves", ())]
             touched = dict.fromkeys(moves or map(code, event.data["paths"]))
@@ -94,7 +98,7 @@ class Facts:
         elif event.kind == "debug":
             self.debugged[event.data.get("name") or "a program"] = None
         elif event.path and event.kind == "edit":
-            self._add_edit(event.path, event)
+            self._add_edit(event.path, event.data)
         elif event.path and event.kind in ("file_saved", "diagnostics"):
             self._follow_errors(event.path, event)
 
@@ -107,24 +111,24 @@ class Facts:
         elif gist.is_confirmation(text) and self.exchanges[-1].replies:
             self.exchanges[-1].is_answered = False
 
-    def _add_edit(self, path: str, event: Event) -> None:
+    def _add_edit(self, path: str, edit: "EditData") -> None:
         change = self.changes.setdefault(path, Change())
-        lines = event.data.get("lines") or []
+        lines = edit.get("lines") or []
         change.lines |= dict.fromkeys(lines)
-        change.added += re.findall(r"(?m)^\+(.{1,200})", event.data.get("diff") or "")
+        change.added += re.findall(r"(?m)^\+(.{1,200})", edit.get("diff") or "")
         change.edits += 1
         change.is_committed = False
         self._edits += 1
         self._saved.discard(path)
         self.unchecked[path] = None
-        self.cursor = (path, lines[-1]) if lines and event.data.get("by") != "agent" else None
+        self.cursor = (path, lines[-1]) if lines and edit.get("by") != "agent" else None
         self.exchanges[-1].edits += 1
         for trouble in self.failing.values():
             trouble.edited_since[path] = None
 
     def _follow_errors(self, path: str, event: Event) -> None:
         """Only an error that outlasts a save counts: the others are typing."""
-        if event.kind == "file_saved":
+        if event.kind != "diagnostics":
             self._saved.add(path)
         elif errors := event.data["errors"]:
             self._errors[path] = f"line {errors[0].get('line', 1)}: {one_line(errors[0]['message'], 160)}"
@@ -167,12 +171,12 @@ class Facts:
         if (trouble := self.failing.pop(key, None)) and trouble.edited_since:
             self.cured.append(trouble)
 
-    def _add_git(self, event: Event) -> None:
-        action, branch = event.data["action"], event.data.get("branch") or ""
+    def _add_git(self, git: "GitData") -> None:
+        action, branch = git["action"], git.get("branch") or ""
         if action != "merged":
             self.branch = branch or self.branch
         if action == "commit":
-            self._add_commit(event.data.get("message") or "", event.data.get("paths"))
+            self._add_commit(git.get("message") or "", git.get("paths"))
         elif action in ("merge", "rebase", "push", "merged", "conflict"):
             self.milestones[action] = branch
         elif action == "resolved":

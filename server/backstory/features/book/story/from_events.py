@@ -9,7 +9,7 @@ from backstory.features.book.story.write import Setting, tell
 from backstory.features.memory import Memory
 from backstory.model import Chapter, Json, Note
 from backstory.rules.paths import is_private
-from backstory.store import notes, recent
+from backstory.store import events, notes
 from backstory.workspace import files, git
 
 _MOST_NOTES = 200
@@ -33,14 +33,14 @@ def chapter_of(memory: Memory, stretch: Json, earlier: Chapter | None) -> Chapte
         earlier.title if earlier and set(earlier.session.split(", ")) & set(stretch["sessions"]) else "",
         cache(partial(_source, memory)),
     )
-    events = recent.events_between(memory.store, memory.checkout.id, stretch["first"], stretch["last"])
+    happened = events.between(memory.store, memory.checkout.id, stretch["first"], stretch["last"])
     try:
-        chapter = tell(blank, Facts(events, memory.settings.tracking.ignore), setting)
+        chapter = tell(blank, Facts(happened, memory.settings.tracking.ignore), setting)
     except (KeyError, TypeError, AttributeError) as error:
         # One malformed event must not keep every later chapter waiting.
         memory.log(__name__, error)
         chapter = tell(blank, Facts([]), setting)
-    for old, new in recent.replaced_wordings(memory.store, memory.project.id, blank.started - 1):
+    for old, new in notes.replaced_wordings(memory.store, memory.project.id, blank.started - 1):
         chapter = quotations.without(chapter, old, new)
     return chapter
 
@@ -48,7 +48,7 @@ def chapter_of(memory: Memory, stretch: Json, earlier: Chapter | None) -> Chapte
 def _notes(memory: Memory, blank: Chapter, closed: float) -> list[Note]:
     """Team notes stay out: chapters reach agents whether or not the repository is trusted."""
     scope = memory.scope._replace(team=False)
-    touched = recent.notes_touched(memory.store, memory.project.id, blank.started, closed, _MOST_NOTES)
+    touched = notes.touched(memory.store, memory.project.id, blank.started, closed, _MOST_NOTES)
     tasks = notes.current(memory.store, scope, kind="task", limit=_MOST_NOTES)
     own_tasks = [task for task in tasks if task.created >= blank.started or task.context in blank.contexts]
     return [note for note in touched if note.kind != "task" or note.status == "done"] + own_tasks

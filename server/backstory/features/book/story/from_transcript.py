@@ -5,17 +5,22 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from backstory.features.book.story.facts import Facts
 from backstory.features.book.story.write import Setting, tell
 from backstory.features.memory import Memory
 from backstory.features.tracking import without_private_contents
+from backstory.features.tracking.turns import event_of
 from backstory.formats.transcripts.turns import Todo, Turn, todos_after
-from backstory.model import MINUTE, Chapter, Event, Note
+from backstory.model import MINUTE, Chapter, Event, EventOf, Note
 from backstory.rules import gist
 from backstory.rules.gathering.extraction import from_commit, from_message, is_chore
 from backstory.store import notes
 from backstory.workspace.transcripts import Transcript
+
+if TYPE_CHECKING:
+    from backstory.event_data import UsageData
 
 _COMMIT_MESSAGE = r"(?s)git commit[^\n]*<<'?EOF'?\n(.*?)\nEOF"
 
@@ -65,18 +70,16 @@ def _blank(memory: Memory, path: Path, turns: list[Turn]) -> Chapter:
 def _events(memory: Memory, turns: list[Turn], folder: str) -> Iterator[Event]:
     """Redacted before anything is cut, and without what private files hold."""
     redact, root = memory.store.redact, folder.replace("\\", "/").rstrip("/") + "/"
-    yield Event("usage", 0, {"tokens": sum(turn.tokens for turn in turns)})
+    usage: UsageData = {"tokens": sum(turn.tokens for turn in turns)}
+    yield EventOf("usage", 0, usage)
     for turn in turns:
+        if turn.kind not in ("user", "assistant", "command", "edit"):
+            continue
         path = turn.path.replace("\\", "/").removeprefix(root)
-        if turn.kind in ("user", "assistant"):
-            yield Event("message", 0, {"role": turn.kind, "text": redact(turn.text)})
-        elif turn.kind == "command":
-            ran = {"command": redact(turn.text), "output": redact(turn.output)}
-            exit_code = turn.exit_code or (1 if turn.failed else turn.exit_code)
-            yield Event("command", 0, without_private_contents(memory, None, ran | {"exit_code": exit_code}))
-        elif turn.kind == "edit" and not turn.failed and not _is_outside(path):
-            edit = {"by": "agent", "diff": redact(turn.text)}
-            yield Event("edit", 0, without_private_contents(memory, path, edit), path)
+        redacted = turn._replace(text=redact(turn.text), output=redact(turn.output))
+        if event := event_of(redacted, None if _is_outside(path) else path):
+            kept = without_private_contents(memory, event.path, dict(event.data))
+            yield cast("Event", EventOf(event.kind, 0, kept, event.path))
 
 
 def _is_outside(path: str) -> bool:

@@ -1,0 +1,23 @@
+"""Keeps each reader's place in a checkout's events, so that it acts on every event once."""
+
+from collections.abc import Sequence
+
+from backstory.features.memory import Memory
+from backstory.model import Event, EventKind
+from backstory.store import events
+from backstory.store.state import Key
+
+TICK = Key[int]("cursor", 0, "checkout")
+"""Like every cursor, it holds the id of the last event that its reader acted on."""
+
+
+def unread(memory: Memory, cursor: Key[int], limit: int, kinds: Sequence[EventKind] = ()) -> list[Event]:
+    return events.after(memory.store, memory.checkout.id, memory.read(cursor), limit, kinds)
+
+
+def advance(memory: Memory, cursor: Key[int], read: Sequence[Event]) -> bool:
+    """Call it in the transaction of the effects. It gives False if another process was first."""
+    if not read or memory.read(cursor) >= read[0].id:
+        return False
+    memory.write(cursor, read[-1].id)
+    return True
