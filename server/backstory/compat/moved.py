@@ -161,7 +161,6 @@ MOVED = {
     "store.vectors": "store.search_index",
     "workspace.embedder": "features.recall.embedder",
     "workspace.erasing": "features.forgetting",
-    "workspace.history": "features.tracking.git",
     "workspace.host_files": "features.agents.connect.config_files",
     "workspace.ignoring": "workspace.gitignore",
     "workspace.listing": "workspace.files",

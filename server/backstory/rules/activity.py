@@ -1,6 +1,7 @@
 """Which events show that someone is at work."""
 
-from backstory.model import Event
+from backstory.config import Settings
+from backstory.model import MINUTE, Event
 
 # Git can move and diagnostics can arrive with nobody there.
 _OWN_GIT_ACTIONS = ("commit", "merge", "rebase", "push", "checkout")
@@ -16,3 +17,13 @@ def changes_something(event: Event) -> bool:
     if event.kind == "git":
         return event.data["action"] != "seen"
     return event.kind in ("edit", "file_saved", "files", "debug", "message", "note", "usage")
+
+
+def is_idle(settings: Settings, seconds: float) -> bool:
+    """So long a gap in the activity makes a save and ends a stretch of work."""
+    return seconds >= settings.saves.idle_minutes * MINUTE
+
+
+def is_long_conversation(settings: Settings, messages: int) -> bool:
+    """With so many messages, a stretch of work ends at the next prompt."""
+    return messages >= settings.retention.compact_entries

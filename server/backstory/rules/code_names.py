@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 _DEFINITION = (
     r"\s*(?:(?:export|default|pub(?:\(\w+\))?|async|public|private|protected|static|abstract)\s+)*"
-    r"(?:(?:def|class|func|fn|fun|function|type|interface|struct|enum|trait)\s+(?:\([^)]*\)\s*)?(\w+)"
+    r"(?:(?:def|class|func|fn|fun|function|type|interface|struct|enum|trait|impl(?: \w+ for)?)"
+    r"\s+(?:\([^)]*\)\s*)?(\w+)"
     r"|const (\w+) = (?:async )?\(.*=>)"
 )
 _REMINDER = r"(?:#|//|/\*|--|<!--)\s*((?:TODO|FIXME)\b.{4,160})"

@@ -3,8 +3,18 @@
 import re
 from collections.abc import Iterator
 
-CHECKS = {"tests", "build", "install", "deploy"}
-"""The purposes of commands whose passing or failing says how the work stands."""
+CODE_CHECKS = frozenset({"tests", "build", "deploy"})
+"""These run the project's own code, so an edit can cure their failure."""
+CHECKS = CODE_CHECKS | {"install"}
+"""Whether a command with one of these purposes passes says how the work stands."""
+
+FILE_READERS = frozenset("cat sed head tail nl bat less awk type get-content".split())
+_LOOKING_AROUND = FILE_READERS | frozenset(
+    "ls ll dir cd pwd clear cls echo exit history which backstory grep rg find wc tree".split()
+)
+_WRITING_OPTIONS = {"sed": ("-i", "--in-place"), "find": ("-delete", "-exec")}
+_GIT_LOOKING_AROUND = frozenset("status log diff show branch fetch".split())
+_GH_LOOKING_AROUND = frozenset("view list diff checks status search api".split())
 
 _WRAPPERS = frozenset(
     "sudo doas time env command exec nohup nice xargs timeout npx bunx uvx pnpx xvfb-run then do else".split()
@@ -69,6 +79,29 @@ def purposes(command: str) -> set[str]:
             if program in programs and (wanted is None or verbs.intersection(wanted))
         )
     return found
+
+
+def reported_checks(command: str) -> list[str]:
+    """A chapter reports more than `CHECKS`: linters too, and any runner's task with a telling name."""
+    steps = list(simple_commands(command))
+    tasks = {words[2].partition(":")[0] for words in steps if len(words) > 2 and words[1] == "run"}
+    lints = "lint" in tasks or any(re.search("lint|^ruff$|^mypy$", words[0]) for words in steps)
+    named = {"lint": lints, "tests": "test" in tasks, "build": "build" in tasks}
+    return sorted((purposes(command) & CHECKS) | {kind for kind in named if named[kind]})
+
+
+def only_looks_around(command: str) -> bool:
+    """Tells whether every step of the line only reads or lists, so that it is no work and checks nothing."""
+    return all(_looks_around(program, arguments) for program, *arguments in simple_commands(command))
+
+
+def _looks_around(program: str, arguments: list[str]) -> bool:
+    if program == "git":
+        return not _GIT_LOOKING_AROUND.isdisjoint(_operands(arguments)[:1])
+    if program == "gh":
+        return not _GH_LOOKING_AROUND.isdisjoint(_operands(arguments)[:2])
+    writing = _WRITING_OPTIONS.get(program, ())
+    return program in _LOOKING_AROUND and not any(word.startswith(writing) for word in arguments)
 
 
 def words_of(command: str) -> list[str]:

@@ -1,15 +1,15 @@
-"""Commands that finished: whether they passed, and whether two of them check the same thing."""
+"""Says whether a command passed, whether two commands check the same thing, and which errors count."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
+from backstory.formats.text import one_line
 from backstory.formats.transcripts.turns import Turn
 from backstory.model import Event
-from backstory.rules.commands import purposes
+from backstory.rules.commands import CODE_CHECKS, only_looks_around, purposes
 from backstory.rules.failures import Failure, errors_in, plain, recognised_errors
 
-CHECKS = frozenset({"tests", "build", "deploy"})
-# What changes how a command reports, and not what it checks.
+# These change how a command reports, and not what it checks.
 _PRESENTATION = (
     r" (?:2>&1|\|(?!\|).*|-[qvxs]+\b|--(?:quiet|verbose|silent|lf|ff|(?:no-)?colou?r\S*|tb=\S+)(?!\S))"
 )
@@ -18,6 +18,27 @@ _MOVES_FILES = (
 )
 _SENTENCE = r"(?i)^(?!.*(?:exit|\d+ (?:fail|error)|make\S*: |log))(?:.*?\b[a-z]{2,}\b){3}"
 _INTERRUPTED = (130, 143, -2, -15)
+_NOT_STARTED = (126, 127)
+# After one of these the exit code is that of a later step, as in `pytest | tail`.
+_HIDES_EXIT_CODE = "|;\n"
+_FAILED_RUN = r"(?m)^(?:--- FAIL|FAIL\b|FAILED\b|panic: |Traceback \(|error(?:\[\w+\])?: |npm (?:ERR!|error))"
+
+
+def verdict(command: str, exit_code: int | None, output: str) -> Literal["passed", "failed"] | None:
+    """Gives None if the command never started, was interrupted, or ended in a way that nobody reported."""
+    if exit_code in _INTERRUPTED or exit_code in _NOT_STARTED:
+        return None
+    is_hidden = exit_code is None or any(mark in command for mark in _HIDES_EXIT_CODE)
+    if exit_code or (is_hidden and _shows_failure(command, output)):
+        return "failed"
+    return None if exit_code is None else "passed"
+
+
+def _shows_failure(command: str, output: str) -> bool:
+    """A log that is only being read can be full of failures."""
+    if not output or only_looks_around(command):
+        return False
+    return bool(re.search(_FAILED_RUN, plain(output)) or recognised_errors(output))
 
 
 class Run(NamedTuple):
@@ -27,8 +48,7 @@ class Run(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        # A pipe, as in `pytest | tail`, hides the exit code.
-        return self.exit_code == 0 and not ("|" in self.command and recognised_errors(self.output))
+        return verdict(self.command, self.exit_code, self.output) == "passed"
 
     @property
     def words(self) -> list[str]:
@@ -39,13 +59,13 @@ class Run(NamedTuple):
         mine, theirs = self.words, other.words
         if mine == theirs:
             return True
-        checks = purposes(other.command) & CHECKS
+        checks = purposes(other.command) & CODE_CHECKS
         return theirs[: len(mine)] == mine and bool(checks) and checks <= purposes(self.command)
 
     def failures(self) -> list[Failure]:
         """A check that names no error is known by its last words. Other commands must name one."""
         found = errors_in(self.output)
-        if not purposes(self.command) & CHECKS:
+        if not purposes(self.command) & CODE_CHECKS:
             return [failure for failure in found if failure.path or "error" in failure.message.lower()]
         last_line = self.output.strip().rpartition("\n")[2].strip()
         # A line such as "2 failed" would stand for every failure.
@@ -53,7 +73,7 @@ class Run(NamedTuple):
 
 
 def run_of(event: Event) -> Run | None:
-    """None unless the event is a command that ran to its end."""
+    """Gives a command that ended by itself. One that could not start counts, since an edit may cure that."""
     if (
         event.kind != "command"
         or (exit_code := event.data.get("exit_code")) is None
@@ -70,15 +90,26 @@ def moves_files(event: Event) -> bool:
     return event.kind == "command" and re.search(_MOVES_FILES, event.data.get("command", "")) is not None
 
 
-_FAILED_RUN = r"(?m)^(?:--- FAIL|FAIL\b|FAILED\b|panic: |Traceback \(|error(?:\[\w+\])?: |npm (?:ERR!|error))"
-
-
-_READS_ONLY = r"(?:cat|grep|rg|sed|head|tail|git (?:log|show|diff)|gh)\b"
-
-
 def has_failed(turn: Turn) -> bool:
-    """A pipe such as `| tail` hides the exit code of the tests before it."""
     if turn.failed or turn.kind != "command":
         return turn.failed
-    is_hidden = turn.exit_code is None or "|" in turn.text
-    return is_hidden and not re.match(_READS_ONLY, turn.text) and bool(re.search(_FAILED_RUN, turn.output))
+    return verdict(turn.text, turn.exit_code, turn.output) == "failed"
+
+
+class FileState(TypedDict, total=False):
+    error: str | None
+    """This is the first error that the editor shows."""
+    saved: bool
+    """The file is unedited since a save."""
+    lasted: bool
+
+
+def error_outlasts_save(file: FileState, event: Event) -> bool:
+    """Updates `file` with an edit, a save or a report of its errors. Any other error is only typing."""
+    if event.kind == "diagnostics":
+        errors = event.data["errors"]
+        file["error"] = one_line(errors[0]["message"], 160) if errors else None
+    else:
+        file["saved"] = event.kind == "file_saved"
+    is_unsaved = event.kind == "diagnostics" and event.data.get("unsaved")
+    return bool(file.get("error") and file.get("saved") and not is_unsaved)

@@ -1,23 +1,42 @@
 """The table of moments that deserve a save."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from backstory.config import Settings
-from backstory.model import DAY, HOUR, MINUTE, Event, Json, Save
+from backstory.model import DAY, HOUR, MINUTE, Event, Save
 from backstory.rules.paths import is_configuration
+
+
+class SavedTally(TypedDict, total=False):
+    worked: float
+    tokens: int
+    created_or_deleted: list[str]
+    lines: dict[str, list[int]]
+    operation: str | None
+    operation_paths: list[str]
 
 
 class Tally:
     """What has piled up since the last save."""
 
-    def __init__(self, saved: Json) -> None:
+    def __init__(self, saved: SavedTally) -> None:
         self.worked: float = saved.get("worked", 0.0)
         self.tokens: int = saved.get("tokens", 0)
         self.created_or_deleted: list[str] = saved.get("created_or_deleted", [])
         self.lines: dict[str, list[int]] = saved.get("lines", {})
         self.operation: str | None = saved.get("operation")
         self.operation_paths: list[str] = saved.get("operation_paths", [])
+
+    def saved(self) -> SavedTally:
+        return {
+            "worked": self.worked,
+            "tokens": self.tokens,
+            "created_or_deleted": self.created_or_deleted,
+            "lines": self.lines,
+            "operation": self.operation,
+            "operation_paths": self.operation_paths,
+        }
 
     @property
     def line_count(self) -> int:
@@ -30,7 +49,7 @@ class Tally:
         elif event.kind == "files" and event.data["operation"] in ("create", "delete"):
             self.created_or_deleted = sorted({*self.created_or_deleted, *event.data["paths"]})
         elif event.kind == "edit" and event.path:
-            # A union, so that a line counts once however often it is typed on or reported.
+            # It is a union, so that a line counts once however often it is typed on or reported.
             self.lines[event.path] = sorted({*self.lines.get(event.path, ()), *event.data["lines"]})
             operation = event.data.get("operation")
             others = self.operation_paths if operation and operation == self.operation else []
@@ -135,8 +154,11 @@ def register_triggers() -> list[Trigger]:
 
 
 def thinned_out(saves: list[Save], now: float, keep_all_days: float) -> list[int]:
-    """Of `saves`, newest first, the ids to drop: one an hour stays for a week, then one a day, then one a
-    week after a month. A patch keeps its save for that month."""
+    """Gives the ids to drop from `saves`, which are newest first.
+
+    One save an hour stays for a week, then one a day, and after a month one a week.
+    A patch keeps its save for that month.
+    """
     kept: set[tuple[float, float]] = set()
     dropped = []
     for save in saves:

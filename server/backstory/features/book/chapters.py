@@ -1,7 +1,4 @@
-"""Closes stretches of work into chapters, and finds them again.
-
-Other checkouts, for the upkeep that they may never come back to do.
-"""
+"""Closes stretches of work into chapters, and finds them again."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,13 +9,19 @@ from backstory.features import notes
 from backstory.features.book import outline as outline_format
 from backstory.features.book import stretches
 from backstory.features.memory import Memory
-from backstory.model import Chapter, Checkout, Json
+from backstory.model import Chapter, Checkout
 from backstory.rules.identity import with_id
 from backstory.store import chapters, projects
+from backstory.store.state import Key
+
+_LAST_CHAPTER = Key[str]("chapter", "", "checkout")
 
 
 def others(memory: Memory, *, everywhere: bool = False) -> Iterator[Memory]:
-    """Each as far as the store knows it: without its git directory or its own settings."""
+    """Gives the other checkouts, for upkeep that they may never come back to do.
+
+    The store knows neither their git directories nor their own settings.
+    """
     for seen in projects.sightings(memory.store):
         wanted = seen.id != memory.checkout.id and (everywhere or seen.project == memory.project.id)
         if wanted and (project := projects.get(memory.store, seen.project)):
@@ -39,7 +42,7 @@ def close(memory: Memory, summary: str | None = None) -> Chapter | None:
         running.finish(now)
         stretches.keep(memory, running)
     write_finished(memory)
-    return chapters.get(memory.store, memory.checkout_state("chapter", ""))
+    return chapters.get(memory.store, memory.read(_LAST_CHAPTER))
 
 
 def write_finished(memory: Memory) -> None:
@@ -55,7 +58,7 @@ def write_finished(memory: Memory) -> None:
         with memory.store.transaction():
             running = stretches.load(memory)
             if running.finished[:1] == finished[:1]:
-                memory.put_checkout_state("chapter", chapters.put(memory.store, chapter).id)
+                memory.write(_LAST_CHAPTER, chapters.put(memory.store, chapter).id)
                 del running.finished[0]
                 stretches.keep(memory, running)
 
@@ -69,8 +72,8 @@ def current(memory: Memory) -> Chapter | None:
 def latest(memory: Memory) -> Chapter | None:
     """The project's newest chapter; but this checkout's own, if another checkout wrote that one."""
     newest = next(iter(chapters.newest_first(memory.store, memory.project.id, 1)), None)
-    if newest and any(other.checkout_state("chapter") == newest.id for other in others(memory)):
-        return chapters.get(memory.store, memory.checkout_state("chapter", "")) or newest
+    if newest and any(other.read(_LAST_CHAPTER) == newest.id for other in others(memory)):
+        return chapters.get(memory.store, memory.read(_LAST_CHAPTER)) or newest
     return newest
 
 
@@ -93,7 +96,7 @@ def outline(memory: Memory) -> str:
     )
 
 
-def _told(memory: Memory, stretch: Json) -> Chapter:
+def _told(memory: Memory, stretch: stretches.Stretch) -> Chapter:
     from backstory.features.book.story import from_events
 
     return from_events.chapter_of(memory, stretch, latest(memory))

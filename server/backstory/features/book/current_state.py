@@ -10,7 +10,7 @@ from backstory.formats.markdown import code
 from backstory.formats.text import one_line
 from backstory.model import HOUR, Note
 from backstory.rules import gist
-from backstory.store import events, notes
+from backstory.store import decisions, events, notes
 from backstory.workspace import git
 
 _LINE_WIDTH = 400
@@ -32,11 +32,11 @@ def current_task(memory: Memory) -> list[Line]:
 
 
 def state(memory: Memory) -> list[Line]:
-    head, health = git.head(memory.checkout.git_dir), failing.health(memory)
-    passing = dict.fromkeys(check["command"] for check in health.checks.values() if check["passed"])
+    head, problems = git.head(memory.checkout.git_dir), failing.load(memory)
+    passing = dict.fromkeys(check["command"] for check in problems.checks.values() if check["passed"])
     facts = [
         *_position(head),
-        *(f"Open error: {as_text(error)}" for error in health.open_errors()[:5]),
+        *(f"Open error: {as_text(error)}" for error in problems.open_errors()[:5]),
         *(f"Passed on its last run: {code(command)}" for command in passing),
     ]
     typed = [note_line(STATE, note) for note in typed_in(memory, STATE)]
@@ -58,7 +58,7 @@ def stale_since(memory: Memory) -> float | None:
 
 def typed_in(memory: Memory, section: str) -> list[Note]:
     """The notes that came from lines under this heading of the checkout's working memory, newest first."""
-    ids = [note_id for note_id, where in memory.checkout_state("typed", {}).items() if where == section]
+    ids = [note_id for note_id, where in memory.read(decisions.TYPED).items() if where == section]
     found = {note.id: note for note in notes.get_many(memory.store, ids) if note.status == "current"}
     return [found[note_id] for note_id in reversed(ids) if note_id in found][:_MOST_TYPED]
 

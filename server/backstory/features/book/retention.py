@@ -1,23 +1,33 @@
-"""Memory compaction: keeps the store from growing with time. Notes and chapters are never dropped."""
+"""Tidies the store, so that it does not grow with time. Notes and chapters are never dropped."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from backstory.features.book import chapters, files
 from backstory.features.memory import Memory
 from backstory.model import DAY, HOUR, MINUTE, Event
 from backstory.store import contexts
 from backstory.store import events as stored_events
+from backstory.store.state import Key
 
 _KEY_FILE_DAYS = 365
 # Errors come in bursts.
 _ERROR_REST = 10 * MINUTE
 
 
+class _Tidying(TypedDict, total=False):
+    last: float
+    due: str
+    """It says why the next tick must tidy."""
+
+
+_TIDYING = Key[_Tidying]("compaction", {}, "project")
+
+
 class Strategy(NamedTuple):
     name: str
     run: Callable[[Memory, str], object]
-    """Is told why memory is compacted: count, time, window, session_end or error."""
+    """It is told why the store is tidied: count, time, window, session_end or error."""
 
 
 def register_compaction_strategies() -> list[Strategy]:
@@ -35,22 +45,24 @@ def follow(memory: Memory, events: list[Event]) -> None:
         entries = len(stored_events.searchable_messages(memory.store, memory.project.id))
         why = "count" if entries >= memory.settings.retention.compact_entries else None
     if why:
-        memory.put_project_state("compaction", memory.project_state("compaction", {}) | {"due": why})
+        tidying = memory.read(_TIDYING)
+        tidying["due"] = why
+        memory.write(_TIDYING, tidying)
 
 
-def compact_if_due(memory: Memory) -> None:
+def tidy_if_due(memory: Memory) -> None:
     if not _why_due(memory):
         return
     with memory.store.transaction():
         why = _why_due(memory)  # Another window may have been first.
-        memory.put_project_state("compaction", {"last": memory.now()})
+        memory.write(_TIDYING, _Tidying(last=memory.now()))
     if why:
         for strategy in memory.plugins.rows("register_compaction_strategies", Strategy):
             memory.plugins.guarded(strategy.name, strategy.run, memory, why)
 
 
 def _why_due(memory: Memory) -> str | None:
-    kept = memory.project_state("compaction", {})
+    kept = memory.read(_TIDYING)
     is_time = abs(memory.now() - kept.get("last", 0)) >= memory.settings.retention.compact_hours * HOUR
     return kept.get("due") or ("time" if is_time else None)
 
@@ -61,7 +73,7 @@ def _occasion(memory: Memory, event: Event) -> str | None:
     if not memory.settings.retention.compact_on_events:
         return None
     if any(signal.endswith(("_failed", "error_lasted")) for signal in event.signals):
-        last = memory.project_state("compaction", {}).get("last", 0)
+        last = memory.read(_TIDYING).get("last", 0)
         return "error" if event.at - last >= _ERROR_REST else None
     return "session_end" if event.kind == "closed" else None
 

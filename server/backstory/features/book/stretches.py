@@ -1,41 +1,68 @@
-"""The stretch of work that is going on in a checkout.
+"""Follows the stretch of work that is going on in a checkout, and decides where it ends."""
 
-Where one stretch of work ends and the next begins.
-"""
+from typing import TypedDict
 
 from backstory.config import Settings
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
-from backstory.model import HOUR, MINUTE, Event, Json
-from backstory.rules.activity import is_activity
-from backstory.rules.commands import simple_commands
+from backstory.model import HOUR, Event
+from backstory.rules.activity import is_activity, is_idle, is_long_conversation
+from backstory.rules.commands import only_looks_around
 from backstory.rules.paths import is_generated
+from backstory.store.state import Key
 
-_LOOKING_AROUND = frozenset("ls ll dir cd pwd clear cls cat less echo exit history which backstory".split())
-_GIT_LOOKING_AROUND = frozenset("status log diff show branch fetch".split())
 _GIT_WORK = ("commit", "merge", "rebase", "push")
 
 
+class Stretch(TypedDict, total=False):
+    """It is empty while no stretch is open; otherwise only the last two keys can be missing."""
+
+    first: int
+    last: int
+    """These two are ids of events."""
+    started: float
+    ended: float
+    seconds: float
+    contexts: dict[str, float]
+    sessions: list[str]
+    messages: int
+    is_work: bool
+    summary: str
+    closed: float
+
+
+class _Period(TypedDict, total=False):
+    started: float
+    ended: float
+
+
+class _Saved(TypedDict, total=False):
+    open: Stretch
+    finished: list[Stretch]
+    latest: _Period
+
+
+_STRETCHES = Key[_Saved]("stretches", {}, "checkout")
+
+
 class Stretches:
-    """A checkout's open stretch and its finished ones. Each is the JSON that `_begun` makes."""
-
-    def __init__(self, saved: Json, settings: Settings) -> None:
+    def __init__(self, saved: _Saved, settings: Settings) -> None:
         self._settings = settings
-        self.open: Json = saved.get("open", {})
-        self.finished: list[Json] = saved.get("finished", [])
-        """Those that wait for their chapter."""
-        self.latest: Json = saved.get("latest", {})
-        """When the last one with work in it started and ended."""
+        self.open = saved.get("open", {})
+        self.finished = saved.get("finished", [])
+        """These wait for their chapter."""
+        self.latest = saved.get("latest", {})
+        """It says when the last one with work in it started and ended."""
 
-    def saved(self) -> Json:
+    def saved(self) -> _Saved:
         return {"open": self.open, "finished": self.finished, "latest": self.latest}
 
     def is_idle(self, at: float) -> bool:
-        return bool(at - self.open.get("ended", at) >= self._settings.saves.idle_minutes * MINUTE)
+        return is_idle(self._settings, at - self.open.get("ended", at))
 
     def notice_clock(self, now: float) -> None:
         """After the clock was set back, a stretch that ends in the future would stay open until then."""
-        if self.open.get("ended", now) - now >= self._settings.saves.idle_minutes * MINUTE:
+        if is_idle(self._settings, self.open.get("ended", now) - now):
             self.finish(now)
 
     def observe(self, event: Event, context: str | None) -> None:
@@ -80,9 +107,7 @@ class Stretches:
         if event.kind != "git" or not self.finished or self.open.get("is_work"):
             return False
         last = self.finished[-1]
-        return bool(
-            event.at <= min(last["closed"], last["ended"] + self._settings.saves.idle_minutes * MINUTE)
-        )
+        return event.at <= last["closed"] and not is_idle(self._settings, event.at - last["ended"])
 
     def _has_grown_too_long(self, event: Event) -> bool:
         """A long conversation folds into a chapter between turns."""
@@ -90,7 +115,7 @@ class Stretches:
         if event.at - self.open.get("started", event.at) >= limits.compact_hours * HOUR:
             return True
         is_prompt = event.kind == "message" and event.data.get("role") == "user"
-        return is_prompt and self.open.get("messages", 0) >= limits.compact_entries
+        return is_prompt and is_long_conversation(self._settings, self.open.get("messages", 0))
 
     def _takes_leave(self, event: Event) -> bool:
         if event.kind == "trigger":
@@ -101,9 +126,18 @@ class Stretches:
         return not event.session.startswith("editor:") or sessions == [event.session]
 
 
-def _begun(event_id: int, at: float) -> Json:
-    span = {"first": event_id, "last": event_id, "started": at, "ended": at}
-    return span | {"seconds": 0.0, "contexts": {}, "sessions": [], "messages": 0, "is_work": False}
+def _begun(event_id: int, at: float) -> Stretch:
+    return {
+        "first": event_id,
+        "last": event_id,
+        "started": at,
+        "ended": at,
+        "seconds": 0.0,
+        "contexts": {},
+        "sessions": [],
+        "messages": 0,
+        "is_work": False,
+    }
 
 
 def _is_work(event: Event, settings: Settings) -> bool:
@@ -112,7 +146,7 @@ def _is_work(event: Event, settings: Settings) -> bool:
 
         return event.data["role"] == "user" and bool(gist.request(event.data["text"]))
     if event.kind == "command":
-        return not all(map(looks_around, simple_commands(event.data["command"])))
+        return not only_looks_around(event.data["command"])
     if event.kind == "git":
         return event.data["action"] in _GIT_WORK
     paths = event.data["paths"] if event.kind == "files" else [event.path] * (event.kind == "edit")
@@ -121,18 +155,12 @@ def _is_work(event: Event, settings: Settings) -> bool:
     )
 
 
-def looks_around(words: list[str]) -> bool:
-    return words[0] in _LOOKING_AROUND or (
-        words[0] == "git" and not _GIT_LOOKING_AROUND.isdisjoint(words[1:2])
-    )
-
-
 def load(memory: Memory) -> Stretches:
-    return Stretches(memory.checkout_state("stretches", {}), memory.settings)
+    return Stretches(memory.read(_STRETCHES), memory.settings)
 
 
 def keep(memory: Memory, stretches: Stretches) -> None:
-    memory.put_checkout_state("stretches", stretches.saved())
+    memory.write(_STRETCHES, stretches.saved())
 
 
 def follow(memory: Memory, events: list[Event]) -> None:

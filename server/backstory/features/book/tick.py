@@ -1,5 +1,7 @@
 """The book's part in a tick. With nothing to do it reads a few small rows and looks at one file's date."""
 
+from typing import TypedDict
+
 from backstory.features.book import (
     chapters,
     current_state,
@@ -12,8 +14,18 @@ from backstory.features.book import (
 from backstory.features.memory import Memory
 from backstory.model import Event
 from backstory.store import saves, state
+from backstory.store.state import Key
 
 _MOST_NEW_SAVES = 20
+
+
+class _Basis(TypedDict, total=False):
+    revision: int
+    save: int
+    is_stale: bool
+
+
+_SHOWN = Key[_Basis]("shown", {}, "checkout")
 
 
 def on_events(memory: Memory, events: list[Event]) -> None:
@@ -23,21 +35,21 @@ def on_events(memory: Memory, events: list[Event]) -> None:
 
 def upkeep(memory: Memory) -> None:
     chapters.write_finished(memory)
-    retention.compact_if_due(memory)
-    shown = memory.checkout_state("shown", {})
+    retention.tidy_if_due(memory)
+    shown = memory.read(_SHOWN)
     if _basis(memory) == shown and not working_memory.needs_attention(memory):
         return
     scrub.drop_replaced(memory)
-    # Taken first, so that what changes meanwhile is written by the next tick.
+    # It is taken first, so that what changes meanwhile is written by the next tick.
     basis = _basis(memory)
     files.write_chapters(memory)
     newest = saves.newest_first(memory.store, memory.project.id, _MOST_NEW_SAVES, memory.checkout.id)
     files.write_snapshots(memory, [save for save in newest if save.id > shown.get("save", 0)])
     files.write_current(memory)
-    memory.put_checkout_state("shown", basis)
+    memory.write(_SHOWN, basis)
 
 
-def _basis(memory: Memory) -> dict[str, object]:
+def _basis(memory: Memory) -> _Basis:
     """The readable files are as they should be until this changes."""
     last = saves.newest_first(memory.store, memory.project.id, 1, memory.checkout.id)
     return {

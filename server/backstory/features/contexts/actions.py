@@ -31,9 +31,9 @@ def resume(memory: Memory, words: str) -> str:
 def finish(memory: Memory, words: str, status: ContextStatus) -> str:
     with memory.store.transaction():
         name = find(memory, words).name
-        running = leadership.race(memory)
-        tick.end(memory, running, name, status, memory.now())
-        memory.put_checkout_state("race", running.saved())
+        lead = leadership.load(memory)
+        tick.end(memory, lead, name, status, memory.now())
+        leadership.keep(memory, lead)
     return name
 
 

@@ -1,15 +1,16 @@
-"""Which contexts are active in this checkout, and which one leads.
+"""Decides which contexts are active in a checkout, and which one leads.
 
-Which of the active contexts leads. Time here is working time, so a night changes nothing.
+Time here is working time, so a night changes nothing.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from backstory.features.memory import Memory
-from backstory.model import Context, Evidence, Json
+from backstory.model import Context, Evidence
 from backstory.rules.evidence import BRANCH, SAID
 from backstory.store import contexts
+from backstory.store.state import Key
 
 # A context that was named outright lasts this many times longer without evidence than others do.
 _SAID_OUTLASTS = 8
@@ -23,23 +24,33 @@ class Claim(NamedTuple):
     challenging_since: float | None = None
 
 
-class Race:
-    def __init__(self, saved: Json) -> None:
+class _Saved(TypedDict, total=False):
+    clock: float
+    leader: str | None
+    claims: dict[str, tuple[int, str, float, float | None]]
+    from_branch: list[str]
+
+
+_LEADERSHIP = Key[_Saved]("race", {}, "checkout")
+
+
+class Leadership:
+    def __init__(self, saved: _Saved) -> None:
         self.clock: float = saved.get("clock", 0.0)
         self.leader: str | None = saved.get("leader")
         self.claims = {name: Claim(*claim) for name, claim in saved.get("claims", {}).items()}
         self.from_branch: list[str] = saved.get("from_branch", [])
 
-    def saved(self) -> Json:
+    def saved(self) -> _Saved:
         return {
             "clock": self.clock,
             "leader": self.leader,
-            "claims": self.claims,
+            "claims": dict(self.claims),
             "from_branch": self.from_branch,
         }
 
-    def observe(self, evidence: Sequence[Evidence], *, from_file: bool, patience: float) -> None:
-        """`evidence` is one event's, strongest first. A challenger needs `patience` seconds of its own."""
+    def observe(self, evidence: Sequence[Evidence], *, from_file: bool, seconds_to_lead: float) -> None:
+        """`evidence` is one event's, strongest first. A challenger must last `seconds_to_lead`."""
         for found in evidence:
             self._claim(found)
         if not evidence:
@@ -52,7 +63,7 @@ class Race:
             claim = self.claims[best.context]
             since = self.clock if claim.challenging_since is None else claim.challenging_since
             self.claims[best.context] = claim._replace(challenging_since=since)
-            if self.clock - since >= patience:
+            if self.clock - since >= seconds_to_lead:
                 self._lead(best.context)
 
     def change_branch(self, evidence: Sequence[Evidence]) -> list[str]:
@@ -97,20 +108,24 @@ class Race:
         self.claims = {other: claim._replace(challenging_since=None) for other, claim in self.claims.items()}
 
 
-def race(memory: Memory) -> Race:
-    return Race(memory.checkout_state("race", {}))
+def load(memory: Memory) -> Leadership:
+    return Leadership(memory.read(_LEADERSHIP))
+
+
+def keep(memory: Memory, lead: Leadership) -> None:
+    memory.write(_LEADERSHIP, lead.saved())
 
 
 def name(memory: Memory) -> str | None:
-    return race(memory).leader
+    return load(memory).leader
 
 
 def active(memory: Memory) -> list[Context]:
     """The leading one first."""
-    running = race(memory)
-    found = (contexts.get(memory.store, memory.project.id, name) for name in running.by_strength())
+    lead = load(memory)
+    found = (contexts.get(memory.store, memory.project.id, name) for name in lead.by_strength())
     return [
-        context._replace(reason=running.claims[context.name].reason)
+        context._replace(reason=lead.claims[context.name].reason)
         for context in found
         if context and context.status == "active"
     ]

@@ -1,7 +1,7 @@
 """Turns events into active contexts, working time and key files."""
 
-from backstory.features.contexts import key_files
-from backstory.features.contexts.leadership import Race, race
+from backstory.features.contexts import key_files, leadership
+from backstory.features.contexts.leadership import Leadership
 from backstory.features.memory import Memory
 from backstory.model import DAY, MINUTE, Context, ContextStatus, Event, Evidence
 from backstory.rules import evidence as rules
@@ -13,30 +13,30 @@ from backstory.store.contexts import Span
 
 def annotate(memory: Memory, events: list[Event]) -> list[Event]:
     """Marks the events at which the lead changed."""
-    running = race(memory)
+    lead = leadership.load(memory)
     table = memory.plugins.rows("register_context_rules", rules.ContextRule)
-    _drop_ended_elsewhere(memory, running)
+    _drop_ended_elsewhere(memory, lead)
     annotated = []
     for event in events:
-        leader = running.leader
-        _follow(memory, running, event, _evidence(memory, table, event))
-        switched = None not in (leader, running.leader) and running.leader != leader
+        leader = lead.leader
+        _follow(memory, lead, event, _evidence(memory, table, event))
+        switched = None not in (leader, lead.leader) and lead.leader != leader
         annotated.append(event._replace(signals=event.signals | {"context_switch"}) if switched else event)
-    memory.put_checkout_state("race", running.saved())
+    leadership.keep(memory, lead)
     return annotated
 
 
 def archive_unused(memory: Memory) -> None:
     cutoff = memory.now() - memory.settings.contexts.archive_days * DAY
-    running = race(memory)
+    lead = leadership.load(memory)
     for context in contexts.everything(memory.store, memory.project.id):
         if context.status != "archived" and max(context.last_worked, context.updated) < cutoff:
-            end(memory, running, context.name, "archived", memory.now())
-    memory.put_checkout_state("race", running.saved())
+            end(memory, lead, context.name, "archived", memory.now())
+    leadership.keep(memory, lead)
 
 
-def end(memory: Memory, running: Race, name: str, status: ContextStatus, at: float) -> None:
-    running.withdraw(name)
+def end(memory: Memory, lead: Leadership, name: str, status: ContextStatus, at: float) -> None:
+    lead.withdraw(name)
     if context := contexts.get(memory.store, memory.project.id, name):
         contexts.put(memory.store, memory.project.id, context._replace(status=status, updated=at))
 
@@ -55,37 +55,37 @@ def _evidence(memory: Memory, table: list[rules.ContextRule], event: Event) -> l
     return list(strongest.values())
 
 
-def _follow(memory: Memory, running: Race, event: Event, evidence: list[Evidence]) -> None:
+def _follow(memory: Memory, lead: Leadership, event: Event, evidence: list[Evidence]) -> None:
     settings = memory.settings.contexts
     if event.worked:
-        running.clock += event.worked
-        span = Span(running.leader or "", event.at - event.worked, event.at)
+        lead.clock += event.worked
+        span = Span(lead.leader or "", event.at - event.worked, event.at)
         contexts.add_work(memory.store, memory.project.id, span)
     if rules.changes_branch(event):
-        for name in running.change_branch(evidence):
-            _pause(memory, running, name, event.at)
+        for name in lead.change_branch(evidence):
+            _pause(memory, lead, name, event.at)
     elif is_activity(event):
-        evidence = [*evidence, *_revived_branch(memory, running)]
+        evidence = [*evidence, *_revived_branch(memory, lead)]
     finished = _finished(memory, event)
     evidence = [found for found in evidence if found.context != finished]
     for found in reversed(evidence):
-        _activate(memory, running, found, event.at)
+        _activate(memory, lead, found, event.at)
     evidence = sorted((f for f in evidence if not _is_paused(memory, f.context)), key=lambda f: f.rank)
-    running.observe(evidence, from_file=event.kind in rules.FILE_EVENTS, patience=settings.switch_seconds)
+    lead.observe(evidence, from_file=event.kind in rules.FILE_EVENTS, seconds_to_lead=settings.switch_seconds)
     if finished:
-        end(memory, running, finished, "completed", event.at)
-    trouble = running.claims.get(rules.DEBUGGING)
+        end(memory, lead, finished, "completed", event.at)
+    trouble = lead.claims.get(rules.DEBUGGING)
     if "all_clear" in event.signals and trouble and trouble.rank == rules.TROUBLE:
-        _pause(memory, running, rules.DEBUGGING, event.at)
-    for name in running.lapsed(settings.active_minutes * MINUTE):
-        _pause(memory, running, name, event.at)
-    key_files.observe(memory, {running.leader or "", *(found.context for found in evidence)}, event)
+        _pause(memory, lead, rules.DEBUGGING, event.at)
+    for name in lead.lapsed(settings.active_minutes * MINUTE):
+        _pause(memory, lead, name, event.at)
+    key_files.observe(memory, {lead.leader or "", *(found.context for found in evidence)}, event)
 
 
-def _revived_branch(memory: Memory, running: Race) -> list[Evidence]:
+def _revived_branch(memory: Memory, lead: Leadership) -> list[Evidence]:
     """Back on the same branch after so long that its context was archived."""
-    for name in running.from_branch[:1]:
-        context = None if name in running.claims else contexts.get(memory.store, memory.project.id, name)
+    for name in lead.from_branch[:1]:
+        context = None if name in lead.claims else contexts.get(memory.store, memory.project.id, name)
         if context and context.status == "archived":
             return [Evidence(name, rules.BRANCH, context.reason)]
     return []
@@ -97,30 +97,30 @@ def _finished(memory: Memory, event: Event) -> str | None:
     return rules.finished_context(event, memory.settings)
 
 
-def _activate(memory: Memory, running: Race, found: Evidence, at: float) -> None:
+def _activate(memory: Memory, lead: Leadership, found: Evidence, at: float) -> None:
     store, project = memory.store, memory.project.id
     context = contexts.get(store, project, found.context) or Context(found.context, "paused", created=at)
-    if context.status != "active" or found.context not in running.claims:
+    if context.status != "active" or found.context not in lead.claims:
         context = context._replace(status="active", reason=found.reason, updated=at)
-        if running.leader and running.leader != found.context:
-            contexts.count_together(store, project, running.leader, found.context)
+        if lead.leader and lead.leader != found.context:
+            contexts.count_together(store, project, lead.leader, found.context)
     contexts.put(store, project, context._replace(last_worked=max(at, context.last_worked)))
     for link in contexts.links(store, project):
         if link.kind == "conflicts" and found.context in (link.source, link.target):
             rival = link.target if link.source == found.context else link.source
-            if rival in running.claims:
-                end(memory, running, rival, "paused", at)
+            if rival in lead.claims:
+                end(memory, lead, rival, "paused", at)
 
 
-def _pause(memory: Memory, running: Race, name: str, at: float) -> None:
+def _pause(memory: Memory, lead: Leadership, name: str, at: float) -> None:
     """A context that was only glanced at leaves no trace."""
-    claim = running.claims.get(name)
+    claim = lead.claims.get(name)
     if claim is None:
         return
     if claim.rank > rules.BRANCH and contexts.remove_if_unused(memory.store, memory.project.id, name):
-        running.withdraw(name)
+        lead.withdraw(name)
     else:
-        end(memory, running, name, "paused", at)
+        end(memory, lead, name, "paused", at)
 
 
 def _is_paused(memory: Memory, name: str) -> bool:
@@ -128,12 +128,12 @@ def _is_paused(memory: Memory, name: str) -> bool:
     return context is None or context.status != "active"
 
 
-def _drop_ended_elsewhere(memory: Memory, running: Race) -> None:
+def _drop_ended_elsewhere(memory: Memory, lead: Leadership) -> None:
     """Another checkout or machine may have completed a context; its pausing one does not concern this one."""
-    for name, claim in list(running.claims.items()):
+    for name, claim in list(lead.claims.items()):
         context = contexts.get(memory.store, memory.project.id, name)
         if context is None or context.status in ("completed", "archived"):
-            running.withdraw(name)
+            lead.withdraw(name)
         elif context.status == "paused":
             contexts.put(
                 memory.store, memory.project.id, context._replace(status="active", reason=claim.reason)

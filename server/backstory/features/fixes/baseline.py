@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import PurePosixPath
+from typing import TypedDict
 
-from backstory.features.fixes.patches import Hunk, hunks_between, is_same_file
+from backstory.features.fixes.patches import is_same_file
 from backstory.features.memory import Memory
+from backstory.formats.diffs import Replacement, replacements_between
 from backstory.formats.text import decode, split_lines
-from backstory.model import Event, Json
+from backstory.model import Event
 from backstory.rules.failures import Failure
 from backstory.rules.paths import is_configuration, is_generated, is_private
+from backstory.store.state import Key
 from backstory.workspace import files, git
 from backstory.workspace.files import written_at
 
@@ -21,7 +24,18 @@ _KEPT_CHARACTERS = 400_000
 _REPORTS = ("", ".xml", ".json", ".txt", ".html", ".csv", ".out", ".info", ".tmp", ".tsbuildinfo")
 
 
-def take(memory: Memory, failed: Event, failures: Iterable[Failure]) -> Json:
+class Baseline(TypedDict):
+    event: int
+    """This is the id of the command that failed."""
+    branch: str | None
+    commit: str | None
+    files: dict[str, str | None]
+
+
+HELD = Key[Baseline | None]("fixes.baseline", None, "checkout")
+
+
+def take(memory: Memory, failed: Event, failures: Iterable[Failure]) -> Baseline:
     """Holds the files that git could not give back later; None marks one that was too much to hold."""
     head = git.head(memory.checkout.git_dir)
     paths = _changed_since(memory, head.commit) if head.commit else _likely_files(memory, failures)
@@ -34,7 +48,7 @@ def take(memory: Memory, failed: Event, failures: Iterable[Failure]) -> Json:
     return {"event": failed.id, "branch": head.branch, "commit": head.commit, "files": held}
 
 
-def changes(memory: Memory, baseline: Json, *, has_committed: bool) -> list[Hunk] | None:
+def changes(memory: Memory, baseline: Baseline, *, has_committed: bool) -> list[Replacement] | None:
     """None if the checkout has moved to other code."""
     held, commit = baseline["files"], baseline["commit"]
     head = git.head(memory.checkout.git_dir)
@@ -49,7 +63,7 @@ def changes(memory: Memory, baseline: Json, *, has_committed: bool) -> list[Hunk
     return hunks
 
 
-def written_between(memory: Memory, start: float, end: float) -> list[Hunk]:
+def written_between(memory: Memory, start: float, end: float) -> list[Replacement]:
     """For a failure that was seen too late to note its files: how those written since differ from git's."""
     root, commit = memory.checkout.root, git.head(memory.checkout.git_dir).commit
     hunks = []
@@ -59,11 +73,11 @@ def written_between(memory: Memory, start: float, end: float) -> list[Hunk]:
     return hunks
 
 
-def _since(memory: Memory, path: str, before: str | None) -> list[Hunk]:
+def _since(memory: Memory, path: str, before: str | None) -> list[Replacement]:
     after = _text(memory, files.read_bytes(memory.checkout.root, path, _FILE_BYTES))
     if before is None or after is None or before == after:
         return []
-    return hunks_between(path, split_lines(before) if before else [], split_lines(after))
+    return replacements_between(path, split_lines(before) if before else [], split_lines(after))
 
 
 def is_as_committed(memory: Memory, path: str) -> bool:
@@ -80,9 +94,7 @@ def may_hold(memory: Memory, path: str) -> bool:
 
 def _changed_since(memory: Memory, commit: str) -> list[str]:
     root = memory.checkout.root
-    tracked = git.run(root, "diff", "--name-only", "-z", commit, "--") or ""
-    untracked = git.run(root, "ls-files", "-z", "-o", "--exclude-standard") or ""
-    paths = chain(tracked.split("\0"), filter(_is_source, untracked.split("\0")))
+    paths = chain(git.changed_since(root, commit), filter(_is_source, git.untracked_files(root)))
     return list(islice((path for path in paths if path and _may_read(memory, path)), _MOST_PATHS))
 
 
@@ -105,7 +117,7 @@ def _is_source(path: str) -> bool:
 
 
 def _committed(memory: Memory, commit: str | None, path: str) -> str | None:
-    return _text(memory, git.run_bytes(memory.checkout.root, "cat-file", "blob", f"{commit}:{path}") or b"")
+    return _text(memory, git.file_at(memory.checkout.root, commit or "", path) or b"")
 
 
 def _text(memory: Memory, data: bytes | None) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from backstory.features.fixes.fingerprints import fingerprint
-from backstory.features.fixes.patches import Hunk, hunks_in
+from backstory.formats.diffs import Replacement, replacements_in
 from backstory.model import Event
 from backstory.rules.failures import Failure
 from backstory.rules.outcomes import Run, moves_files, run_of
@@ -20,7 +20,7 @@ class Cure(NamedTuple):
     failure: Failure
     began: Event
     ended: Event
-    hunks: Sequence[Hunk]
+    hunks: Sequence[Replacement]
     shared: bool = False
     """The hunks cured other errors too."""
 
@@ -31,8 +31,8 @@ def diff_of(event: Event) -> str:
     return ""
 
 
-def changes_in(events: Sequence[Event]) -> list[Hunk]:
-    return [hunk for event in events if event.path for hunk in hunks_in(event.path, diff_of(event))]
+def changes_in(events: Sequence[Event]) -> list[Replacement]:
+    return [hunk for event in events if event.path for hunk in replacements_in(event.path, diff_of(event))]
 
 
 def is_due_to_git(cure: Cure, events: Sequence[Event]) -> bool:

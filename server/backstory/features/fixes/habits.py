@@ -1,7 +1,4 @@
-"""Automatic notes on what keeps working: command sequences, and package versions that pass the tests.
-
-Finds the command sequences that keep succeeding.
-"""
+"""Keeps notes on what keeps working: command sequences, and package versions that pass the tests."""
 
 import re
 import sys
@@ -14,9 +11,9 @@ from backstory.features.memory import Memory
 from backstory.features.tracking import cursors
 from backstory.formats.markdown import code
 from backstory.model import MINUTE, Event, Note
-from backstory.rules.commands import purposes
+from backstory.rules.commands import CODE_CHECKS, only_looks_around, purposes
 from backstory.rules.identity import text_digest
-from backstory.rules.outcomes import CHECKS, moves_files, run_of
+from backstory.rules.outcomes import moves_files, run_of
 from backstory.rules.paths import is_private
 from backstory.rules.secrets.redaction import REDACTED
 from backstory.store import events as stored_events
@@ -29,9 +26,8 @@ Steps = tuple[str, ...]
 REPEATS = 3
 _LONGEST = 5
 _GAP_SECONDS = 15 * MINUTE
-_LOOKING_AROUND = (
-    r"(?:cd|ls|ll|dir|pwd|cat|less|head|tail|grep|rg|find|sed|echo|clear|which|wc|tree|vim?|nano|code|git)\b"
-)
+# These do work, but a workflow is the same with or without them.
+_NO_STEP = r"(?:vim?|nano|code|git)\b"
 
 
 def workflows(events: Iterable[Event]) -> list[Steps]:
@@ -41,7 +37,7 @@ def workflows(events: Iterable[Event]) -> list[Steps]:
     for steps in sorted(counts, key=lambda steps: (-len(steps), -counts[steps])):
         # Going round a loop repeats each of its parts and rotations too.
         is_new = counts[steps] >= REPEATS and not any(set(steps) <= set(other) for other in found)
-        if is_new and any(purposes(step) & CHECKS for step in steps):
+        if is_new and any(purposes(step) & CODE_CHECKS for step in steps):
             found.append(steps)
     return found
 
@@ -51,7 +47,7 @@ def _streaks(events: Iterable[Event]) -> Iterator[list[str]]:
     last_at = 0.0
     for event in events:
         run = run_of(event)
-        if run is None or (re.match(_LOOKING_AROUND, run.command) and not purposes(run.command) & CHECKS):
+        if run is None or _is_aside(run.command):
             continue
         is_step = run.passed and _is_repeatable(run.command)
         if not is_step or event.at - last_at > _GAP_SECONDS:
@@ -61,6 +57,12 @@ def _streaks(events: Iterable[Event]) -> Iterator[list[str]]:
             streak.append(run.command)
         last_at = event.at
     yield streak
+
+
+def _is_aside(command: str) -> bool:
+    return only_looks_around(command) or bool(
+        re.match(_NO_STEP, command) and not purposes(command) & CODE_CHECKS
+    )
 
 
 def _is_repeatable(command: str) -> bool:

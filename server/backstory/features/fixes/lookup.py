@@ -1,6 +1,6 @@
 """Finds what cured an error before, in any project. Hooks call this.
 
-The text of a known fix: an error, and under it the diff that cured it.
+A known fix is a note whose text is an error, with the diff that cured it underneath.
 """
 
 import re

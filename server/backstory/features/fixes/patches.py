@@ -1,59 +1,17 @@
 """Boils the edits between an error and its cure down to one small diff."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+
+from backstory.formats.diffs import Replacement
 
 SMALL_LINES = 40
 SMALL_CHARACTERS = 3000
 _NEAR_LINES = 5
 
 
-class Hunk(NamedTuple):
-    """Lines that replaced others, without context. `line` is 0 where the diff did not say."""
-
-    path: str
-    line: int
-    removed: tuple[str, ...]
-    added: tuple[str, ...]
-    above: str | None = None
-
-
-def hunks_between(path: str, before: Sequence[str], after: Sequence[str]) -> list[Hunk]:
-    return [
-        Hunk(
-            path,
-            start + 1,
-            tuple(before[start:end]),
-            tuple(after[first:last]),
-            before[start - 1] if start else None,
-        )
-        for tag, start, end, first, last in SequenceMatcher(None, before, after).get_opcodes()
-        if tag != "equal"
-    ]
-
-
-def hunks_in(path: str, diff: str) -> Iterator[Hunk]:
-    """Reads a unified diff of one file, with or without its headers."""
-    line = 0
-    hunk = Hunk(path, line, (), ())
-    for text in [*re.sub(r"\A--- .*\n\+\+\+ .*\n(?=@@)", "", diff).split("\n"), " "]:
-        if text.startswith("-"):
-            hunk = hunk._replace(removed=(*hunk.removed, text[1:]))
-        elif text.startswith("+"):
-            hunk = hunk._replace(added=(*hunk.added, text[1:]))
-        elif not text.startswith("\\"):
-            if hunk.removed != hunk.added:
-                yield hunk
-            header = re.match(r"@@ -(\d{1,9})", text)
-            line = int(header[1]) if header else line and line + len(hunk.removed) + 1
-            hunk = Hunk(path, line, (), (), text[1:] if text.startswith(" ") else None)
-
-
-def net(hunks: Iterable[Hunk]) -> list[Hunk]:
+def net(hunks: Iterable[Replacement]) -> list[Replacement]:
     """Without the detours: a line that was changed twice shows its first and last state."""
-    kept: list[Hunk] = []
+    kept: list[Replacement] = []
     for hunk in hunks:
         if any(_repeats(hunk, earlier) for earlier in kept):
             continue
@@ -68,12 +26,12 @@ def net(hunks: Iterable[Hunk]) -> list[Hunk]:
     ]
 
 
-def _repeats(hunk: Hunk, earlier: Hunk) -> bool:
+def _repeats(hunk: Replacement, earlier: Replacement) -> bool:
     """An agent and the editor can both report one edit."""
     return (hunk.path, hunk.removed, hunk.added) == (earlier.path, earlier.removed, earlier.added)
 
 
-def _reworked(earlier: Hunk, later: Hunk) -> tuple[str, ...] | None:
+def _reworked(earlier: Replacement, later: Replacement) -> tuple[str, ...] | None:
     size = len(later.removed)
     if earlier.path == later.path and size:
         for start in range(len(earlier.added) - size + 1):
@@ -82,7 +40,9 @@ def _reworked(earlier: Hunk, later: Hunk) -> tuple[str, ...] | None:
     return None
 
 
-def curing_diff(hunks: Sequence[Hunk], path: str | None, line: int | None, *, shared: bool = False) -> str:
+def curing_diff(
+    hunks: Sequence[Replacement], path: str | None, line: int | None, *, shared: bool = False
+) -> str:
     """The diff to keep for an error at that place; empty if no small one explains its cure.
 
     Hunks at the error come first where the whole is too large, or is `shared` with other errors.
@@ -100,7 +60,7 @@ def curing_diff(hunks: Sequence[Hunk], path: str | None, line: int | None, *, sh
     return ""
 
 
-def _distance(hunk: Hunk, path: str | None, line: int | None) -> float:
+def _distance(hunk: Replacement, path: str | None, line: int | None) -> float:
     if not (path and line and hunk.line and is_same_file(hunk.path, path)):
         return float("inf")
     return max(0, hunk.line - line, line - hunk.line - max(len(hunk.removed) - 1, 0))
@@ -114,7 +74,7 @@ def is_same_file(one: str, other: str) -> bool:
     return longer.endswith(shorter)
 
 
-def _written(hunks: Sequence[Hunk]) -> str:
+def _written(hunks: Sequence[Replacement]) -> str:
     lines = []
     for hunk in hunks:
         lines.append(f"@@ {hunk.path}:{hunk.line} @@" if hunk.line else f"@@ {hunk.path} @@")

@@ -12,7 +12,7 @@ from backstory.features.fixes.patches import curing_diff, is_same_file, net
 from backstory.features.memory import Memory
 from backstory.features.tracking import cursors
 from backstory.formats.text import one_line
-from backstory.model import DAY, Event, EventKind, Json, Note
+from backstory.model import DAY, Event, EventKind, Note
 from backstory.rules.outcomes import run_of
 from backstory.rules.paths import is_private
 from backstory.store import events
@@ -20,7 +20,7 @@ from backstory.store import notes as stored_notes
 from backstory.store.state import Key
 
 _KINDS: tuple[EventKind, ...] = ("diagnostics", "file_saved", "edit", "files", "command", "git")
-# How far back an error can lie from its cure, and how many new events are read at once.
+# An error can lie this many events before its cure, and this many new ones are read at once.
 _EVENTS = 500
 _MOST_FIXES_PER_EDIT = 3
 _CURSOR = Key[int]("fixes.seen", 0, "checkout")
@@ -38,11 +38,13 @@ def upkeep(memory: Memory) -> None:
                 return  # Another window got here first.
             for cure in cures:
                 _keep(memory, cure._replace(hunks=()) if is_due_to_git(cure, past + new) else cure)
-            if held != memory.checkout_state("fixes.baseline"):
-                memory.put_checkout_state("fixes.baseline", held)
+            if held != memory.read(baseline.HELD):
+                memory.write(baseline.HELD, held)
 
 
-def _findings(memory: Memory, past: list[Event], new: list[Event]) -> tuple[list[Cure], Json | None]:
+def _findings(
+    memory: Memory, past: list[Event], new: list[Event]
+) -> tuple[list[Cure], baseline.Baseline | None]:
     if memory.settings.tracking.gather and not tracking.is_paused(memory):
         try:
             return list(_cures(memory, past, new)), _baseline(memory, new)
@@ -74,7 +76,7 @@ def _cures(memory: Memory, past: list[Event], new: list[Event]) -> Iterator[Cure
 
 
 def _with_outside_edits(memory: Memory, cures: list[Cure], recent: Sequence[Event]) -> list[Cure]:
-    held = memory.checkout_state("fixes.baseline") if cures else None
+    held = memory.read(baseline.HELD) if cures else None
     if not (held and any(cure.began.id == held["event"] for cure in cures)):
         return cures
     since = [event for event in recent if event.id > held["event"]]
@@ -90,10 +92,10 @@ def _with_outside_edits(memory: Memory, cures: list[Cure], recent: Sequence[Even
     ]
 
 
-def _baseline(memory: Memory, new: Sequence[Event]) -> Json | None:
+def _baseline(memory: Memory, new: Sequence[Event]) -> baseline.Baseline | None:
     """That of the last failing command, for as long as it has not passed."""
-    held: Json | None = memory.checkout_state("fixes.baseline")
-    failed = held and events.get(memory.store, held["event"])
+    held = memory.read(baseline.HELD)
+    failed = events.get(memory.store, held["event"]) if held else None
     for event in new:
         run, failing = run_of(event), run_of(failed) if failed else None
         if run and not run.passed and run.failures():

@@ -23,7 +23,10 @@ def rebuild(memory: Memory) -> None:
         for project in projects.everything(store):
             messages = events.latest(store, project.id, "message", memory.settings.retention.messages)
             for event in reversed(messages):
-                search_index.put(store, "message", str(event.id), project.id, event.data["text"], event.at)
+                if event.kind == "message":
+                    search_index.put(
+                        store, "message", str(event.id), project.id, event.data["text"], event.at
+                    )
 
 
 def _words(memory: Memory) -> Check:

@@ -1,8 +1,9 @@
 """Takes, lists and thins out saves."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
+from backstory import keep_released_names
 from backstory.errors import Refusal
 from backstory.features import tracking
 from backstory.features.contexts import key_files, leadership
@@ -10,18 +11,27 @@ from backstory.features.memory import Memory
 from backstory.features.tracking import failing
 from backstory.model import Json, Save
 from backstory.rules.commands import purposes
-from backstory.rules.triggers import thinned_out
+from backstory.rules.triggers import SavedTally, thinned_out
 from backstory.store import notes, saves
+from backstory.store.state import Key
 from backstory.workspace import git, uncommitted
 
 _MOST_TASKS = 50
 _MOST_ERRORS = 20
 
 
-def pile(memory: Memory) -> Json:
-    """What happened since the last save: {tally, changed, fired, last_fired, last_activity, worktree}."""
-    found: Json = memory.checkout_state("unsaved", {})
-    return found
+class Unsaved(TypedDict, total=False):
+    """It holds what happened since the last save. The last three keys outlast a save."""
+
+    tally: SavedTally
+    changed: bool
+    fired: list[str]
+    last_fired: dict[str, float]
+    last_activity: float
+    worktree: str
+
+
+UNSAVED = Key[Unsaved]("unsaved", {}, "checkout")
 
 
 def save_now(memory: Memory) -> Save:
@@ -44,30 +54,33 @@ def before_command(memory: Memory, command: str) -> Save | None:
     return _take_with_worktree(memory, "risky", None, patch)
 
 
-def take(memory: Memory, unsaved: Json, at: float, patch: bytes | None = None) -> Save | None:
-    """Empties the pile, into a save if anything has changed. Call it inside a transaction."""
+def take(memory: Memory, unsaved: Unsaved, at: float, patch: bytes | None = None) -> Save | None:
+    """Starts afresh, and makes a save if anything has changed. Call it inside a transaction."""
     state, last = working_state(memory), latest(memory)
     save = None
     if unsaved.get("changed") or patch or last is None or _essence(last.state) != _essence(state):
         save = Save(0, at, tuple(unsaved["fired"]), state)
         save = saves.add(memory.store, memory.project.id, memory.checkout.id, save, patch)
-    lasting = {key: unsaved[key] for key in ("last_fired", "last_activity", "worktree") if key in unsaved}
-    memory.put_checkout_state("unsaved", lasting)
+    lasting = unsaved.copy()
+    lasting.pop("tally", None)
+    lasting.pop("changed", None)
+    lasting.pop("fired", None)
+    memory.write(UNSAVED, lasting)
     return save
 
 
 def working_state(memory: Memory) -> Json:
-    head, health = git.head(memory.checkout.git_dir), failing.health(memory)
+    head, problems = git.head(memory.checkout.git_dir), failing.load(memory)
     tasks = notes.current(memory.store, memory.scope, kind="task", limit=_MOST_TASKS)
     return {
         "contexts": [context.name for context in leadership.active(memory)],
         "branch": head.branch,
         "commit": head.commit,
         "key_files": [file.path for file in key_files.of(memory, leadership.name(memory))],
-        # Ids alone, so that a forgotten task leaves no words here.
+        # Only ids are kept, so that a forgotten task leaves no words here.
         "open_tasks": [task.id for task in tasks],
-        "open_errors": health.open_errors()[:_MOST_ERRORS],
-        "checks": {purpose: check["passed"] for purpose, check in health.checks.items()},
+        "open_errors": problems.open_errors()[:_MOST_ERRORS],
+        "checks": {purpose: check["passed"] for purpose, check in problems.checks.items()},
     }
 
 
@@ -110,7 +123,7 @@ def _take_with_worktree(
     memory: Memory, trigger: str, worktree: str | None, patch: bytes | None
 ) -> Save | None:
     with memory.store.transaction():
-        unsaved = pile(memory)
+        unsaved = memory.read(UNSAVED)
         unsaved["fired"] = [*unsaved.get("fired", ()), trigger]
         if worktree is not None and worktree != unsaved.get("worktree", ""):
             unsaved |= {"changed": True, "worktree": worktree}
@@ -123,3 +136,6 @@ def _essence(state: Mapping[str, Any]) -> list[object]:
         state["contexts"][:1],
         *(state[key] for key in ("branch", "commit", "open_tasks", "open_errors", "checks")),
     ]
+
+
+keep_released_names(__name__)

@@ -9,8 +9,8 @@ from backstory.formats.text import cut_middle
 from backstory.model import NOTHING, Event, EventKind, EventOf
 from backstory.rules.commands import words_of
 from backstory.rules.failures import plain
-from backstory.rules.paths import is_configuration, is_generated, is_private
-from backstory.store import events, state
+from backstory.rules.paths import is_configuration, is_generated, is_private, names_private_file
+from backstory.store import decisions, events
 from backstory.workspace.gitignore import is_ignored
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def without_private_contents(memory: Memory, path: str | None, data: dict[str, A
         data.pop("diff", None)
         if "errors" in data:
             data["errors"] = []  # Their messages quote the file.
-    if data.get("output") and any(is_private(word, globs) for word in words_of(data.get("command", ""))):
+    if data.get("output") and names_private_file(words_of(data.get("command", "")), globs):
         data["output"] = ""
     return data
 
@@ -134,18 +134,18 @@ def without_private_contents(memory: Memory, path: str | None, data: dict[str, A
 def is_paused(memory: Memory) -> bool:
     return (
         not memory.settings.tracking.enabled
-        or state.get(memory.store, "paused", False)
-        or memory.project_state("untracked", False)
+        or memory.read(decisions.PAUSED)
+        or memory.read(decisions.UNTRACKED)
     )
 
 
 def pause(memory: Memory, paused: bool) -> None:
     """In every project. Resuming also turns this project back on."""
     with memory.store.transaction():
-        state.put(memory.store, "paused", paused)
+        memory.write(decisions.PAUSED, paused)
         if not paused:
             turn_off(memory, False)
 
 
 def turn_off(memory: Memory, off: bool) -> None:
-    memory.put_project_state("untracked", off)
+    memory.write(decisions.UNTRACKED, off)

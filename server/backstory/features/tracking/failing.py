@@ -1,35 +1,47 @@
-"""The first step of a tick: how long the work took, what broke or recovered, and when it stopped or moved.
+"""Follows what is broken and when it recovers. As the first step of a tick, it also times the work."""
 
-Follows what is broken, and signals when it breaks and when it recovers.
-"""
-
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 from backstory.features import tracking
 from backstory.features.memory import Memory
 from backstory.formats.text import one_line
-from backstory.model import MINUTE, Event, EventOf, Json
+from backstory.model import MINUTE, Event, EventOf
 from backstory.rules.activity import is_activity
 from backstory.rules.commands import CHECKS, purposes
+from backstory.rules.outcomes import FileState, error_outlasts_save, verdict
 from backstory.store import events as stored_events
-from backstory.store import state
+from backstory.store.state import Key
 
 if TYPE_CHECKING:
     from backstory.event_data import CommandData, TriggerData
 
 _RECOVERIES = {"tests": "tests_fixed", "deploy": "deploy_recovered"}
-_NO_VERDICT = (None, 126, 127, 130)  # Not finished, not started, or stopped with Ctrl+C.
 _MOST_FILES = 200
 
 
-class Health:
-    def __init__(self, saved: Json) -> None:
-        self.files: dict[str, Json] = saved.get("files", {})
-        """By path: {error: its first one, saved: whether it is unedited since a save, lasted}."""
-        self.checks: dict[str, Json] = saved.get("checks", {})
-        """By purpose: {command, passed} of its last run."""
+class CheckResult(TypedDict):
+    command: str
+    passed: bool
 
-    def saved(self) -> Json:
+
+class _Saved(TypedDict, total=False):
+    files: dict[str, FileState]
+    checks: dict[str, CheckResult]
+
+
+_PROBLEMS = Key[_Saved]("health", {}, "checkout")
+_LAST_ACTIVITY = Key[float]("last_activity", 0.0, "project")
+_FOCUSED = Key[tuple[str, int] | None]("focused", None, "store")
+"""It holds the ids of the project and the checkout that an editor showed last."""
+
+
+class Problems:
+    def __init__(self, saved: _Saved) -> None:
+        self.files = saved.get("files", {})
+        self.checks = saved.get("checks", {})
+        """It holds the last run for each purpose."""
+
+    def saved(self) -> _Saved:
         return {"files": dict(list(self.files.items())[-_MOST_FILES:]), "checks": self.checks}
 
     def open_errors(self) -> list[str]:
@@ -52,38 +64,34 @@ class Health:
             return self._after_file_event(event, file)
         return set()
 
-    def _after_file_event(self, event: Event, file: Json) -> set[str]:
-        if event.kind == "diagnostics":
-            errors = event.data["errors"]
-            file["error"] = one_line(errors[0]["message"], 160) if errors else None
-        else:
-            file["saved"] = event.kind == "file_saved"
-        if not file.get("error"):
-            return {"error_fixed"} if file.pop("lasted", False) and not event.data.get("closed") else set()
-        if file.get("saved") and not event.data.get("unsaved"):
+    def _after_file_event(self, event: Event, file: FileState) -> set[str]:
+        if error_outlasts_save(file, event):
             file["lasted"] = True
             return {"error_lasted"}
-        return set()
+        is_closed = event.kind == "diagnostics" and event.data.get("closed")
+        is_fixed = not file.get("error") and file.pop("lasted", False) and not is_closed
+        return {"error_fixed"} if is_fixed else set()
 
     def _after_command(self, ran: "CommandData") -> set[str]:
-        command, exit_code = ran["command"], ran.get("exit_code")
-        if exit_code in _NO_VERDICT:
+        command = ran["command"]
+        checks = purposes(command) & CHECKS
+        if not checks or not (result := verdict(command, ran.get("exit_code"), ran.get("output") or "")):
             return set()
         signals = set()
-        for purpose in purposes(command) & CHECKS:
-            was_failing = not self.checks.get(purpose, {"passed": True})["passed"]
-            self.checks[purpose] = {"command": one_line(command, 120), "passed": exit_code == 0}
-            signals.add(f"{purpose}_passed" if exit_code == 0 else f"{purpose}_failed")
-            if exit_code == 0 and was_failing and purpose in _RECOVERIES:
+        for purpose in checks:
+            was_failing = purpose in self.checks and not self.checks[purpose]["passed"]
+            self.checks[purpose] = {"command": one_line(command, 120), "passed": result == "passed"}
+            signals.add(f"{purpose}_{result}")
+            if result == "passed" and was_failing and purpose in _RECOVERIES:
                 signals.add(_RECOVERIES[purpose])
         return signals
 
 
 def annotate(memory: Memory, events: list[Event]) -> list[Event]:
-    # One clock for the project, so that a second window or worktree adds no time.
+    # The project has one clock, so that a second window or worktree adds no time.
     last = last_activity(memory)
     longest_gap = memory.settings.contexts.pause_minutes * MINUTE
-    current = health(memory)
+    current = load(memory)
     annotated = []
     for event in events:
         worked = 0.0
@@ -93,27 +101,27 @@ def annotate(memory: Memory, events: list[Event]) -> list[Event]:
             # A late event leaves the clock alone; a clock that was set back moves it.
             last = event.at if gap > 0 or last > memory.now() + longest_gap else last
         annotated.append(event._replace(worked=worked, signals=frozenset(current.observe(event))))
-    memory.put_project_state("last_activity", last)
-    memory.put_checkout_state("health", current.saved())
+    memory.write(_LAST_ACTIVITY, last)
+    memory.write(_PROBLEMS, current.saved())
     if any(event.kind == "focus" and not event.data.get("by") for event in events):
         _notice_project_switch(memory)
     return annotated
 
 
-def health(memory: Memory) -> Health:
-    return Health(memory.checkout_state("health", {}))
+def load(memory: Memory) -> Problems:
+    return Problems(memory.read(_PROBLEMS))
 
 
 def last_activity(memory: Memory) -> float:
-    return float(memory.project_state("last_activity", 0.0))
+    return float(memory.read(_LAST_ACTIVITY))
 
 
 def _notice_project_switch(memory: Memory) -> None:
     """The save belongs to the project that was left, so its next tick makes it."""
-    left = state.get(memory.store, "focused")
-    if left == [memory.project.id, memory.checkout.id]:
+    left = memory.read(_FOCUSED)
+    if left and (left[0], left[1]) == (memory.project.id, memory.checkout.id):
         return
-    state.put(memory.store, "focused", [memory.project.id, memory.checkout.id])
+    memory.write(_FOCUSED, (memory.project.id, memory.checkout.id))
     if left and left[0] != memory.project.id and not tracking.is_paused(memory):
         asked: TriggerData = {"name": "project_switch"}
         request: Event = EventOf("trigger", memory.now(), asked, checkout=left[1])

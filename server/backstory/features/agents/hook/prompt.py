@@ -75,5 +75,5 @@ def _placed(memory: Memory, found: list[Note]) -> list[Note]:
 
 def _last_prompt(memory: Memory) -> str:
     messages = events.latest(memory.store, memory.project.id, "message", 20)
-    own = (event.data for event in messages if event.session == memory.session)
-    return next((str(data["text"]) for data in own if data["role"] == "user"), "")
+    own = (event.data for event in messages if event.kind == "message" and event.session == memory.session)
+    return next((data["text"] for data in own if data["role"] == "user"), "")

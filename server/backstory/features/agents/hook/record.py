@@ -1,7 +1,7 @@
 """Stores what one hook reports, as the same events that an editor sends: all of it, or none."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.errors import Refusal
 from backstory.features import tracking
@@ -18,6 +18,9 @@ from backstory.store import conversations
 from backstory.workspace import files
 from backstory.workspace.files import names_in, size_of, tail_of
 
+if TYPE_CHECKING:
+    from backstory.event_data import CommandData, EditData
+
 # Codex has no tool for reading, and the others use the shell for it too.
 _READERS = {"cat", "sed", "head", "tail", "nl", "bat", "less", "awk", "type", "get-content"}
 _MOST_FILES = 20
@@ -28,15 +31,15 @@ _ROLLOUT_TAIL = 4_000_000
 def record(memory: Memory, hook: Hook, at: float) -> None:
     tool = hook.tool
     if tool.command:
-        ran = {"command": tool.command, "exit_code": tool.exit_code, "output": tool.output}
+        ran: CommandData = {"command": tool.command, "exit_code": tool.exit_code, "output": tool.output}
         tracking.record(memory, "command", ran, at=at)
     if path := tool.read and _in_project(memory, hook, tool.read):
         tracking.record(memory, "focus", {"by": "agent"}, path=path, at=at)
     changed = [(path, change) for change in tool.changes if (path := _in_project(memory, hook, change.path))]
     for path, change in changed:
         if change.action != "delete":
-            edit = {"by": "agent", "operation": tool.id or str(at), "bulk": tool.bulk}
-            tracking.record(memory, "edit", edit | _difference(memory, path, change), path=path, at=at)
+            edit = _edit(memory, path, change) | {"operation": tool.id or str(at), "bulk": tool.bulk}
+            tracking.record(memory, "edit", edit, path=path, at=at)
     for action in ("create", "delete", "rename"):
         if paths := [path for path, change in changed if change.action == action]:
             folders = _new_folders(memory, paths) if action == "create" else []
@@ -68,12 +71,16 @@ def _in_project(memory: Memory, hook: Hook, path: str) -> str | None:
     return files.relative(memory.checkout.root, Path(hook.directory, path))
 
 
-def _difference(memory: Memory, path: str, change: Change) -> dict[str, object]:
+def _edit(memory: Memory, path: str, change: Change) -> "EditData":
     is_placed = all(hunk.start for hunk in change.hunks)
     text = "" if is_placed else "\n".join(files.read_lines(memory.checkout.root, path) or [])
     hunks = [hunk._replace(start=hunk.start or _start(hunk, text)) for hunk in change.hunks]
     lines = sorted({line for hunk in hunks for line in _changed_lines(hunk)})
-    return {"lines": lines[:_MOST_LINES], "diff": "\n".join(line for hunk in hunks for line in hunk.lines)}
+    return {
+        "by": "agent",
+        "lines": lines[:_MOST_LINES],
+        "diff": "\n".join(line for hunk in hunks for line in hunk.lines),
+    }
 
 
 def _start(hunk: Hunk, text: str) -> int:

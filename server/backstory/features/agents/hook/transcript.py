@@ -8,6 +8,7 @@ from backstory.features.agents.hook import conversation
 from backstory.features.agents.hook.conversation import Conversation, digest
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.memory import Memory
+from backstory.features.tracking.turns import event_of
 from backstory.formats.injected import without_injected
 from backstory.formats.text import count_tokens
 from backstory.formats.transcripts.turns import Turn
@@ -51,21 +52,21 @@ def _read(memory: Memory, hook: Hook, offset: int) -> Reading:
 
 
 def _record(memory: Memory, hook: Hook, known: Conversation, turn: Turn) -> None:
-    if turn.kind in ("user", "assistant"):
+    is_new_edit = turn.kind == "edit" and not known.has_tool_hooks
+    path = files.relative(memory.checkout.root, Path(hook.directory, turn.path)) if is_new_edit else None
+    event = event_of(turn, path)
+    if turn.kind == "compaction":
+        known.passed = []
+    elif event and event.kind == "message":
         if turn.text.strip() and digest(turn.text) not in known.messages:
             known.messages.append(digest(turn.text))
-            tracking.record(memory, "message", {"role": turn.kind, "text": turn.text})
-    elif turn.kind == "compaction":
-        known.passed = []
-    elif known.has_tool_hooks:
+            tracking.record(memory, "message", event.data)
+    elif event is None or known.has_tool_hooks:
         return
-    elif turn.kind == "command":
-        code = turn.exit_code or int(turn.failed)
-        tracking.record(memory, "command", {"command": turn.text, "exit_code": code, "output": turn.output})
-    elif turn.kind == "edit" and not turn.failed:
-        path = files.relative(memory.checkout.root, Path(hook.directory, turn.path))
-        if path:
-            tracking.record(memory, "edit", {"lines": [], "by": "agent", "diff": turn.text}, path=path)
+    elif event.kind == "command":
+        tracking.record(memory, "command", event.data)
+    elif event.kind == "edit" and path:
+        tracking.record(memory, "edit", event.data, path=path)
 
 
 def _record_usage(memory: Memory, hook: Hook, known: Conversation, reading: Reading) -> int:

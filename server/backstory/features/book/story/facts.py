@@ -5,21 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from backstory.features.book.stretches import looks_around
 from backstory.formats.markdown import code
-from backstory.formats.text import count_tokens, one_line
-from backstory.formats.transcripts.turns import Turn
+from backstory.formats.text import count_tokens, cut_at_word, one_line
 from backstory.model import Event
 from backstory.rules import gist
-from backstory.rules.commands import CHECKS, purposes, simple_commands
+from backstory.rules.commands import only_looks_around, reported_checks, simple_commands
 from backstory.rules.failures import Failure, errors_in, recognised_errors
-from backstory.rules.outcomes import has_failed
+from backstory.rules.outcomes import FileState, error_outlasts_save, verdict
 from backstory.rules.paths import is_generated
 
 if TYPE_CHECKING:
     from backstory.event_data import EditData, GitData
-
-_NO_VERDICT = (126, 127, 130)
 
 
 @dataclass
@@ -33,7 +29,7 @@ class Exchange:
 
 
 @dataclass
-class Change:
+class FileEdits:
     lines: dict[int, None] = field(default_factory=dict)
     added: list[str] = field(default_factory=list)
     edits: int = 0
@@ -56,7 +52,7 @@ class Facts:
         self.tokens = 0
         self.exchanges = [Exchange("", "")]
         """The first holds what went on before any request."""
-        self.changes: dict[str, Change] = {}
+        self.changes: dict[str, FileEdits] = {}
         self.file_operations: dict[str, dict[str, None]] = {}
         self.commits: dict[str, int] = {}
         """Subjects, each with the number of edits that it took in."""
@@ -72,8 +68,8 @@ class Facts:
         self.cured: list[Trouble] = []
         self.branch = ""
         self.cursor: tuple[str, int] | None = None
-        self._errors: dict[str, str] = {}
-        self._saved: set[str] = set()
+        self._files: dict[str, FileState] = {}
+        self._error_lines: dict[str, int] = {}
         self._edits = reported = 0
         for event in events:
             reported += event.data.get("tokens", 0) if event.kind == "usage" else 0
@@ -99,6 +95,7 @@ class Facts:
             self.debugged[event.data.get("name") or "a program"] = None
         elif event.path and event.kind == "edit":
             self._add_edit(event.path, event.data)
+            self._follow_errors(event.path, event)
         elif event.path and event.kind in ("file_saved", "diagnostics"):
             self._follow_errors(event.path, event)
 
@@ -112,14 +109,13 @@ class Facts:
             self.exchanges[-1].is_answered = False
 
     def _add_edit(self, path: str, edit: "EditData") -> None:
-        change = self.changes.setdefault(path, Change())
+        change = self.changes.setdefault(path, FileEdits())
         lines = edit.get("lines") or []
         change.lines |= dict.fromkeys(lines)
         change.added += re.findall(r"(?m)^\+(.{1,200})", edit.get("diff") or "")
         change.edits += 1
         change.is_committed = False
         self._edits += 1
-        self._saved.discard(path)
         self.unchecked[path] = None
         self.cursor = (path, lines[-1]) if lines and edit.get("by") != "agent" else None
         self.exchanges[-1].edits += 1
@@ -127,28 +123,27 @@ class Facts:
             trouble.edited_since[path] = None
 
     def _follow_errors(self, path: str, event: Event) -> None:
-        """Only an error that outlasts a save counts: the others are typing."""
-        if event.kind != "diagnostics":
-            self._saved.add(path)
-        elif errors := event.data["errors"]:
-            self._errors[path] = f"line {errors[0].get('line', 1)}: {one_line(errors[0]['message'], 160)}"
-        elif not event.data.get("closed"):
-            self._errors.pop(path, None)
-            self._cure(path)
-        if path in self._saved and path in self._errors and not event.data.get("unsaved"):
-            self.failing.setdefault(path, Trouble(path, "", is_command=False)).error = self._errors[path]
+        if event.kind == "diagnostics":
+            if errors := event.data["errors"]:
+                self._error_lines[path] = errors[0].get("line", 1)
+            elif not event.data.get("closed"):
+                self._cure(path)
+        file = self._files.setdefault(path, {})
+        if error_outlasts_save(file, event):
+            trouble = self.failing.setdefault(path, Trouble(path, "", is_command=False))
+            trouble.error = f"line {self._error_lines[path]}: {file['error']}"
 
     def _add_command(self, command: str, exit_code: int | None, output: str) -> None:
         steps = list(simple_commands(command))
         if any(words[0] in ("git", "gh") for words in steps):
             self._read_git_output(command, output)
-        if all(map(looks_around, steps)) or exit_code in _NO_VERDICT:
+        if only_looks_around(command) or not (result := verdict(command, exit_code, output)):
             return
-        shown = gist.clipped(re.split(r" 2>&1| \| ", re.sub(r"^cd \S+ && ", "", command))[0], 100)
-        kinds = _kinds_of_check(command, steps)
+        shown = cut_at_word(re.split(r" 2>&1| \| ", re.sub(r"^cd \S+ && ", "", command))[0], 100)
+        kinds = reported_checks(command)
         if "tests" in kinds:
             self.unchecked.clear()
-        if has_failed(Turn("command", command, output=output, failed=bool(exit_code), exit_code=exit_code)):
+        if result == "failed":
             self._add_failure(shown, kinds, output)
             return
         self.commands[shown] = None
@@ -204,14 +199,3 @@ class Facts:
 def _wording(failure: Failure) -> str:
     where = failure.subject or failure.path
     return f"{where}: {failure.text}" if where and where not in failure.text else failure.text
-
-
-def _kinds_of_check(command: str, steps: list[list[str]]) -> list[str]:
-    """Besides the tools that are known, any runner's task with a telling name."""
-    tasks = {words[2].partition(":")[0] for words in steps if len(words) > 2 and words[1] == "run"}
-    lints = "lint" in tasks or any(re.search("lint|^ruff$|^mypy$", words[0]) for words in steps)
-    kinds = set(purposes(command) & CHECKS)
-    for kind, is_named in (("lint", lints), ("tests", "test" in tasks), ("build", "build" in tasks)):
-        if is_named:
-            kinds.add(kind)
-    return sorted(kinds)

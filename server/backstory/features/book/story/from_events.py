@@ -5,9 +5,10 @@ from functools import cache, partial
 
 from backstory.features.book import quotations
 from backstory.features.book.story.facts import Facts
-from backstory.features.book.story.write import Setting, tell
+from backstory.features.book.story.write import Background, tell
+from backstory.features.book.stretches import Stretch
 from backstory.features.memory import Memory
-from backstory.model import Chapter, Json, Note
+from backstory.model import Chapter, Note
 from backstory.rules.paths import is_private
 from backstory.store import events, notes
 from backstory.workspace import files, git
@@ -15,7 +16,7 @@ from backstory.workspace import files, git
 _MOST_NOTES = 200
 
 
-def chapter_of(memory: Memory, stretch: Json, earlier: Chapter | None) -> Chapter:
+def chapter_of(memory: Memory, stretch: Stretch, earlier: Chapter | None) -> Chapter:
     worked = stretch["contexts"]
     blank = Chapter(
         "",
@@ -26,7 +27,7 @@ def chapter_of(memory: Memory, stretch: Json, earlier: Chapter | None) -> Chapte
         seconds=stretch["seconds"],
         project=memory.project.id,
     )
-    setting = Setting(
+    background = Background(
         _notes(memory, blank, stretch.get("closed", memory.now())),
         stretch.get("summary", ""),
         git.head(memory.checkout.git_dir).branch or "",
@@ -35,11 +36,11 @@ def chapter_of(memory: Memory, stretch: Json, earlier: Chapter | None) -> Chapte
     )
     happened = events.between(memory.store, memory.checkout.id, stretch["first"], stretch["last"])
     try:
-        chapter = tell(blank, Facts(happened, memory.settings.tracking.ignore), setting)
+        chapter = tell(blank, Facts(happened, memory.settings.tracking.ignore), background)
     except (KeyError, TypeError, AttributeError) as error:
         # One malformed event must not keep every later chapter waiting.
         memory.log(__name__, error)
-        chapter = tell(blank, Facts([]), setting)
+        chapter = tell(blank, Facts([]), background)
     for old, new in notes.replaced_wordings(memory.store, memory.project.id, blank.started - 1):
         chapter = quotations.without(chapter, old, new)
     return chapter

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from backstory.features.book.story.facts import Facts
-from backstory.features.book.story.write import Setting, tell
+from backstory.features.book.story.write import Background, tell
 from backstory.features.memory import Memory
 from backstory.features.tracking import without_private_contents
 from backstory.features.tracking.turns import event_of
 from backstory.formats.transcripts.turns import Todo, Turn, todos_after
 from backstory.model import MINUTE, Chapter, Event, EventOf, Note
 from backstory.rules import gist
+from backstory.rules.activity import is_idle, is_long_conversation
 from backstory.rules.gathering.extraction import from_commit, from_message, is_chore
 from backstory.store import notes
 from backstory.workspace.transcripts import Transcript
@@ -36,10 +37,10 @@ def chapters_of(memory: Memory, path: Path) -> list[Chapter]:
         facts = Facts(_events(memory, turns, folder), memory.settings.tracking.ignore)
         if facts.changes or facts.exchanges[1:]:
             changed = [todo for todo in todos if todo.is_open or todo not in before]
-            setting = Setting(
+            background = Background(
                 _notes(memory, turns, changed), earlier_title=chapters[-1].title if chapters else ""
             )
-            chapters.append(tell(_blank(memory, path, turns), facts, setting))
+            chapters.append(tell(_blank(memory, path, turns), facts, background))
     return chapters
 
 
@@ -49,8 +50,8 @@ def _stretches(memory: Memory, transcript: Transcript) -> Iterator[list[Turn]]:
     turns: list[Turn] = []
     last, messages = None, 0
     for turn in transcript:
-        is_idle = turn.at and last and turn.at - last >= settings.saves.idle_minutes * MINUTE
-        is_due = is_idle or messages >= settings.retention.compact_entries
+        has_paused = turn.at and last and is_idle(settings, turn.at - last)
+        is_due = has_paused or is_long_conversation(settings, messages)
         if is_due and turn.kind == "user" and not gist.is_confirmation(turn.text):
             yield turns
             turns, messages = [], 0

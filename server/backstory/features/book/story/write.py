@@ -1,16 +1,13 @@
-"""Words the facts of a stretch as a hand-over: what was done and why, how it stands, and what is next.
-
-Words a conversation with an agent: what was asked, what came of it, and where it stopped.
-"""
+"""Words the facts of a stretch as a hand-over: what was asked and done, how it stands, and what is next."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from backstory.features.book.render import STILL_TO_DO, TASKS_LEFT_OUT, listed, render
-from backstory.features.book.story.facts import Change, Exchange, Facts, Trouble
+from backstory.features.book.story.facts import Exchange, Facts, FileEdits, Trouble
 from backstory.formats.markdown import code
-from backstory.formats.text import count_tokens, plural
+from backstory.formats.text import count_tokens, cut_at_word, plural
 from backstory.model import Chapter, Note
 from backstory.rules import code_names, gist, likeness
 
@@ -64,9 +61,9 @@ def ending(last: Exchange) -> Iterator[str]:
     if question := gist.question(final):
         yield f"{'The agent waits for an answer' if last.is_answered else 'The user agreed to'}: {question}"
     elif last.asked and not _is_concluded(last):
-        yield f"Still under way: “{gist.clipped(last.asked, 160)}”"
+        yield f"Still under way: “{cut_at_word(last.asked, 160)}”"
         if final:
-            yield f"The agent last said: {gist.clipped(final.replace('**', ''), 240)}"
+            yield f"The agent last said: {cut_at_word(final.replace('**', ''), 240)}"
     elif answer := _answer(last, 300):
         yield f"It ended with: {answer}"
 
@@ -99,7 +96,7 @@ _UNTELLING_SUBJECT = (
 _ALIKE = 0.6
 
 
-class Setting(NamedTuple):
+class Background(NamedTuple):
     """What the events alone do not say."""
 
     notes: Sequence[Note] = ()
@@ -112,16 +109,16 @@ class Setting(NamedTuple):
     source: Callable[[str], Sequence[str]] = lambda _path: ()
 
 
-def tell(blank: Chapter, facts: Facts, setting: Setting) -> Chapter:
+def tell(blank: Chapter, facts: Facts, background: Background) -> Chapter:
     """`blank` brings the times, contexts and session."""
     changed = sorted(facts.changes, key=lambda path: (_is_side_work(path), -_size(facts.changes[path])))
-    learned = _each_once([note for note in setting.notes if note.kind in _LEARNED])
+    learned = _each_once([note for note in background.notes if note.kind in _LEARNED])
     chapter = blank._replace(
-        title=_title(blank, facts, setting, changed),
-        happened=tuple(_work(facts, setting, changed)),
-        decisions=_last(_LEARNED[note.kind] + gist.clipped(note.text, 400) for note in learned),
-        outcomes=tuple(_outcomes(facts, setting)),
-        continuity=tuple(_continuity(facts, setting, changed)),
+        title=_title(blank, facts, background, changed),
+        happened=tuple(_work(facts, background, changed)),
+        decisions=_last(_LEARNED[note.kind] + cut_at_word(note.text, 400) for note in learned),
+        outcomes=tuple(_outcomes(facts, background)),
+        continuity=tuple(_continuity(facts, background, changed)),
         files=tuple(changed[:_MOST_FILES]),
         tokens=facts.tokens,
     )
@@ -142,40 +139,40 @@ def _each_once(notes: list[Note]) -> list[Note]:
     return list(kept.values())
 
 
-def _title(blank: Chapter, facts: Facts, setting: Setting, changed: list[str]) -> str:
-    if setting.summary:
-        return gist.headline(setting.summary)
+def _title(blank: Chapter, facts: Facts, background: Background, changed: list[str]) -> str:
+    if background.summary:
+        return gist.headline(background.summary)
     asked = [exchange for exchange in facts.exchanges if exchange.asked]
     if asked and gist.is_plan(asked[0].prompt):
         return gist.headline(asked[0].prompt)
     if telling := [subject for subject in facts.commits if not re.match(_UNTELLING_SUBJECT, subject)]:
-        return gist.clipped(re.sub(r" \(#\d+\)$", "", max(telling, key=facts.commits.__getitem__)), 80)
-    if asked and not (setting.earlier_title and gist.is_answer(asked[0].prompt)):
+        return cut_at_word(re.sub(r" \(#\d+\)$", "", max(telling, key=facts.commits.__getitem__)), 80)
+    if asked and not (background.earlier_title and gist.is_answer(asked[0].prompt)):
         title = gist.headline(next((each for each in asked if not is_routine(each)), asked[0]).prompt)
         # "Fix the build" says little by itself.
         return f"{title} ({_file_name(changed[0])})" if changed and len(title.split()) < 6 else title
-    if (asked or facts.exchanges[0].replies) and setting.earlier_title:
-        return f"{setting.earlier_title.removesuffix(' (continued)')} (continued)"
-    what = _what_was_touched(facts, setting, changed)
-    return gist.clipped(f"{blank.contexts[0]}: {what}" if blank.contexts else what[0].upper() + what[1:], 80)
+    if (asked or facts.exchanges[0].replies) and background.earlier_title:
+        return f"{background.earlier_title.removesuffix(' (continued)')} (continued)"
+    what = _what_was_touched(facts, background, changed)
+    return cut_at_word(f"{blank.contexts[0]}: {what}" if blank.contexts else what[0].upper() + what[1:], 80)
 
 
-def _what_was_touched(facts: Facts, setting: Setting, changed: list[str]) -> str:
+def _what_was_touched(facts: Facts, background: Background, changed: list[str]) -> str:
     if changed:
-        names, file = _names(setting, changed[0], facts.changes[changed[0]]), _file_name(changed[0])
+        names, file = _names(background, changed[0], facts.changes[changed[0]]), _file_name(changed[0])
         others = f" and {plural(len(changed) - 1, 'more file')}" if changed[1:] else ""
         return f"work on {names[0]} in {file}{others}" if names else f"work on {file}{others}"
     lines = [
-        *_work(facts, setting, changed),
-        *_outcomes(facts, setting),
+        *_work(facts, background, changed),
+        *_outcomes(facts, background),
         *map(_failure, facts.failing.values()),
     ]
     return lines[0][0].lower() + lines[0][1:].rstrip(".") if lines else "upkeep"
 
 
-def _work(facts: Facts, setting: Setting, changed: list[str]) -> Iterator[str]:
+def _work(facts: Facts, background: Background, changed: list[str]) -> Iterator[str]:
     if changed:
-        described = (_change(setting, path, facts.changes[path]) for path in changed[:6])
+        described = (_change(background, path, facts.changes[path]) for path in changed[:6])
         yield f"Changed {listed([*described, *changed[6:]], 6)}."
     edited = set(map(code, changed))
     for operation, touched in facts.file_operations.items():
@@ -192,26 +189,26 @@ def _work(facts: Facts, setting: Setting, changed: list[str]) -> Iterator[str]:
     if others and not any(exchange.replies for exchange in facts.exchanges):
         yield f"Ran {listed(map(code, reversed(others)), 4)}."
     yield from _last(
-        f"Noted: {gist.clipped(n.text, 400)}" for n in setting.notes if n.kind in ("fact", "debt")
+        f"Noted: {cut_at_word(n.text, 400)}" for n in background.notes if n.kind in ("fact", "debt")
     )
 
 
-def _change(setting: Setting, path: str, change: Change) -> str:
-    names = _names(setting, path, change)[:3]
+def _change(background: Background, path: str, change: FileEdits) -> str:
+    names = _names(background, path, change)[:3]
     return code(path) + (f" ({', '.join(map(code, names))})" if names else "")
 
 
-def _names(setting: Setting, path: str, change: Change) -> list[str]:
+def _names(background: Background, path: str, change: FileEdits) -> list[str]:
     if path.lower().endswith((".md", ".txt", ".rst")):
         return []
-    return code_names.defined(change.added) or code_names.around(setting.source(path), change.lines)
+    return code_names.defined(change.added) or code_names.around(background.source(path), change.lines)
 
 
-def _outcomes(facts: Facts, setting: Setting) -> Iterator[str]:
-    if setting.summary:
-        yield setting.summary
+def _outcomes(facts: Facts, background: Background) -> Iterator[str]:
+    if background.summary:
+        yield background.summary
     yield from _last(f"Committed: {subject}" for subject in facts.commits)
-    yield from _last(f"Done: {gist.clipped(n.text, 200)}" for n in setting.notes if n.status == "done")
+    yield from _last(f"Done: {cut_at_word(n.text, 200)}" for n in background.notes if n.status == "done")
     for action, subject in facts.milestones.items():
         if action in _MILESTONES:
             yield _MILESTONES[action].format(code(subject) if subject else "a detached head") + "."
@@ -219,27 +216,27 @@ def _outcomes(facts: Facts, setting: Setting) -> Iterator[str]:
         yield f"Passed on the last run: {listed(map(code, passing), 3)}."
 
 
-def _continuity(facts: Facts, setting: Setting, changed: list[str]) -> Iterator[str]:
+def _continuity(facts: Facts, background: Background, changed: list[str]) -> Iterator[str]:
     yield from ending(facts.exchanges[-1])
     if "conflict" in facts.milestones:
         yield "A merge conflict is still unresolved."
     for trouble in list(facts.failing.values())[-3:]:
         yield _failure(trouble) + ("; edited since, but not run again." if _was_tried(trouble) else ".")
-    tasks = [note for note in setting.notes if note.kind == "task" and note.status == "current"]
-    yield from (STILL_TO_DO + gist.clipped(task.text, 400) for task in tasks[:_MOST])
+    tasks = [note for note in background.notes if note.kind == "task" and note.status == "current"]
+    yield from (STILL_TO_DO + cut_at_word(task.text, 400) for task in tasks[:_MOST])
     if len(tasks) > _MOST:
         yield f"{TASKS_LEFT_OUT}{len(tasks) - _MOST}.)"
     for path in changed[:6]:
-        reminders = code_names.reminders(setting.source(path), facts.changes[path].lines)
+        reminders = code_names.reminders(background.source(path), facts.changes[path].lines)
         for line, text in list(reminders.items())[:2]:
             yield f"Left at {code(f'{path}:{line}')}: {text}"
     if facts.cursor:
         path, line = facts.cursor
-        within = "".join(f", in {code(name)}" for name in code_names.around(setting.source(path), [line]))
+        within = "".join(f", in {code(name)}" for name in code_names.around(background.source(path), [line]))
         yield f"The last edit was at {code(f'{path}:{line}')}{within}."
     if "tests" in facts.passing and facts.unchecked:
         yield f"Edited after the tests last ran: {listed((code(_file_name(p)) for p in facts.unchecked), 4)}."
-    yield from _state_of_git(facts, facts.branch or setting.branch, changed)
+    yield from _state_of_git(facts, facts.branch or background.branch, changed)
 
 
 def _state_of_git(facts: Facts, branch: str, changed: list[str]) -> Iterator[str]:
@@ -264,7 +261,7 @@ def _is_side_work(path: str) -> bool:
     return bool(re.search(r"(?i)(?:^|[/_.])(?:tests?|spec)[/_.]|\.md$", path))
 
 
-def _size(change: Change) -> int:
+def _size(change: FileEdits) -> int:
     return max(len(change.lines), len(change.added)) + change.edits
 
 

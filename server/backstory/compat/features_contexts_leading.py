@@ -1,0 +1,3 @@
+from backstory.features.contexts.leadership import load as race
+
+__all__ = ["race"]

@@ -1,0 +1,3 @@
+from backstory.features.tracking.failing import load as health
+
+__all__ = ["health"]
