@@ -236,9 +236,13 @@ def change(memory: Memory, note: Note) -> Note:
 
 
 def placed(memory: Memory, note: Note, buffers: Buffers | None = None) -> Note:
-    if note.anchor and note.project == memory.project.id:
-        return anchors.placed(memory, [note], buffers)[0]
-    return note
+    return placed_by_id(memory, [note], buffers)[note.id]
+
+
+def placed_by_id(memory: Memory, found: list[Note], buffers: Buffers | None = None) -> dict[str, Note]:
+    """Another project's note gets no place, since its code is not in this checkout."""
+    here = anchors.placed(memory, [note for note in found if note.project == memory.project.id], buffers)
+    return {note.id: note for note in found + here}
 
 
 def checked_text(memory: Memory, text: str) -> str:

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from backstory.features import anchors, notes
 from backstory.features.book import chapters
-from backstory.features.book.brief import BriefEntry, BriefSection, Budget, brief, fitted, left_out
+from backstory.features.book.brief import brief
+from backstory.features.book.brief_budget import BriefEntry, BriefSection, Budget, fitted, left_out
 from backstory.features.contexts import actions
 from backstory.formats.injected import without_injected
 from backstory.formats.text import count_tokens

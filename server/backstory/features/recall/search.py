@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from backstory.config import QUERY_CHARACTERS
 from backstory.errors import Refusal
-from backstory.features import anchors
 from backstory.features import notes as note_features
 from backstory.features.anchors.locate import Buffers
 from backstory.features.memory import Memory
@@ -96,7 +95,11 @@ def recall(
     search = Search(memory, _reach(memory, filters), max(_POOL, 2 * end), open_files, typing, by_meaning)
     ranked = search.run(well_formed(query))
     best = list(_each_once(ranked))[: max(end, _PLACED)]
-    found = _placed_notes(memory, [passage.ref for _, passage in best if passage.type == "note"], buffers)
+    found = note_features.placed_by_id(
+        memory,
+        notes.get_many(memory.store, [passage.ref for _, passage in best if passage.type == "note"]),
+        buffers,
+    )
     # A note can be forgotten by another process between the two reads.
     kept = [
         (score * (STALE if note and note.is_stale else 1), passage, note)
@@ -116,12 +119,6 @@ def _each_once(ranked: Ranked) -> Iterator[tuple[float, Passage]]:
         if (passage.type, passage.ref) not in seen and not echoes:
             seen.add((passage.type, passage.ref))
             yield score, passage
-
-
-def _placed_notes(memory: Memory, ids: list[str], buffers: Buffers | None) -> dict[str, Note]:
-    found = notes.get_many(memory.store, ids)
-    here = anchors.placed(memory, [note for note in found if note.project == memory.project.id], buffers)
-    return {note.id: note for note in found + here}
 
 
 def _hit(memory: Memory, score: float, passage: Passage, note: Note | None, terms: Collection[str]) -> Hit:
