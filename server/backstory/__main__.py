@@ -1,9 +1,11 @@
 """The `backstory` executable. It alone knows every front door, and loads only the one that is asked for."""
 
+import gc
 import sys
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from backstory.app import App
+if TYPE_CHECKING:
+    from backstory.app import App
 
 
 def main() -> None:
@@ -11,6 +13,7 @@ def main() -> None:
     command = arguments[2:3] if arguments[:1] == ["-C"] else arguments[:1]
     # Hooks bypass click: it takes too long to load, and its exit status 2 would block an agent.
     if command == ["hook"] and "--help" not in arguments:
+        gc.disable()  # Otherwise it runs again and again while the modules load.
         from backstory.hooks.main import run
 
         sys.exit(run(arguments))
@@ -19,13 +22,15 @@ def main() -> None:
     run_command(arguments, {"lsp": _serve_editor, "mcp": _serve_agent})
 
 
-def _serve_editor(app: App) -> None:
+def _serve_editor(app: "App") -> None:
     from backstory.lsp.server import serve
 
     serve(app)
 
 
-def _serve_agent(app: App) -> None:
+def _serve_agent(app: "App") -> None:
+    from pathlib import Path
+
     from backstory.mcp.server import serve
 
     serve(app, Path.cwd())

@@ -163,6 +163,10 @@ if TYPE_CHECKING:
         steps: Sequence[str]
         """The commands of a workflow."""
 
+else:
+    # A quoted annotation would start Python's compiler, which costs every hook about 3 ms.
+    NoteExtra = dict
+
 
 class Note(NamedTuple):
     text: str
@@ -185,7 +189,7 @@ class Note(NamedTuple):
     """A stable key of the entry that it came from, so that a changed source updates it in place."""
     checkout: int | None = None
     """Set on a team note, which exists only where `.memory.md` holds it."""
-    extra: "NoteExtra" = cast("NoteExtra", NOTHING)
+    extra: NoteExtra = cast("NoteExtra", NOTHING)
 
     @property
     def is_task(self) -> bool:

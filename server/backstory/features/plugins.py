@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 ENTRY_POINTS = "backstory"
 
-_FOUND: state.Key["_Found | None"] = state.Key("plugins", None, "store")
+_FOUND: "state.Key[_Found | None]" = state.Key("plugins", None, "store")
 """There is one value for each Python installation."""
 
 

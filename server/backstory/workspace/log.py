@@ -4,7 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from backstory.formats.text import one_line
-from backstory.formats.times import iso
 from backstory.rules.secrets.redaction import redact
 from backstory.workspace import files
 
@@ -21,6 +20,8 @@ def paths(home: Path) -> tuple[Path, Path]:
 
 
 def write(home: Path, at: float, where: str, problem: object) -> None:
+    from backstory.formats.times import iso  # Every hook loads this module, and few ever write.
+
     cause = f"{type(problem).__name__}: {problem}" if isinstance(problem, Exception) else str(problem)
     line = f"{iso(at)} {where}: {one_line(redact(cause), 1000)}\n"
     with suppress(OSError):

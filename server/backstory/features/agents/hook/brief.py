@@ -1,4 +1,4 @@
-"""What an agent reads first: at the start of a session, and again once it has compacted."""
+"""Writes what an agent reads first: at the start of a session, and again once it has compacted."""
 
 import shlex
 from pathlib import Path

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from backstory.features.agents.hook import payloads
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.memory import Memory
-from backstory.formats import agent_text
 from backstory.formats.text import one_line
 from backstory.model import Note
 from backstory.store import conversations
@@ -66,6 +65,8 @@ _LEAST_ROOM = 300
 
 
 class Reply:
+    """Most hooks have nothing to say, so `agent_text` loads only when there is something."""
+
     def __init__(self, hook: Hook) -> None:
         self.hook = hook
         self.blocks: list[str] = []
@@ -77,14 +78,22 @@ class Reply:
 
     @property
     def text(self) -> str:
-        return agent_text.tagged("\n\n".join(self.blocks)) if self.hook.is_heard else ""
+        if not (self.blocks and self.hook.is_heard):
+            return ""
+        from backstory.formats.agent_text import tagged
+
+        return tagged("\n\n".join(self.blocks))
 
     @property
     def room(self) -> int:
-        return payloads.room(self.hook) - sum(agent_text.size(block) + 2 for block in self.blocks)
+        from backstory.formats.agent_text import size
+
+        return payloads.room(self.hook) - sum(size(block) + 2 for block in self.blocks)
 
     def add(self, text: str, notes: Iterable[Note] = ()) -> None:
         if text.strip() and self.room > _LEAST_ROOM:
+            from backstory.formats import agent_text
+
             self.blocks.append(agent_text.clipped(text.strip(), self.room))
             self.shown += (self._key(note) for note in notes)
 
@@ -94,6 +103,8 @@ class Reply:
         new = [note for note in notes if self._key(note) not in shown]
         new.sort(key=lambda note: not note.critical)
         if new:
+            from backstory.formats import agent_text
+
             text, count = agent_text.listing(
                 heading, [agent_text.note_entry(note) for note in new], self.room
             )
