@@ -111,17 +111,17 @@ class Retention(Section):
     name = "retention"
     event_days = threshold(30, "Days for which raw events are kept.")
     messages = threshold(50, "Recent messages that stay at hand and searchable.")
-    compact_entries = threshold(80, "Episodic entries at which memory is compacted.")
-    compact_hours = threshold(15, "Hours between memory compactions.")
-    compact_on_events = Option(True, "Also compact on session end, error and project close.", shared=True)
+    compact_entries = threshold(80, "Episodic entries at which the store is tidied.")
+    compact_hours = threshold(15, "Hours between tidyings of the store.")
+    compact_on_events = Option(True, "Also tidy on session end, error and project close.", shared=True)
     outline_bytes = threshold(20_000, "Largest size of the outline.", least=2000)
 
 
 class WorkingMemory(Section):
     name = "working_memory"
     stale_hours = threshold(4, "Hours after which Current Task and State may be stale.")
-    compact_lines = threshold(75, "Lines above which working memory is compacted.", least=20)
-    target_lines = threshold(60, "Lines that it is compacted to stay under.", least=20)
+    compact_lines = threshold(75, "Lines above which working memory is trimmed.", least=20)
+    target_lines = threshold(60, "Lines that it is trimmed to stay under.", least=20)
     warn_lines = threshold(100, "Lines at which it recommends a checkpoint.", least=20)
     promote_candidates = threshold(5, "Candidates that the Promote queue holds.")
 

@@ -1,4 +1,4 @@
-"""Automatic notes from what was said, what was committed, and what an agent still has to do."""
+"""Makes automatic notes from what was said, what was committed, and what an agent still has to do."""
 
 from collections.abc import Iterable
 from functools import reduce

@@ -43,4 +43,4 @@ def register_context_rules() -> list[ContextRule] | None:
 
 @hookspec
 def register_compaction_strategies() -> list[Strategy] | None:
-    """More to do whenever memory is compacted."""
+    """Gives more to do whenever the store is tidied."""

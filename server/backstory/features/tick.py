@@ -1,4 +1,4 @@
-"""The steps of a tick, in their order."""
+"""Runs the steps of a tick in their order."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""Which events show that someone is at work."""
+"""Says which events show that someone is at work."""
 
 from backstory.config import Settings
 from backstory.model import MINUTE, Event
@@ -13,7 +13,7 @@ def is_activity(event: Event) -> bool:
 
 
 def changes_something(event: Event) -> bool:
-    """Unlike looking around or running a command again."""
+    """Looking around or running a command again changes nothing."""
     if event.kind == "git":
         return event.data["action"] != "seen"
     return event.kind in ("edit", "file_saved", "files", "debug", "message", "note", "usage")

@@ -20,7 +20,7 @@ def defined(lines: Iterable[str]) -> list[str]:
 
 
 def around(source: Sequence[str], numbers: Iterable[int]) -> list[str]:
-    """The definitions that hold these lines, the most edited first."""
+    """Gives the definitions that hold these lines, the most edited first."""
     names: Counter[str] = Counter()
     for number in list(numbers)[-_REACH:]:
         depth = _REACH
@@ -34,6 +34,6 @@ def around(source: Sequence[str], numbers: Iterable[int]) -> list[str]:
 
 
 def reminders(source: Sequence[str], numbers: Iterable[int]) -> dict[int, str]:
-    """TODO comments on these lines."""
+    """Gives the TODO comments on these lines."""
     lines = ((number, source[number - 1]) for number in sorted(numbers) if 0 < number <= len(source))
     return {number: found[1].strip() for number, line in lines if (found := re.search(_REMINDER, line))}

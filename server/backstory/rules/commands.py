@@ -1,4 +1,4 @@
-"""What a shell command is for."""
+"""Says what a shell command is for."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _OPTIONS_WITH_VALUE = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--pref
 _NODE = ("npm", "pnpm", "yarn", "bun", "deno", "composer")
 _TASK_RUNNERS = ("make", "just", "task", "rake", "gradle", "gradlew", "mvn", "mvnw", "sbt", "mix", "bazel")
 _COMPILERS = ("cargo", "go", "dotnet", "swift", "zig", "flutter", "dart", "stack", "cabal", "ng", "hatch")
-# Programs, and the first argument that gives each the purpose; None for any.
+# Each row has programs and the first arguments that give them the purpose. None stands for any.
 _PURPOSES: tuple[tuple[str, tuple[str, ...], tuple[str, ...] | None], ...] = (
     ("tests", ("pytest", "unittest", "tox", "nox", "jest", "vitest", "mocha", "ava", "rspec"), None),
     ("tests", ("phpunit", "pest", "ctest", "prove", "gotestsum", "bats"), None),
@@ -65,7 +65,7 @@ _ONLY_ASKS = frozenset({"--help", "-h", "--version", "--collect-only", "--dry-ru
 
 
 def purposes(command: str) -> set[str]:
-    """Some of "tests", "build", "install", "deploy", "git" and "risky"."""
+    """Gives some of "tests", "build", "install", "deploy", "git" and "risky"."""
     found: set[str] = set()
     for program, *arguments in simple_commands(command):
         if _ONLY_ASKS.intersection(arguments):
@@ -109,7 +109,7 @@ def words_of(command: str) -> list[str]:
 
 
 def simple_commands(command: str) -> Iterator[list[str]]:
-    """Each command of a line: the bare name of its program, then its arguments without their quotes."""
+    """Gives each command of a line as its program's bare name, then its arguments without quotes."""
     words: list[str] = []
     text = re.sub(r"(?s)<<-?\s*['\"]?(\w+)['\"]?.*?(\n\1\b|$)", "", command) if "<<" in command else command
     for token in [*re.findall(r"""(?:'[^']*'|"[^"]*"|[^\s;&|()'"])+|[;&|()\n]""", text), ";"]:
@@ -149,7 +149,7 @@ def _operands(arguments: list[str]) -> list[str]:
 
 
 def _verbs(program: str, arguments: list[str]) -> set[str]:
-    """`test` for `npm run test:unit`; every target of a task runner; "" if there is none."""
+    """Gives `test` for `npm run test:unit`, every target of a task runner, or "" if there is none."""
     operands = [word for word in _operands(arguments) if word not in ("run", "run-script", "pip")]
     if program == "uv" and "install" in operands:
         return {"add"}

@@ -1,4 +1,4 @@
-"""The table of rules that read contexts from events, strongest first."""
+"""Holds the table of rules that read contexts from events, strongest first."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -73,7 +73,7 @@ _NO_TOPIC = frozenset("it this that these those them something stuff things ever
 
 
 def finished_context(event: Event, settings: Settings) -> str | None:
-    """The X of a prompt's "done with X"."""
+    """Gives the X of a prompt's "done with X"."""
     return _topic(_SAYS_DONE, _prompt(event), ("done with", "finished with"), settings)
 
 

@@ -18,16 +18,16 @@ class Failure(NamedTuple):
     path: str | None = None
     line: int | None = None
     subject: str = ""
-    """The test or the statement that failed, where the message alone says too little."""
+    """This is the test or the statement that failed, where the message alone says too little."""
 
     @property
     def text(self) -> str:
-        """The error on one line, without its place."""
+        """Gives the error on one line, without its place."""
         return f"{self.code}: {self.message}" if self.code else self.message
 
 
 def plain(output: str) -> str:
-    """As a terminal would leave it: no escape codes, and only the last state of a redrawn line."""
+    """Drops escape codes and keeps the last state of a redrawn line, as a terminal would."""
     if "\x1b" in output or "\x07" in output or "\x08" in output:
         output = re.sub(_ESCAPE_CODE, "", output)
     if "\r" not in output:
@@ -36,7 +36,7 @@ def plain(output: str) -> str:
 
 
 def errors_in(output: str) -> list[Failure]:
-    """Each distinct error of the tools that are recognised; otherwise the lines that read like one."""
+    """Gives each distinct error of the recognised tools, or else the lines that read like one."""
     return recognised_errors(output) or _distinct(_anything(_lines(output)))
 
 
@@ -62,7 +62,7 @@ def _matches(pattern: str, lines: list[str]) -> Iterator[tuple[int, re.Match[str
 
 
 def _paragraph(lines: list[str], start: int, pattern: str) -> list[str]:
-    """The few lines from `start` on that all match."""
+    """Gives the few lines from `start` on that all match."""
     taken = []
     for line in lines[start : start + 4]:
         if not re.match(pattern, line):
@@ -72,7 +72,7 @@ def _paragraph(lines: list[str], start: int, pattern: str) -> list[str]:
 
 
 def _compilers(lines: list[str]) -> Iterator[Failure]:
-    """tsc, gcc, clang, javac, mypy, the C# compiler, and whatever else prints `file:line: error: ...`."""
+    """Reads tsc, gcc, clang, javac, mypy, C#, and whatever else prints `file:line: error: ...`."""
     pattern = (
         rf"\s*(?:{_PLACE}[:(](?P<line>\d+)(?:[:,]\d+)?\)?(?::| -) (?:fatal )?|(?=error TS))"
         r"error(?: (?P<code>[A-Z]+\d+))?: (?P<message>.+)"
@@ -101,7 +101,7 @@ def _eslint(lines: list[str]) -> Iterator[Failure]:
 
 
 def _rustc(lines: list[str]) -> Iterator[Failure]:
-    """rustc and clippy, and ruff, which lays its findings out in the same way."""
+    """Reads rustc and clippy, and ruff, which lays its findings out in the same way."""
     for index, place in _matches(r"\s*--> (.+?):(\d+):\d+$", lines):
         if head := re.match(r"(?:error(?:\[(\w+)\])?:|([A-Z]+\d+)(?: \[\*\])?) (.+)", lines[index - 1]):
             # "mismatched types" alone says nothing: the label under the code names the types.
@@ -196,7 +196,7 @@ def _tracebacks(lines: list[str]) -> Iterator[Failure]:
 
 
 def _anything(lines: list[str]) -> Iterator[Failure]:
-    """The first few lines that name an error, leaving out those that only count or announce them."""
+    """Gives the first few lines that name an error, leaving out those that only count or announce them."""
     chatter = (
         r"(?i)\b(?:0|no) (?:errors?|fail)|^\W*(?:\d+ (?:errors?|fail|problem)|found \d|warn|ok\b|pass|✓)"
         r"|\bPASSED\b|exit(?:ed with)? (?:code|status)|^\S*make.*\*\*\*.*Error \d|complete log"

@@ -1,4 +1,4 @@
-"""The few sentences of a message that carry its point."""
+"""Picks the few sentences of a message that carry its point."""
 
 import re
 
@@ -6,9 +6,9 @@ from backstory.formats import markup
 from backstory.formats.injected import without_injected
 from backstory.formats.markdown import code
 from backstory.formats.prose import paragraphs, sentences
-from backstory.formats.text import one_line
+from backstory.formats.text import cut_at_word, one_line
 from backstory.rules.evidence import only_finishes
-from backstory.rules.prompts import is_farewell, to_remember, topic_asked
+from backstory.rules.prompts import LEAD_IN_WORDS, is_farewell, to_remember, topic_asked
 
 _READ_CHARACTERS = 6000
 _CONFIRMATION = (
@@ -23,16 +23,16 @@ _SMALL_TALK = (
     rf"|{_ANNOUNCEMENT}|let me know|now I (?:have|see|understand|can)"
     r"|here(?:'s| is| are) .{0,60}[:.]$"
 )
-# A question, a list's number, a name on a line of its own, or a label.
+# It matches a question, a list's number, a name on a line of its own, or a label.
 _NO_STATEMENT = r"\?$|^\d+\.$|^`[^`]+`:?$|^(?:\S+ ){0,2}\S+:$"
-_LEAD_IN = r"(?i)^(?:(?:ok(?:ay)?|so|and|also|now|hey|hi|please|q|yeah|yes|ah|hmm+|right)\b[,:.!]* +)*"
+_LEAD_IN = rf"(?i)^(?:(?:{LEAD_IN_WORDS})\b[,:.!]* +)*"
 _WISH = (
     r"(?:(?:can|could|would) (?:you|we) (?:please )?|let'?s |(?:I|we)(?:'d like| want| need)(?: you)? to )"
 )
 
 
 def request(text: str, width: int = 240) -> str:
-    """What a prompt asks for; empty if it only agrees, takes leave, or is meant for Backstory."""
+    """Gives what a prompt asks for, or nothing if it only agrees, takes leave, or is meant for Backstory."""
     text = without_injected(text[:_READ_CHARACTERS]).strip()
     dictated = sum(len(keep.text) for keep in to_remember(text))
     is_for_memory = (dictated and len(text) - dictated < 50) or (len(text) < 100 and topic_asked(text))
@@ -41,11 +41,11 @@ def request(text: str, width: int = 240) -> str:
     if plan := _plan(text):
         title, body = plan
         return _joined([f"{title.rstrip('.')}.", *_sentences(body)], width + 120)
-    return _joined(_sentences(text), width) or clipped(text, width)
+    return _joined(_sentences(text), width) or cut_at_word(text, width)
 
 
 def reply(text: str, width: int = 320) -> str:
-    """What an agent reports; empty if it only announces its next step."""
+    """Gives what an agent reports, or nothing if it only announces its next step."""
     text = _with_code_inlined(text[:_READ_CHARACTERS])
     said = [s for s in _sentences(text) if not re.match(_SMALL_TALK, s) and not re.search(_NO_STATEMENT, s)]
     while said and said[-1].endswith(":"):
@@ -54,33 +54,33 @@ def reply(text: str, width: int = 320) -> str:
 
 
 def question(text: str) -> str:
-    """The question on which a message ends, with the sentence that it leans on."""
+    """Gives the question on which a message ends, with the sentence that it leans on."""
     said = _sentences(text[-1500:])
     if not (said and said[-1].endswith("?")):
         return ""
-    return clipped(" ".join(said[-2:] if len(said[-1]) < 60 else said[-1:]), 300)
+    return cut_at_word(" ".join(said[-2:] if len(said[-1]) < 60 else said[-1:]), 300)
 
 
 def headline(text: str) -> str:
-    """As a title."""
+    """Words the text as a title."""
     plan = _plan(text)
     said = _sentences(re.sub(r"^/\S+ (?=\S)", "", text))[:4]
     wishes = [sentence for sentence in said if re.match(_LEAD_IN + _WISH, sentence)]
     telling = (re.sub(f"{_LEAD_IN}{_WISH}?", "", sentence) for sentence in [*wishes, *said])
     line = plan[0] if plan else next((s for s in telling if len(s.split()) > 3), " ".join(said) or text)
-    line = clipped(line.rstrip(".:。" + "?" * bool(wishes)), 80)
+    line = cut_at_word(line.rstrip(".:。" + "?" * bool(wishes)), 80)
     return line[:1].upper() + line[1:] if line.split(" ")[0].isalpha() else line
 
 
 def is_conclusion(text: str) -> bool:
-    """Unlike "Let me run the tests:", which a tool call follows."""
+    """A sentence such as "Let me run the tests:" tells nothing; a tool call follows it."""
     last = _sentences(text[-600:])[-1:]
     is_announcement = bool(last and re.match(_ANNOUNCEMENT, last[0], re.IGNORECASE))
     return bool(text.strip()) and not text.rstrip().endswith(":") and not is_announcement
 
 
 def is_answer(text: str) -> bool:
-    """Whether a prompt picks up where the agent left off."""
+    """Tells whether a prompt picks up where the agent left off."""
     return bool(re.match(r"(?i)\(?[a-d1-9]\)|(?:yes|no|yeah|nope|both|neither|option)\b", text))
 
 
@@ -90,19 +90,6 @@ def is_plan(text: str) -> bool:
 
 def is_confirmation(text: str) -> bool:
     return len(text) < 60 and re.fullmatch(_CONFIRMATION, text.strip()) is not None
-
-
-def clipped(text: str, width: int) -> str:
-    """Cut between words, and never inside a code span."""
-    line = one_line(text)
-    if len(line) <= width:
-        return line
-    cut = line[: width - 1]
-    if cut.rfind(" ") > width // 2:
-        cut = cut[: cut.rfind(" ")]
-    if cut.count("`") % 2 and cut.rfind("`"):
-        cut = cut[: cut.rfind("`")]
-    return cut.rstrip(" ,;:(") + "…"
 
 
 def _plan(text: str) -> tuple[str, str] | None:
@@ -135,13 +122,15 @@ def _without_markup(line: str) -> str:
 
 
 def _joined(said: list[str], width: int) -> str:
-    """Whole sentences while they fit. List items end in no full stop, so a semicolon parts them."""
+    """Joins whole sentences while they fit. List items end in no full stop, so a semicolon parts them."""
     text = ""
     for sentence in said:
         gap = "" if not text else " " if text[-1] in ".:?!。！？" else "; "
         if len(text) + len(gap) + len(sentence) > width:
             return (
-                text if len(text) > width // 2 and text[-1] != ":" else clipped(text + gap + sentence, width)
+                text
+                if len(text) > width // 2 and text[-1] != ":"
+                else cut_at_word(text + gap + sentence, width)
             )
         text += gap + sentence
     return text

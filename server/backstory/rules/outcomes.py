@@ -55,7 +55,7 @@ class Run(NamedTuple):
         return re.sub(_PRESENTATION, "", self.command).split()
 
     def covers(self, other: "Run") -> bool:
-        """Whether this passing shows that the other would: `pytest` covers `pytest tests/a.py`."""
+        """Tells whether the other would pass if this does, as `pytest` covers `pytest tests/a.py`."""
         mine, theirs = self.words, other.words
         if mine == theirs:
             return True
@@ -84,7 +84,7 @@ def run_of(event: Event) -> Run | None:
 
 
 def moves_files(event: Event) -> bool:
-    """Whether git replaced files, so that what changed is nobody's edit."""
+    """Tells whether git replaced files, so that what changed is nobody's edit."""
     if event.kind == "git":
         return event.data.get("action") in ("checkout", "merge", "rebase", "reset", "conflict")
     return event.kind == "command" and re.search(_MOVES_FILES, event.data.get("command", "")) is not None

@@ -1,4 +1,4 @@
-"""What a prompt asks of Backstory. Only an instruction counts: "I don't remember why" asks nothing."""
+"""Reads what a prompt asks of Backstory. Only instructions count, unlike "I don't remember why"."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from backstory.formats import markup
 
-_LEAD_IN = r"(?:(?:ok|okay|oh|and|also|so|hey|btw|please|just|always|backstory|by the way)\b[\s,:]*)*"
+LEAD_IN_WORDS = r"ok(?:ay)?|oh|ah|hmm+|so|and|also|now|hey|hi|btw|by the way|please|q|yeah|yes|right"
+"""A sentence can open with these words without meaning anything by them."""
+_LEAD_IN = rf"(?:(?:{LEAD_IN_WORDS}|just|always|backstory)\b[\s,:]*)*"
 _POLITELY = r"(?:(?:can|could|would|will) you (?:please )?|i (?:want|need) you to )"
 _REMEMBER = (
     rf"(?i){_LEAD_IN}(?P<polite>{_POLITELY})?(?:remember|make a note|take a note)"
@@ -46,7 +48,7 @@ class Keep(NamedTuple):
 
 
 def to_remember(prompt: str) -> list[Keep]:
-    """The statements that follow "remember that"."""
+    """Gives the statements that follow "remember that"."""
     if not re.search("remember|a note", prompt.lower()):
         return []
     found = []
@@ -62,7 +64,7 @@ def to_remember(prompt: str) -> list[Keep]:
 
 
 def is_emphatic(prompt: str) -> bool:
-    """Whether the user said "remember", "note" or "important" as an instruction."""
+    """Tells whether the user said "remember", "note" or "important" as an instruction."""
     if not re.search("remember|note|important|mind|forget", prompt.lower()):
         return False
     sentences = (sentence.replace("’", "'") for paragraph in _paragraphs(prompt) for sentence in paragraph)
@@ -70,7 +72,7 @@ def is_emphatic(prompt: str) -> bool:
 
 
 def topic_asked(prompt: str) -> str | None:
-    """What follows "what do you know about"."""
+    """Gives what follows "what do you know about"."""
     if "what" not in prompt.lower():
         return None
     for sentences in _paragraphs(prompt):
@@ -81,7 +83,7 @@ def topic_asked(prompt: str) -> str | None:
 
 
 def is_farewell(prompt: str) -> bool:
-    """Whether the whole message is a goodbye."""
+    """Tells whether the whole message is a goodbye."""
     if len(prompt) > _LONGEST_FAREWELL or "?" in prompt or "`" in prompt:
         return False
     words = " ".join(re.findall(r"[\w']+", prompt.lower().replace("’", "'")))
@@ -90,7 +92,7 @@ def is_farewell(prompt: str) -> bool:
 
 
 def _paragraphs(prompt: str) -> Iterator[list[str]]:
-    """The user's own sentences, each with the space after it: no code blocks and no quoted lines."""
+    """Gives the user's own sentences, each with the space after it: no code blocks and no quoted lines."""
     lines = prompt.strip().split("\n")
     code = markup.code_rows(lines)
     prose = "\n".join(

@@ -1,4 +1,4 @@
-"""The table of moments that deserve a save."""
+"""Holds the table of moments that deserve a save."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypedDict
@@ -18,7 +18,7 @@ class SavedTally(TypedDict, total=False):
 
 
 class Tally:
-    """What has piled up since the last save."""
+    """Counts what has piled up since the last save."""
 
     def __init__(self, saved: SavedTally) -> None:
         self.worked: float = saved.get("worked", 0.0)
@@ -66,7 +66,7 @@ class Trigger(NamedTuple):
     name: str
     fires: Callable[[Moment], bool]
     rests: float = 0
-    """Seconds for which it keeps quiet after firing, where auto-save or tab switching would repeat it."""
+    """It keeps quiet for these seconds after firing, where auto-save or tab switching would repeat it."""
 
 
 def _signal(name: str) -> Callable[[Moment], bool]:

@@ -17,7 +17,7 @@ class ReflogEntry(NamedTuple):
 
 
 def stamp(git_dir: Path, branch: str | None) -> str:
-    """Changes whenever something below would; it takes no process."""
+    """Gives a mark that changes whenever git's logs do, without starting a process."""
     common = git.common_dir(git_dir)
     watched = [
         git_dir / "HEAD",
@@ -33,7 +33,7 @@ def stamp(git_dir: Path, branch: str | None) -> str:
 
 
 def reflog(root: Path, ref: str = "HEAD") -> list[ReflogEntry]:
-    """Newest first."""
+    """The newest comes first."""
     arguments = ("--walk-reflogs", f"-{_ENTRIES_READ}", "--date=unix", "--format=%H%x00%gd%x00%gs", ref, "--")
     rows = (line.split("\0") for line in (git.run(root, "log", *arguments) or "").split("\n") if line)
     return [
@@ -51,28 +51,28 @@ def last_push(root: Path, git_dir: Path, branch: str | None) -> ReflogEntry | No
 
 
 def describe(root: Path, commit: str) -> tuple[str, list[str]]:
-    """A commit's message and the files that it changed."""
+    """Gives a commit's message and the files that it changed."""
     shown = git.run(root, "show", "--format=%B%x00", "--name-only", "--no-renames", commit, "--") or ""
     message, _, names = shown.partition("\0")
     return message.strip(), [name for name in names.split("\n") if name]
 
 
 def default_branches(root: Path) -> list[str]:
-    """The remote's own first."""
+    """The remote's own comes first."""
     named = git.run(root, "symbolic-ref", "-q", "refs/remotes/origin/HEAD") or ""
     configured = git.run(root, "config", "init.defaultBranch")
     return list(filter(None, [named.removeprefix("refs/remotes/origin/"), configured, *_USUAL_DEFAULTS]))
 
 
 def mainlines(root: Path, defaults: list[str]) -> list[str]:
-    """The refs of those default branches that exist, here or on `origin`."""
+    """Gives the refs of those default branches that exist, here or on `origin`."""
     wanted = [f"refs/{place}/{name}" for name in defaults for place in ("heads", "remotes/origin")]
     existing = (git.run(root, "for-each-ref", "--format=%(refname)", *wanted) or "").split("\n")
     return [ref for ref in existing if ref in wanted]
 
 
 def unmerged_branches(root: Path, lines: list[str]) -> dict[str, str]:
-    """The tip of each branch that has commits in none of `lines`."""
+    """Gives the tip of each branch that has commits in none of `lines`."""
     filters = [f"--no-merged={line}" for line in lines]
     listed = git.run(
         root, "for-each-ref", "--format=%(objectname) %(refname:strip=2)", *filters, "refs/heads"
@@ -81,7 +81,7 @@ def unmerged_branches(root: Path, lines: list[str]) -> dict[str, str]:
 
 
 def is_merged(root: Path, tip: str, line: str) -> bool:
-    """Also by a squash or a rebase: the files that the branch changed are the same in `line`."""
+    """A squash or a rebase counts too, since the files that the branch changed are the same in `line`."""
     changed = git.run(root, "diff", "--name-only", "-z", f"{line}...{tip}", "--")
     differing = git.run(root, "diff", "--name-only", "-z", line, tip, "--")
     if changed is None or differing is None:

@@ -64,13 +64,13 @@ def write_finished(memory: Memory) -> None:
 
 
 def current(memory: Memory) -> Chapter | None:
-    """The chapter as it would be if it closed now."""
+    """Gives the chapter as it would be if it closed now."""
     stretch = stretches.load(memory).open
     return _told(memory, stretch) if stretch.get("is_work") else None
 
 
 def latest(memory: Memory) -> Chapter | None:
-    """The project's newest chapter; but this checkout's own, if another checkout wrote that one."""
+    """Gives the project's newest chapter, or this checkout's own if another checkout wrote that one."""
     newest = next(iter(chapters.newest_first(memory.store, memory.project.id, 1)), None)
     if newest and any(other.read(_LAST_CHAPTER) == newest.id for other in others(memory)):
         return chapters.get(memory.store, memory.read(_LAST_CHAPTER)) or newest
@@ -82,7 +82,7 @@ def listing(memory: Memory, limit: int = -1) -> list[Chapter]:
 
 
 def find(memory: Memory, chapter_id: str | None) -> Chapter:
-    """By its id or the start of it. Without one: the open chapter, or else the last."""
+    """Takes an id or the start of one. Without it, gives the open chapter, or else the last."""
     if not chapter_id:
         if chapter := current(memory) or latest(memory):
             return chapter

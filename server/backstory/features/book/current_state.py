@@ -1,8 +1,9 @@
-"""Where the work in a checkout stands now. Working memory and the brief both say it."""
+"""Says where the work in a checkout stands now. Working memory and the brief both say it."""
 
 from backstory.features.book import quotations, stretches
 from backstory.features.book.render import as_text, whereabouts
 from backstory.features.book.working_memory.layout import STATE, TASK, Line
+from backstory.features.book.working_memory.location import TYPED_AT
 from backstory.features.contexts import key_files, leadership
 from backstory.features.memory import Memory
 from backstory.features.tracking import failing
@@ -18,7 +19,7 @@ _MOST_TYPED = 20
 
 
 def current_task(memory: Memory) -> list[Line]:
-    """What was typed under that heading, and the request or context that the work last followed."""
+    """Gives what was typed under that heading, and the request or context that the work last followed."""
     lines = [note_line(TASK, note)._replace(must_stay=True) for note in typed_in(memory, TASK)]
     since = stretches.load(memory).latest.get("started", 0.0)
     prompts = events.prompts(memory.store, memory.project.id, memory.checkout.id, since, 10)
@@ -44,20 +45,20 @@ def state(memory: Memory) -> list[Line]:
 
 
 def files_in_play(memory: Memory) -> list[str]:
-    """The key files of the active contexts, then those of work outside any."""
+    """Gives the key files of the active contexts, then those of work outside any."""
     names = [*(context.name for context in leadership.active(memory)[:3]), None]
     paths = dict.fromkeys(file.path for name in names for file in key_files.of(memory, name))
     return list(paths)[: memory.settings.contexts.key_files]
 
 
 def stale_since(memory: Memory) -> float | None:
-    """When Current Task and State were last true, if that is so long ago that they may no longer be."""
-    at = max(stretches.load(memory).latest.get("ended", 0.0), memory.checkout_state("typed_at", 0.0))
+    """Gives when Current Task and State were last true, if that is long enough ago to doubt them."""
+    at = max(stretches.load(memory).latest.get("ended", 0.0), memory.read(TYPED_AT))
     return at if 0 < at < memory.now() - memory.settings.working_memory.stale_hours * HOUR else None
 
 
 def typed_in(memory: Memory, section: str) -> list[Note]:
-    """The notes that came from lines under this heading of the checkout's working memory, newest first."""
+    """Gives the notes that came from lines under this heading of working memory, newest first."""
     ids = [note_id for note_id, where in memory.read(decisions.TYPED).items() if where == section]
     found = {note.id: note for note in notes.get_many(memory.store, ids) if note.status == "current"}
     return [found[note_id] for note_id in reversed(ids) if note_id in found][:_MOST_TYPED]

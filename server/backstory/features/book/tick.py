@@ -1,4 +1,4 @@
-"""The book's part in a tick. With nothing to do it reads a few small rows and looks at one file's date."""
+"""Does the book's part in a tick. When idle, it reads a few small rows and one file's date."""
 
 from typing import TypedDict
 

@@ -1,4 +1,4 @@
-"""What a person does with contexts by hand."""
+"""Starts, finishes, links and lists contexts when a person asks."""
 
 from typing import get_args
 
@@ -67,7 +67,7 @@ def find(memory: Memory, words: str) -> Context:
 
 
 def listing(memory: Memory, *, archived: bool = False) -> list[Json]:
-    """The active ones first, and the leader first of all."""
+    """The active ones come first, and the leader first of all."""
     active = {context.name: context for context in leadership.active(memory)}
     others = [c for c in contexts.everything(memory.store, memory.project.id) if c.name not in active]
     shown = [*active.values(), *(context for context in others if archived or context.status != "archived")]

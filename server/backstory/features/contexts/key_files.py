@@ -1,4 +1,4 @@
-"""The files that matter to a context, ranked by interest that fades."""
+"""Ranks the files that matter to a context by interest that fades."""
 
 from collections.abc import Iterable
 
@@ -27,7 +27,7 @@ def observe(memory: Memory, names: Iterable[str], event: Event) -> None:
 
 
 def of(memory: Memory, name: str | None) -> list[KeyFile]:
-    """The most interesting first, of those that exist in this checkout. None is work outside any context."""
+    """Gives those that exist here, the most interesting first. None stands for work outside any context."""
     ranked = sorted(_faded(memory, name or "", memory.now()), key=lambda file: -file.interest)
     present: list[KeyFile] = []
     for file in ranked:

@@ -72,7 +72,7 @@ class Leadership:
         return [name for name in left if name not in self.from_branch]
 
     def lapsed(self, lifetime: float) -> list[str]:
-        """Those without evidence for `lifetime`, and the weakest of a crowd. A branch never lapses."""
+        """Gives those without evidence for `lifetime`, and the weakest of a crowd. A branch never lapses."""
 
         def has_lapsed(name: str, claim: Claim) -> bool:
             if claim.rank == SAID:
@@ -96,7 +96,7 @@ class Leadership:
 
     def _claim(self, found: Evidence) -> None:
         old = self.claims.get(found.context)
-        # Said or on a branch stays the reason; of weaker ones the latest explains the present best.
+        # Being named or being on a branch stays the reason. Among weaker ones the latest wins.
         keeps_reason = (
             old is not None and old.rank < found.rank and (old.rank <= BRANCH or old.last == self.clock)
         )
@@ -121,7 +121,7 @@ def name(memory: Memory) -> str | None:
 
 
 def active(memory: Memory) -> list[Context]:
-    """The leading one first."""
+    """The leading one comes first."""
     lead = load(memory)
     found = (contexts.get(memory.store, memory.project.id, name) for name in lead.by_strength())
     return [

@@ -50,7 +50,7 @@ def _evidence(memory: Memory, table: list[rules.ContextRule], event: Event) -> l
     strongest: dict[str, Evidence] = {}
     for evidence in sorted(found, key=lambda evidence: evidence.rank):
         if evidence.rank == rules.FOLDER and evidence.context == context_name(memory.project.name):
-            evidence = evidence._replace(context=rules.CORE)  # As in `src/wharf/` of the project wharf.
+            evidence = evidence._replace(context=rules.CORE)  # The project wharf has `src/wharf/`.
         strongest.setdefault(evidence.context, evidence)
     return list(strongest.values())
 
@@ -83,7 +83,7 @@ def _follow(memory: Memory, lead: Leadership, event: Event, evidence: list[Evide
 
 
 def _revived_branch(memory: Memory, lead: Leadership) -> list[Evidence]:
-    """Back on the same branch after so long that its context was archived."""
+    """Work can return to the same branch after so long that its context was archived."""
     for name in lead.from_branch[:1]:
         context = None if name in lead.claims else contexts.get(memory.store, memory.project.id, name)
         if context and context.status == "archived":

@@ -49,7 +49,7 @@ def take(memory: Memory, failed: Event, failures: Iterable[Failure]) -> Baseline
 
 
 def changes(memory: Memory, baseline: Baseline, *, has_committed: bool) -> list[Replacement] | None:
-    """None if the checkout has moved to other code."""
+    """Gives None if the checkout has moved to other code."""
     held, commit = baseline["files"], baseline["commit"]
     head = git.head(memory.checkout.git_dir)
     if head.branch != baseline["branch"] or (head.commit != commit and not has_committed):
@@ -64,7 +64,7 @@ def changes(memory: Memory, baseline: Baseline, *, has_committed: bool) -> list[
 
 
 def written_between(memory: Memory, start: float, end: float) -> list[Replacement]:
-    """For a failure that was seen too late to note its files: how those written since differ from git's."""
+    """Compares files written in the period with git's, for a failure seen too late to note them."""
     root, commit = memory.checkout.root, git.head(memory.checkout.git_dir).commit
     hunks = []
     for path in _changed_since(memory, commit) if commit else ():
@@ -99,7 +99,7 @@ def _changed_since(memory: Memory, commit: str) -> list[str]:
 
 
 def _likely_files(memory: Memory, failures: Iterable[Failure]) -> list[str]:
-    """Without a commit to compare with: the files that the errors name, then the last to be changed."""
+    """Without a commit to compare with, these are the files that errors name, then the newest."""
     named = {failure.path for failure in failures if failure.path}
     paths = [path for path in files.project_files(memory.checkout) if _is_source(path)]
     paths.sort(key=lambda path: written_at(memory.checkout.root / path), reverse=True)

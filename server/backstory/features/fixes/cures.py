@@ -15,7 +15,7 @@ _MOST_RUNS = 10
 
 
 class Cure(NamedTuple):
-    """Told again with other hunks when the edit is saved, and with none if it is thrown away."""
+    """A cure is told again with other hunks when the edit is saved, and with none if it is thrown away."""
 
     failure: Failure
     began: Event
@@ -49,7 +49,7 @@ def _is_during(event: Event, cure: Cure) -> bool:
 
 
 def command_cures(earlier: Sequence[Event], success: Event) -> Iterator[Cure]:
-    """The errors of the failing runs that this one ends. Hunks are those that events reported."""
+    """Gives the errors of the failing runs that this one ends. Hunks are those that events reported."""
     passing = run_of(success)
     if not (passing and passing.passed):
         return
@@ -67,7 +67,7 @@ def command_cures(earlier: Sequence[Event], success: Event) -> Iterator[Cure]:
 
 
 def _failing_runs(earlier: Sequence[Event], passing: Run) -> list[tuple[Event, dict[str, Failure]]]:
-    """Those that no earlier success has ended."""
+    """Gives those that no earlier success has ended."""
     failing: list[tuple[Event, Run]] = []
     for event in earlier:
         run = run_of(event)

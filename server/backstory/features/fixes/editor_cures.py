@@ -10,7 +10,7 @@ from backstory.rules.failures import Failure
 if TYPE_CHECKING:
     from backstory.event_data import ReportedError
 
-# How long after an edit a slow checker may report on it.
+# A slow checker may report on an edit this long after it.
 _REPORT_SECONDS = 2 * MINUTE
 # An editor that saves at every pause saves half-typed code too.
 _AUTO_SAVE_SECONDS = 15
@@ -21,11 +21,11 @@ class _Error:
     failure: Failure
     began: Event
     saved: Event | None = None
-    """The first save that it outlasted."""
+    """This is the first save that it outlasted."""
     is_detour: bool = False
     """It came up while another error on its line was being fixed."""
     others: frozenset[str] = frozenset()
-    """Once it has gone: the errors that stood beside it."""
+    """Once it has gone, these are the errors that stood beside it."""
     edits: list[Event] = field(default_factory=list)
 
 
@@ -33,9 +33,9 @@ class _Error:
 class _File:
     standing: list[_Error] = field(default_factory=list)
     gone: list[_Error] = field(default_factory=list)
-    """No longer reported, but other errors have taken their place."""
+    """These are no longer reported, but other errors have taken their place."""
     unsaved: list[tuple[_Error, Cure]] = field(default_factory=list)
-    """Cured by an edit to this file that is not saved yet."""
+    """These were cured by an edit to this file that is not saved yet."""
     last_save: Event | None = None
 
 

@@ -23,7 +23,7 @@ _NAMING_WORDS = r"(?i)(?:name|named|property|attribute|variable|parameter|argume
 _QUOTED = r"(?<![\w'])'(.*?)'(?!\w)|\"(.*?)\"|`(.*?)[`']|‘(.*?)’|“(.*?)”"
 _HINT = r"(?i)[.;,?]? \(?(?:did you mean|perhaps you|maybe you|at line \d).*"
 
-# Where tools print a project's words without quotes, or go on with something incidental.
+# Here tools print a project's words without quotes, or go on with something incidental.
 _SLOTS = (
     r"(?<=^undefined: ).+|(?<=not used: ).+|(?<=^cannot assign to )\S+|(?<=^too many arguments in call to ).+"
     r"|(?<=^not enough arguments in call to ).+|(?<=^cannot use ).+?(?= \()|(?<= in argument to ).+"
@@ -52,7 +52,7 @@ def fingerprint(failure: Failure) -> str:
 
 
 def is_local(failure: Failure) -> bool:
-    """Whether it means something only in its own test and project, as `assert 3 == 4` does."""
+    """Tells whether it means something only in its own test and project, as `assert 3 == 4` does."""
     is_test_log = failure.subject != "" and (failure.path or "").endswith("_test.go")
     return is_test_log or failure.message == failure.subject or bool(re.match(_ASSERTION, failure.message))
 
@@ -67,7 +67,7 @@ def _local_shape(failure: Failure) -> str:
 
 
 def shape(message: str) -> str:
-    """The message with all that a project chooses blanked."""
+    """Gives the message with all that a project chooses blanked."""
     message = re.sub(_SLOTS, _BLANK, re.sub(_HINT, "", _statement(message[:1000])))
     parts = []
     position = 0
@@ -81,7 +81,7 @@ def shape(message: str) -> str:
 
 
 def _statement(message: str) -> str:
-    """The first line and those that elaborate on it; editors add labels that a terminal puts elsewhere."""
+    """Keeps the first line and its elaboration, without the labels that only editors put there."""
     first, *rest = message.strip().split("\n")
     details = [line for line in rest if line[:1].isspace() and not re.match(r"\s*(?:have|want) \(", line)]
     details += [line for line in rest[:1] if line.startswith("expected ") and "expected" not in first]

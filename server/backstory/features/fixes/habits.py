@@ -31,7 +31,7 @@ _NO_STEP = r"(?:vim?|nano|code|git)\b"
 
 
 def workflows(events: Iterable[Event]) -> list[Steps]:
-    """The longest sequences that hold a test, a build or a deploy and passed whole several times."""
+    """Finds the longest sequences that hold a test, a build or a deploy and passed whole several times."""
     counts = Counter(steps for streak in _streaks(events) for steps in _sequences(streak))
     found: list[Steps] = []
     for steps in sorted(counts, key=lambda steps: (-len(steps), -counts[steps])):

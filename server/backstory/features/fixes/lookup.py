@@ -19,7 +19,7 @@ _MOST_ERRORS = 10
 
 
 def known_for(memory: Memory, error_text: str) -> list[Note]:
-    """For an error message, or for all that a command printed. The best comes first."""
+    """Takes an error message, or all that a command printed. The best comes first."""
     text = plain(error_text).strip()
     whole = [Failure(text), Failure(text.rpartition("\n")[2])] if text else []
     return known_for_failures(memory, [*errors_in(text)[:_MOST_ERRORS], *whole])
@@ -54,7 +54,7 @@ def fix_text(error: str, diff: str) -> str:
 
 
 def fix_parts(text: str) -> tuple[str, str]:
-    """The words and the diff. People may reword a fix, so the diff can be empty."""
+    """Gives the words and the diff. People may reword a fix, so the diff can be empty."""
     parts = re.match(r"(?s)(.*?)\n(?:Fixed by:\n)?(`{3,})diff\n(.*)\n\2$", text)
     return (parts[1], parts[3]) if parts else (text, "")
 
@@ -65,7 +65,7 @@ def fix_markdown(text: str) -> str:
 
 
 def fix_gist(text: str) -> str:
-    """The line that says most about the change."""
+    """Gives the line that says most about the change."""
     words, diff = fix_parts(text)
     for sign, lead in (("+", ""), ("-", "remove ")):
         for line in diff.split("\n"):

@@ -1,4 +1,4 @@
-"""The exact versions of a project's direct dependencies, from its manifests and lock files."""
+"""Reads the exact versions of a project's direct dependencies, from its manifests and lock files."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 Read = Callable[[str], str]
-"""A file's text by its path from the project's root; empty if there is none."""
+"""It gives a file's text by its path from the project's root, or nothing if there is none."""
 Versions = dict[str, str]
 
 _REQUIREMENT = r"\s*([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\s*(?:===?\s*(\d[\w.!+]*)(?![\w.*]))?"
@@ -16,7 +16,7 @@ _REQUIREMENT = r"\s*([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\s*(?:===?\s*(\d[\w.!+]*)
 class Ecosystem(NamedTuple):
     name: str
     runners: str
-    """A pattern for the commands that run its tests."""
+    """This pattern matches the commands that run its tests."""
     files: tuple[str, ...]
     read: Callable[[Read], Versions]
 

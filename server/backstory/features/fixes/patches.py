@@ -10,7 +10,7 @@ _NEAR_LINES = 5
 
 
 def net(hunks: Iterable[Replacement]) -> list[Replacement]:
-    """Without the detours: a line that was changed twice shows its first and last state."""
+    """Drops the detours, so that a line that was changed twice shows its first and last state."""
     kept: list[Replacement] = []
     for hunk in hunks:
         if any(_repeats(hunk, earlier) for earlier in kept):
@@ -43,7 +43,7 @@ def _reworked(earlier: Replacement, later: Replacement) -> tuple[str, ...] | Non
 def curing_diff(
     hunks: Sequence[Replacement], path: str | None, line: int | None, *, shared: bool = False
 ) -> str:
-    """The diff to keep for an error at that place; empty if no small one explains its cure.
+    """Gives the diff to keep for an error at that place; empty if no small one explains its cure.
 
     Hunks at the error come first where the whole is too large, or is `shared` with other errors.
     """

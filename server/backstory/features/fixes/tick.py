@@ -93,7 +93,7 @@ def _with_outside_edits(memory: Memory, cures: list[Cure], recent: Sequence[Even
 
 
 def _baseline(memory: Memory, new: Sequence[Event]) -> baseline.Baseline | None:
-    """That of the last failing command, for as long as it has not passed."""
+    """Keeps the baseline of the last failing command, for as long as it has not passed."""
     held = memory.read(baseline.HELD)
     failed = events.get(memory.store, held["event"]) if held else None
     for event in new:
@@ -129,7 +129,7 @@ def _keep(memory: Memory, cure: Cure) -> None:
 
 
 def _text(memory: Memory, cure: Cure) -> str:
-    """Empty where there is nothing to learn."""
+    """It is empty where there is nothing to learn."""
     failure, place = cure.failure, cure.failure.path or ""
     if is_private(place.replace("\\", "/"), memory.settings.privacy.private_files):
         return ""

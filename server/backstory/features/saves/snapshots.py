@@ -100,7 +100,7 @@ def find(memory: Memory, save_id: int) -> Save:
 
 
 def patch_of(memory: Memory, save_id: int | None) -> tuple[Save, bytes]:
-    """Without an id, the newest patch."""
+    """Without an id, it gives the newest patch."""
     candidates = listing(memory) if save_id is None else [find(memory, save_id)]
     for save in candidates:
         if save.has_patch and (patch := saves.patch(memory.store, save.id)):

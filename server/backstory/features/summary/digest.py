@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from backstory.formats.text import cut_end, cut_middle
 from backstory.formats.transcripts.turns import Todo, Turn, todos_after
+from backstory.rules import code_names
 from backstory.rules.failures import plain
 from backstory.rules.gathering.cues import Finding
 from backstory.rules.gathering.extraction import from_message
@@ -25,10 +26,6 @@ _ERROR = (
     r"|segmentation)|ERR!|\.\w{1,5}[:(]\d+\b|^E  |^\s*File \"|^\s*(?:Received|got|want|actual)\b|[✗✕✖●×]"
 )
 _SUCCESS = r"\s*(?:=== (?:RUN|PAUSE|CONT)|--- (?:PASS|SKIP)|ok\s|PASS\b|✓)|.*(?: PASSED\b|\.\.\. ok$)"
-_DEFINITION = (
-    r"\+\s*(?:(?:export|default|pub|async|public|private|protected|static)\s+)*"
-    r"(?:def|class|func|fn|function|type|interface|struct|enum|trait|impl)\b"
-)
 _TRIVIAL = r".\s*(?:(?://|#|/\*|\*|import\b|from \S+ import|package\b).*|\W*)$"
 
 
@@ -61,7 +58,8 @@ def key_lines(change: str) -> list[str]:
 
 def _dullness(line: str) -> tuple[bool, bool, bool]:
     line = line[:200]
-    return line[0] == "-", not re.match(_DEFINITION, line), bool(re.match(_TRIVIAL, line))
+    defines = line[0] == "+" and code_names.defined([line[1:]])
+    return line[0] == "-", not defines, bool(re.match(_TRIVIAL, line))
 
 
 _CODE_NAME = r"`([^\W\d][\w.:/-]{2,50}(?:\(\))?)`"

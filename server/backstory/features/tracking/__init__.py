@@ -1,4 +1,4 @@
-"""The door through which events come in, and the switches that close it."""
+"""Records events, unless tracking is paused or they concern a file that is not the user's work."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
@@ -107,14 +107,14 @@ def record(
         kept["output"] = plain(cut_middle(kept["output"], 8 * OUTPUT_CHARACTERS))
     for key, limit in _LONGEST.items():
         if isinstance(kept.get(key), str) and len(kept[key]) > limit:
-            # Redacted before the last cut, which could leave half a secret unrecognisable.
+            # It is redacted before the last cut, which could leave half a secret unrecognisable.
             kept[key] = cut_middle(memory.store.redact(cut_middle(kept[key], 8 * limit)), limit)
     event = EventOf(kind, memory.now() if at is None else at, kept, path, memory.session, memory.checkout.id)
     events.add(memory.store, memory.project.id, cast("Event", event))
 
 
 def is_own_work(memory: Memory, path: str) -> bool:
-    """Not a dependency, build output or an ignored file. An ignored `.env` still is configuration."""
+    """Dependencies, build output and ignored files are not. An ignored `.env` still is configuration."""
     if is_generated(path, memory.settings.tracking.ignore):
         return False
     return ("/" not in path and is_configuration(path)) or not is_ignored(memory.checkout, path)
@@ -140,7 +140,7 @@ def is_paused(memory: Memory) -> bool:
 
 
 def pause(memory: Memory, paused: bool) -> None:
-    """In every project. Resuming also turns this project back on."""
+    """Pauses or resumes in every project. Resuming also turns this project back on."""
     with memory.store.transaction():
         memory.write(decisions.PAUSED, paused)
         if not paused:

@@ -1,7 +1,4 @@
-"""Tells a person's edits from reloads and checkouts, and records them.
-
-What changed between two versions of a file.
-"""
+"""Tells a person's edits from reloads and checkouts, and records them with what changed."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -30,7 +27,7 @@ _LARGEST_DIFF_LINES = 200
 
 
 def changed_lines(before: Sequence[str], after: Sequence[str]) -> list[int]:
-    """Their numbers in `after`; removed lines are numbered on from where they were."""
+    """Gives their numbers in `after`. Removed lines are numbered on from where they were."""
     numbers: set[int] = set()
     for change in Levenshtein.opcodes(before, after):
         if change.tag != "equal":
@@ -40,30 +37,30 @@ def changed_lines(before: Sequence[str], after: Sequence[str]) -> list[int]:
 
 
 def small_diff(before: Sequence[str], after: Sequence[str]) -> str:
-    """Unified hunks with a line of context; empty if the change is too large to teach anything."""
+    """Gives unified hunks with a line of context, or nothing if the change is too large to teach anything."""
     if Levenshtein.distance(before, after, score_cutoff=_LARGEST_DIFF_LINES) > _LARGEST_DIFF_LINES:
         return ""
     return "\n".join(hunk_lines(before, after, context=1))
 
 
 _MOST_ERRORS = 20
-# How long a change made outside the editor can explain a change in the errors.
+# For this long, a change made outside the editor can explain a change in the errors.
 _RELOAD_SECONDS = 120
 
 
 class Buffer:
-    """An open file's text when it was last saved, and when its edits were last recorded."""
+    """Holds an open file's text from when it was last saved, and when its edits were last recorded."""
 
     def __init__(self, lines: Sequence[str], *, is_new: bool) -> None:
         self._saved = self._recorded = list(lines)
         self._reload = (0.0, "")
         self.is_new = is_new
         self.saves_ahead: list[list[str]] = []
-        """Texts that the editor has saved, while the events before those saves still wait in its queue."""
+        """The editor has saved these texts, while the events before those saves still wait in its queue."""
 
     def edited(self, memory: Memory, path: str, at: float, *, lines: list[str], operation: str) -> None:
         if lines not in self.saves_ahead and _is_on_disk(memory, path, lines):
-            # A checkout, an agent's edit or a discard: the editor only caught up.
+            # The editor only caught up with a checkout, an agent's edit or a discard.
             self._reload, self._saved = (at, self._diff(memory, lines)), lines
         elif changed := changed_lines(self._recorded, lines):
             data: EditData = {"lines": changed, "by": "editor", "operation": operation}
@@ -95,7 +92,7 @@ class Buffer:
         return diff if now - at < _RELOAD_SECONDS else ""
 
     def _diff(self, memory: Memory, lines: list[str]) -> str:
-        """Of the redacted texts: a changed line can lie in a key block that only its surroundings show."""
+        """Redacts first: a changed line can lie in a key block that only its surroundings show."""
         if not small_diff(self._saved, lines):
             return ""
         before, after = (memory.store.redact("\n".join(text)).split("\n") for text in (self._saved, lines))
@@ -128,7 +125,7 @@ def file_operation(
 
 
 def changed_outside(memory: Memory, files: Mapping[Path, bool], at: float) -> None:
-    """`files` changed on disk, each with whether it was created. What git itself wrote is left out."""
+    """`files` says of each file that changed on disk whether it is new. What git itself wrote is left out."""
     root = memory.checkout.root
     paths = {
         file.relative_to(root).as_posix(): new for file, new in files.items() if file.is_relative_to(root)

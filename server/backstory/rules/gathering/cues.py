@@ -136,7 +136,7 @@ def finding_in(sentence: str, following: str, cues: tuple[Cue, ...]) -> Finding 
 
 
 def _goes_on(sentence: str) -> bool:
-    """Whether it gives the reason for, or the consequence of, the sentence before."""
+    """Tells whether it gives the reason for, or the consequence of, the sentence before."""
     opens_so = has(r"^(?:because|(?:the )?reason|that way|it|this|but|when|so)\b", sentence)
     return opens_so and is_whole(sentence) and not has(UNSURE, sentence)
 
@@ -150,6 +150,6 @@ def has(pattern: str, text: str) -> bool:
 
 
 def _capitalised(text: str) -> str:
-    """Only after a word that cannot be a name from the code."""
+    """This applies only after a word that cannot be a name from the code."""
     is_plain = has(r"^(?:the|an?|we|i|let's|use|always|never|from|in|add|when|decided|write|fix) ", text)
     return text[0].upper() + text[1:] if is_plain else text

@@ -1,8 +1,6 @@
-"""Finds what is worth remembering in a message or a commit. Better to miss one than to store noise.
+"""Finds what is worth remembering in a message, a commit or an agent's todo list.
 
-Tells the routine steps on an agent's todo list from its tasks.
-
-The reason for a change, where a commit message gives one without labelling it.
+It is better to miss something than to store noise.
 """
 
 import re
@@ -111,7 +109,7 @@ def from_message(role: str, text: str) -> list[Finding]:
 
 
 def from_commit(message: str) -> list[Finding]:
-    """The subject as an outcome, and the change with its reason where the message gives one."""
+    """Gives the subject as an outcome, and the change with its reason where the message gives one."""
     subject, _, body = with_line_feeds(without_injected(message)).strip().partition("\n")
     subject = one_line(subject, LONGEST)
     if not subject or has(_NOT_WORK, subject):
@@ -131,6 +129,6 @@ _CHORE = (
 
 
 def is_chore(todo: str) -> bool:
-    """A step of every piece of work, such as running the tests, which nobody needs reminding of."""
+    """Nobody needs reminding of a step that all work has, such as running the tests."""
     step = re.sub(r"(?i)^(?:task|step|phase) \d+: ", "", todo)
     return step.isascii() and has(_CHORE, step) and len(step.split()) < 9

@@ -13,7 +13,7 @@ from backstory.formats.loose_json import embedded, mapping, number
 from backstory.formats.text import count_tokens
 from backstory.formats.transcripts.tool_calls import Change
 from backstory.model import DAY, Note
-from backstory.rules.commands import words_of
+from backstory.rules.commands import FILE_READERS, words_of
 from backstory.store import conversations
 from backstory.workspace import files
 from backstory.workspace.files import names_in, size_of, tail_of
@@ -21,8 +21,6 @@ from backstory.workspace.files import names_in, size_of, tail_of
 if TYPE_CHECKING:
     from backstory.event_data import CommandData, EditData
 
-# Codex has no tool for reading, and the others use the shell for it too.
-_READERS = {"cat", "sed", "head", "tail", "nl", "bat", "less", "awk", "type", "get-content"}
 _MOST_FILES = 20
 _MOST_LINES = 1000
 _ROLLOUT_TAIL = 4_000_000
@@ -47,11 +45,14 @@ def record(memory: Memory, hook: Hook, at: float) -> None:
 
 
 def files_touched(memory: Memory, hook: Hook) -> list[str]:
+    # Codex has no tool for reading, and the others use the shell for it too.
     tool, root = hook.tool, memory.checkout.root
     words = (
-        words_of(tool.command[:2000]) if any(reader in tool.command.lower() for reader in _READERS) else []
+        words_of(tool.command[:2000])
+        if any(reader in tool.command.lower() for reader in FILE_READERS)
+        else []
     )
-    named = words[:100] if _READERS.intersection(map(str.lower, words)) else []
+    named = words[:100] if FILE_READERS.intersection(map(str.lower, words)) else []
     spelled = (tool.read, *(change.path for change in tool.changes), *named)
     paths = dict.fromkeys(_in_project(memory, hook, path) for path in spelled if path)
     return [path for path in paths if path and size_of(root / path)][:_MOST_FILES]

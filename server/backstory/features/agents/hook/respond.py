@@ -13,6 +13,7 @@ from backstory.features.agents.hook.conversation import Reply
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.agents.hook.record import capture
 from backstory.features.memory import Memory
+from backstory.features.tracking import cursors
 from backstory.workspace import spool as spool_folder
 
 Tick = Callable[[Memory], None]
@@ -75,7 +76,7 @@ def _catch_up(memory: Memory, reply: Reply, tick: Tick) -> None:
     from backstory.features.agents.hook import brief
     from backstory.store import events
 
-    if events.after(memory.store, memory.checkout.id, memory.checkout_state("cursor", 0) + _BACKLOG, 1):
+    if events.after(memory.store, memory.checkout.id, memory.read(cursors.TICK) + _BACKLOG, 1):
         brief.at_start(memory, reply)
     with suppress(StoreError):
         tick(memory)

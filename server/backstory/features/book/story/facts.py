@@ -1,4 +1,4 @@
-"""What happened in a stretch of work, gathered from its events in one pass."""
+"""Gathers what happened in a stretch of work from its events in one pass."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -25,7 +25,7 @@ class Exchange:
     replies: list[str] = field(default_factory=list)
     edits: int = 0
     is_answered: bool = False
-    """Whether the agent's words are the last thing in it."""
+    """It is true if the agent's words are the last thing in it."""
 
 
 @dataclass
@@ -39,7 +39,7 @@ class FileEdits:
 @dataclass
 class Trouble:
     subject: str
-    """The command that failed, or the file that had an error."""
+    """This is the command that failed, or the file that had an error."""
     error: str
     is_command: bool = True
     edited_since: dict[str, None] = field(default_factory=dict)
@@ -55,15 +55,15 @@ class Facts:
         self.changes: dict[str, FileEdits] = {}
         self.file_operations: dict[str, dict[str, None]] = {}
         self.commits: dict[str, int] = {}
-        """Subjects, each with the number of edits that it took in."""
+        """It holds subjects, each with the number of edits that it took in."""
         self.milestones: dict[str, str] = {}
-        """Merges, pushes and the like, each with its branch."""
+        """It holds merges, pushes and the like, each with its branch."""
         self.commands: dict[str, None] = {}
         self.debugged: dict[str, None] = {}
         self.passing: dict[str, str] = {}
-        """By kind of check, the command that passed last."""
+        """It holds the command that passed last for each kind of check."""
         self.unchecked: dict[str, None] = {}
-        """Files edited since tests last ran."""
+        """These files were edited since tests last ran."""
         self.failing: dict[str, Trouble] = {}
         self.cured: list[Trouble] = []
         self.branch = ""

@@ -1,4 +1,4 @@
-"""Collects what a stretch's chapter is told from. Loaded only when one is, since ticks must stay quick."""
+"""Collects what a stretch's chapter is told from. It is loaded late, since ticks must stay quick."""
 
 from collections.abc import Sequence
 from functools import cache, partial

@@ -1,4 +1,4 @@
-"""Chapters from an agent's transcript, told as if its hooks had reported it."""
+"""Tells chapters from an agent's transcript, as if its hooks had reported it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ _COMMIT_MESSAGE = r"(?s)git commit[^\n]*<<'?EOF'?\n(.*?)\nEOF"
 
 
 def chapters_of(memory: Memory, path: Path) -> list[Chapter]:
-    """One for each stretch of work in it, not yet stored."""
+    """Gives one for each stretch of work in it, not yet stored."""
     transcript = Transcript(path)
     chapters: list[Chapter] = []
     todos: list[Todo] = []
@@ -69,7 +69,7 @@ def _blank(memory: Memory, path: Path, turns: list[Turn]) -> Chapter:
 
 
 def _events(memory: Memory, turns: list[Turn], folder: str) -> Iterator[Event]:
-    """Redacted before anything is cut, and without what private files hold."""
+    """Redacts before anything is cut, and leaves out what private files hold."""
     redact, root = memory.store.redact, folder.replace("\\", "/").rstrip("/") + "/"
     usage: UsageData = {"tokens": sum(turn.tokens for turn in turns)}
     yield EventOf("usage", 0, usage)
@@ -84,7 +84,7 @@ def _events(memory: Memory, turns: list[Turn], folder: str) -> Iterator[Event]:
 
 
 def _is_outside(path: str) -> bool:
-    """Such as the agent's own plans and scratch files."""
+    """The agent's own plans and scratch files are no part of the project."""
     return path.startswith(("/tmp/", "/private/tmp/")) or "/.claude/" in path
 
 

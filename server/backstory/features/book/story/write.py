@@ -75,7 +75,7 @@ _LEARNED = {
     "preference": "Preference: ",
     "discovery": "Found: ",
 }
-"""The kinds of note that are key decisions, with their labels."""
+"""These kinds of note are key decisions, and have these labels."""
 
 _MOST = 8
 _MOST_FILES = 30
@@ -97,15 +97,15 @@ _ALIKE = 0.6
 
 
 class Background(NamedTuple):
-    """What the events alone do not say."""
+    """Holds what the events alone do not say."""
 
     notes: Sequence[Note] = ()
-    """Those written or finished during the stretch, and the tasks that are open at its end."""
+    """These were written or finished during the stretch, or are tasks still open at its end."""
     summary: str = ""
-    """The user's own words."""
+    """These are the user's own words."""
     branch: str = ""
     earlier_title: str = ""
-    """Of the chapter that a conversation continues."""
+    """This is the title of the chapter that a conversation continues."""
     source: Callable[[str], Sequence[str]] = lambda _path: ()
 
 
