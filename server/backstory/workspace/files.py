@@ -14,11 +14,8 @@ from pathlib import Path
 from backstory.config import DOCUMENT_BYTES
 from backstory.errors import Refusal
 from backstory.formats.text import decode, split_lines
-from backstory.model import MINUTE, Checkout
-from backstory.rules.paths import is_generated
-from backstory.workspace import git
+from backstory.model import MINUTE
 
-_MOST_FILES_WITHOUT_GIT = 50_000
 _DRAFTS = ".backstory-*.tmp"
 _ABANDONED_AFTER = 10 * MINUTE
 
@@ -76,7 +73,7 @@ def read_text(path: Path) -> str:
     """Reads a small file of Backstory's or git's. The text is empty if it cannot be read."""
     try:
         return decode(path.read_bytes()) if path.is_file() else ""
-    except OSError:
+    except (OSError, ValueError):
         return ""
 
 
@@ -87,23 +84,6 @@ def stamp(path: Path) -> str:
     except (OSError, ValueError):
         return ""
     return f"{found.st_mtime_ns}:{found.st_size}:{found.st_ino}"
-
-
-def project_files(checkout: Checkout) -> list[str]:
-    """Lists the files that people work on: not ignored, not generated."""
-    listed = checkout.git_dir and git.run(checkout.root, "ls-files", "-z", "-co", "--exclude-standard")
-    paths = dict.fromkeys(listed.split("\0")) if isinstance(listed, str) else _walk(checkout.root)
-    return [path for path in paths if path and not is_generated(path)]
-
-
-def _walk(root: Path) -> list[str]:
-    paths: list[str] = []
-    for folder, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if not (name.startswith(".") or is_generated(f"{name}/"))]
-        paths += (Path(folder, name).relative_to(root).as_posix() for name in names)
-        if len(paths) > _MOST_FILES_WITHOUT_GIT:
-            break
-    return paths
 
 
 def write_atomically(path: Path, content: str | bytes, *, private: bool = True) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from backstory.workspace.files import read_text
+
 _HARMLESS_SETTINGS = {
     "core.fsmonitor": "",
     "core.hooksPath": os.devnull,
@@ -88,7 +90,7 @@ def _without_filters(root: Path) -> dict[str, str] | None:
 
 def common_dir(git_dir: Path) -> Path:
     """Returns the git directory that a repository's worktrees share."""
-    return Path(os.path.realpath(git_dir / read(git_dir / "commondir")))
+    return Path(os.path.realpath(git_dir / _read(git_dir / "commondir")))
 
 
 def head(git_dir: Path | None) -> Head:
@@ -100,13 +102,13 @@ def head(git_dir: Path | None) -> Head:
         here = {"GIT_DIR": str(git_dir)}
         branch = run(git_dir, "symbolic-ref", "-q", "--short", "HEAD", environment=here)
         return Head(branch, run(git_dir, "rev-parse", "-q", "--verify", "HEAD", environment=here))
-    pointer = read(git_dir / "HEAD")
+    pointer = _read(git_dir / "HEAD")
     if not pointer.startswith("ref: refs/") or ".." in pointer:
         return Head(None, _commit_id(pointer))
     ref = pointer.removeprefix("ref: ")
-    commit = read(common / ref)
+    commit = _read(common / ref)
     if not commit:
-        packed = read(common / "packed-refs").split("\n")
+        packed = _read(common / "packed-refs").split("\n")
         commit = next((line.split()[0] for line in packed if line.endswith(f" {ref}")), "")
     return Head(ref.removeprefix("refs/heads/"), _commit_id(commit))
 
@@ -129,7 +131,7 @@ def ignores_case(git_dir: Path) -> bool:
 def _configuration(git_dir: Path) -> Iterator[tuple[str, str, str]]:
     """Yields the section, key and value of each of the repository's own settings."""
     section = ""
-    for line in map(str.strip, read(common_dir(git_dir) / "config").split("\n")):
+    for line in map(str.strip, _read(common_dir(git_dir) / "config").split("\n")):
         key, _, value = line.partition("=")
         if line.startswith("["):
             section = line.lower()
@@ -182,12 +184,9 @@ def _paths(listed: str | None) -> list[str]:
     return [path for path in (listed or "").split("\0") if path]
 
 
-def read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8", errors="replace").strip() if path.is_file() else ""
-    except (OSError, ValueError):
-        return ""
-
-
 def _commit_id(text: str) -> str | None:
     return text if re.fullmatch(r"[0-9a-f]{40,64}", text) else None
+
+
+def _read(path: Path) -> str:
+    return read_text(path).strip()

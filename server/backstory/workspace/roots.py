@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from backstory.rules.identity import normal_remote
 from backstory.workspace import files, git
+from backstory.workspace.files import read_text
 
 _MANIFESTS = ("package.json", "Cargo.toml", "go.mod", "pyproject.toml", "composer.json")
 _BUILD_FILES = ("Makefile", "CMakeLists.txt", "build.gradle", "pom.xml")
@@ -48,7 +49,7 @@ def find_root(folder: Path, fallback: Path | None = None) -> Root:
 def _git_dir(folder: Path) -> Path | None:
     entry = folder / ".git"
     if os.path.isfile(entry):
-        entry = folder / git.read(entry).removeprefix("gitdir:").strip()
+        entry = folder / read_text(entry).strip().removeprefix("gitdir:").strip()
     return Path(os.path.realpath(entry)) if os.path.isfile(entry / "HEAD") else None
 
 

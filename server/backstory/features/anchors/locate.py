@@ -14,7 +14,8 @@ from backstory.rules.paths import is_private
 from backstory.store import events
 from backstory.store.places import CachedPlace
 from backstory.workspace import files
-from backstory.workspace.files import project_files, read_lines, size_of
+from backstory.workspace.files import read_lines, size_of
+from backstory.workspace.project_files import project_files
 
 Buffers = Mapping[str, Sequence[str]]
 """These are the lines of open editors by path. They stand in for the files, saved or not."""

@@ -15,6 +15,7 @@ from backstory.rules.paths import is_configuration, is_generated, is_private
 from backstory.store.state import Key
 from backstory.workspace import files, git
 from backstory.workspace.files import written_at
+from backstory.workspace.project_files import project_files
 
 _MOST_FILES = 40
 _MOST_PATHS = 400
@@ -101,7 +102,7 @@ def _changed_since(memory: Memory, commit: str) -> list[str]:
 def _likely_files(memory: Memory, failures: Iterable[Failure]) -> list[str]:
     """Without a commit to compare with, these are the files that errors name, then the newest."""
     named = {failure.path for failure in failures if failure.path}
-    paths = [path for path in files.project_files(memory.checkout) if _is_source(path)]
+    paths = [path for path in project_files(memory.checkout) if _is_source(path)]
     paths.sort(key=lambda path: written_at(memory.checkout.root / path), reverse=True)
     paths.sort(key=lambda path: not any(is_same_file(path, other) for other in named))
     return [path for path in paths[:_MOST_FILES] if _may_read(memory, path)]

@@ -1,7 +1,4 @@
-"""Recall: notes, chapters and recent messages, by words and by meaning at once.
-
-What a search is narrowed by, and what it gives.
-"""
+"""Searches notes, chapters and recent messages, by words and by meaning at once."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -27,13 +24,13 @@ from backstory.store.search_query import Reach
 
 class Filters(NamedTuple):
     kind: str | None = None
-    """A kind of note, or `note`, `chapter` or `message`."""
+    """This is a kind of note, or `note`, `chapter` or `message`."""
     context: str | None = None
     file: str | None = None
-    """From the project's root. Keeps notes on its code and whatever names it."""
+    """This path from the project's root keeps the notes on its code and whatever names it."""
     since: str | None = None
     until: str | None = None
-    """Like `since`, a date or a period in words, which is included."""
+    """Like `since`, this is a date or a period in words, which is included."""
     all_projects: bool = False
 
 
@@ -41,15 +38,15 @@ class Hit(NamedTuple):
     type: str
     id: str
     text: str
-    """All of a note; of a chapter or a message, the part that matched."""
+    """This is all of a note; of a chapter or a message, the part that matched."""
     score: float
     snippet: Snippet
     at: float
     project: Project | None
-    """Set when the hit is another project's."""
+    """It is set when the hit is another project's."""
     note: Note | None = None
     title: str | None = None
-    """A chapter's title, or who wrote a message."""
+    """This is a chapter's title, or who wrote a message."""
 
 
 def hit_json(hit: Hit) -> Json:
@@ -82,7 +79,7 @@ def recall(
     typing: bool = False,
     by_meaning: bool = True,
 ) -> list[Hit]:
-    """Best first; none when nothing is about the query.
+    """Returns the best hits first, and none when nothing is about the query.
 
     While `typing`, its last word may be unfinished. Hooks turn `by_meaning` off, to keep the model unloaded.
     """
@@ -111,7 +108,7 @@ def recall(
 
 
 def _each_once(ranked: Ranked) -> Iterator[tuple[float, Passage]]:
-    """A long text by its best part, and no message that only led to a note that is found too."""
+    """Shows a long text by its best part, and no message that only led to a note that is found too."""
     seen = set()
     noted = [passage.text for _, passage in ranked.passages if passage.type == "note"]
     for score, passage in ranked.passages:
@@ -159,7 +156,7 @@ def _reach(memory: Memory, filters: Filters) -> Reach:
 
 
 def _span(memory: Memory, when: str) -> tuple[float, float]:
-    """A whole day, month or year where `when` names one, else the moment."""
+    """Returns a whole day, month or year where `when` names one, else the moment."""
     for phrase in (when.strip(), f"in {when.strip()}", f"on {when.strip()}"):
         if (period := named_period(phrase, memory.now())) and period.words == phrase:
             return period.start, period.end
