@@ -15,6 +15,7 @@ from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.formats.text import one_line, with_line_feeds
 from backstory.model import NOTE_KINDS, Anchor, Note
+from backstory.rules import same_note
 from backstory.rules.identity import context_name, with_id
 from backstory.rules.secrets.redaction import REDACTED
 from backstory.rules.terms import PASSAGE_CHARACTERS
@@ -200,11 +201,7 @@ def supersede(memory: Memory, old: Note, new: Note) -> None:
 
 def combined(kept: Note, other: Note) -> Note:
     """When two notes become one, it loses neither a telling kind, nor being critical, nor an author."""
-    return kept._replace(
-        kind=other.kind if kept.kind == "fact" else kept.kind,
-        critical=kept.critical or other.critical,
-        source=other.source if kept.is_automatic else kept.source,
-    )
+    return same_note.merged(kept, other, ("kind", "critical", "source"))
 
 
 def is_claim(note: Note) -> bool:
@@ -269,13 +266,9 @@ def _twin(memory: Memory, note: Note) -> Note | None:
     for other in notes.with_text(memory.store, memory.scope, note.text):
         if other.status != "current":
             continue
-        if not (note.anchor and other.anchor):
-            return other
-        place = placed(memory, other).place
-        if place is None or place.state == "gone":
-            return other
-        overlaps = place.start_line <= note.anchor.end_line and note.anchor.start_line <= place.end_line
-        if place.path == note.anchor.path and overlaps:
+        place = note.anchor and placed(memory, other).place
+        there = place[:3] if place and place.state != "gone" else None
+        if not same_note.are_on_different_code(note.anchor and note.anchor[:3], there):
             return other
     return None
 

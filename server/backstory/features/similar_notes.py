@@ -9,6 +9,7 @@ from backstory.features import anchors
 from backstory.features import notes as note_features
 from backstory.features.memory import Memory
 from backstory.model import Note
+from backstory.rules import same_note
 from backstory.rules.likeness import alike_pairs, contradicts, gist, similarity
 from backstory.rules.terms import PASSAGE_CHARACTERS, query_terms
 from backstory.store import notes, search_query
@@ -55,10 +56,7 @@ def merge(memory: Memory, note_id: str, into: str) -> Note:
     with memory.store.transaction():
         dropped, kept = note_features.own(memory, note_id), note_features.own(memory, into)
         _check_mergeable(dropped, kept)
-        merged = note_features.combined(kept, dropped)._replace(
-            context=kept.context or dropped.context,
-            anchor=kept.anchor or (dropped.anchor if kept.project else None),
-        )
+        merged = same_note.merged(kept, dropped)
         note_features.supersede(memory, dropped, kept)
         merged = note_features.change(memory, merged)
     return note_features.placed(memory, merged)

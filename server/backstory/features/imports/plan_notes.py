@@ -14,6 +14,7 @@ from backstory.features.memory import Memory
 from backstory.formats.records import is_complete
 from backstory.formats.text import with_line_feeds
 from backstory.model import Note, Skip
+from backstory.rules import same_note
 from backstory.rules.identity import context_name, text_digest
 from backstory.rules.rewordings import LEAST_SCORE
 from backstory.store import imports, notes
@@ -279,4 +280,6 @@ def _is_elsewhere(note: Note, spot: tuple[str, int, str] | None, is_alone: bool)
     if not (spot and note.anchor):
         return False
     path, line, pattern = spot
-    return path != note.anchor.path or (not (pattern or is_alone) and line != note.anchor.start_line)
+    start = note.anchor.start_line
+    line = start if pattern or is_alone else line
+    return same_note.are_on_different_code((path, line, line), (note.anchor.path, start, start))

@@ -175,7 +175,10 @@ class Merge:
         return False
 
     def _merge_copies(self) -> None:
-        """Two machines can each have noted the same thing. Every machine keeps the same one of them."""
+        """Two machines can each have noted the same thing. Every machine keeps the same one of them.
+
+        A copy is removed, so its code must be the very same, which is stricter than `rules.same_note`.
+        """
         copies = defaultdict(list)
         for note in sorted(sync.own_notes(self._store), key=lambda note: note.id):
             if note.status == "current":

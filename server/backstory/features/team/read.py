@@ -14,6 +14,7 @@ from backstory.features.team.entries import TeamEntry
 from backstory.features.team.file import BOOTSTRAP, EPISODIC, SEMANTIC, Item, TeamFile
 from backstory.formats.text import well_formed
 from backstory.model import Note
+from backstory.rules import same_note
 from backstory.rules.identity import text_digest
 from backstory.rules.paths import stays_inside
 from backstory.store import chapters, notes
@@ -99,7 +100,10 @@ def _own_note(memory: Memory, key: str, entry: TeamEntry) -> Note | None:
         note
         for note in notes.with_text(store, scope, entry.text)
         if note.status == "current"
-        and (entry.anchor is None or (note.anchor and note.anchor[:3] == entry.anchor[:3]))
+        and (
+            entry.anchor is None
+            or (note.anchor and not same_note.are_on_different_code(note.anchor[:3], entry.anchor[:3]))
+        )
     )
     return next((n for n in found if not n.is_team and n.project in (None, scope.project)), None)
 
