@@ -90,10 +90,13 @@ def cut_at_word(text: str, width: int) -> str:
     return cut.rstrip(" ,;:(") + "…"
 
 
-def identifier_parts(name: str) -> list[str]:
-    """Splits a name where its case changes and around digits: `parseURLs2` gives parse, URLs and 2."""
-    edges = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b)[a-z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)"
-    return [name] if name.isalpha() and name.islower() else re.split(edges, name)
+def identifier_parts(name: str, *, at_digits: bool = True) -> list[str]:
+    """Splits a name where its case changes, and around digits unless words such as `i18n` must stay whole."""
+    if name.isalpha() and name.islower():
+        return [name]
+    case = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b)[a-z])"
+    digits = r"(?<=\D)(?=\d)|(?<=\d)(?=\D)" if at_digits else r"(?<=[A-Z]{2})(?=\d)|(?<=\d)(?=[A-Z])"
+    return re.split(f"{case}|{digits}", name)
 
 
 def plural(count: int, noun: str) -> str:

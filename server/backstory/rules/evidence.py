@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from backstory.config import Settings
+from backstory.formats.text import identifier_parts
 from backstory.model import Event, Evidence
 from backstory.rules.identity import context_name
 from backstory.rules.paths import matches
@@ -141,7 +142,8 @@ def _keyword(event: Event, settings: Settings) -> Iterator[tuple[str, str]]:
     else:
         text, where = (_file(event), _file(event)) if _file(event) else (_prompt(event)[:500], "a prompt")
     keywords = _KEYWORDS | {word.lower(): context for word, context in settings.contexts.keywords.items()}
-    for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+", text) if text else ():
+    names = re.findall(r"[^\W_]+", text or "")
+    for word in (part for name in names for part in identifier_parts(name, at_digits=False)):
         if word.lower() in keywords:
             yield keywords[word.lower()], f'{where} mentions "{word}"'
 
