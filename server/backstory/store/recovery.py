@@ -47,7 +47,7 @@ def keep_damaged(store_path: Path, label: str) -> Path:
 
 
 def recover(store_path: Path, *, needs_backup: bool) -> Recovery:
-    """In place and under its lock, so that running servers carry on with the mended file."""
+    """Works in place and under its lock, so that running servers carry on with the mended file."""
     with backups.draft(store_path) as copy, closing(backups.connect(store_path)) as old:
         _lock(old)
         recovery = None if needs_backup else _copy_whole(old, copy)
