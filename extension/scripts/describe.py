@@ -6,8 +6,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from backstory.commands.tools import all_tools
 from backstory.config import Option, Section, all_options
-from backstory.features.agents.tools import TOOLS
 from backstory.model import Json
 
 SEARCH_BY_MEANING = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
@@ -57,8 +57,8 @@ def chat_tool(name: str) -> Json:
         "toolReferenceName": name,
         "canBeReferencedInPrompt": True,
         "icon": "$(book)",
-        "modelDescription": TOOLS[name].description,
-        "inputSchema": TOOLS[name].schema,
+        "modelDescription": all_tools()[name].description,
+        "inputSchema": all_tools()[name].schema,
     }
 
 
@@ -70,7 +70,7 @@ def describe() -> Json:
         "essentials": [need for need in project["dependencies"] if need not in search],
         "search": search,
         "configuration": [settings_group(section.name) for section in Section.__subclasses__()],
-        "languageModelTools": [chat_tool(name) for name in TOOLS],
+        "languageModelTools": [chat_tool(name) for name in all_tools()],
     }
 
 

@@ -1,12 +1,161 @@
-/** What the server accepts and answers. Each result is what the command prints with `--json`. */
+/**
+ * What the server accepts and answers. Each result is what the command prints with `--json`.
+ * Generated from server/backstory/commands/: in tests/, run `python -m support.reference`.
+ */
 
 import type { Range } from "vscode-languageclient";
 
-export interface Anchor {
+export interface ActiveContext {
+  name: string;
+  reason: string;
+  seconds: number;
+}
+
+export interface Brief {
+  text: string;
+  tokens: number;
+}
+
+export interface Candidate {
+  note: Note;
+  target: string;
+}
+
+export interface Changes {
+  confirmed: string;
+  current: string;
+  diff: string;
+}
+
+export interface Chapter {
+  id: string;
+  title: string;
+  started: string;
+  ended: string;
+  seconds: number;
+  contexts: string[];
+}
+
+export interface ChapterHit {
+  score: number;
+  snippet: string;
+  marks: [number, number][];
+  project?: string;
+  project_id?: string;
+  id: string;
+  text: string;
+  created: string;
+  type: "chapter";
+  title: string;
+}
+
+export interface Check {
+  name: string;
+  state: "ok" | "notice" | "broken";
+  detail: string;
+}
+
+export interface Conflict {
+  older: Note;
+  newer: Note;
+  resolved: boolean;
+}
+
+export interface Context {
+  name: string;
+  status: "active" | "paused" | "completed" | "archived";
+  reason: string;
+  seconds: number;
+  last_worked: string;
+  leading: boolean;
+  tasks: Note[];
+  key_files: KeyFile[];
+  links: Link[];
+}
+
+export interface Counts {
+  notes: number;
+  chapters: number;
+  contexts: number;
+  forgotten: number;
+}
+
+export interface Examination {
+  ok: boolean;
+  checks: Check[];
+  repairs: string[];
+}
+
+export interface Exported {
+  imported: number;
+  skipped: Skip[];
+  notes: number;
+  chapters: number;
+  contexts: number;
   path: string;
-  start_line: number;
-  end_line: number;
-  state: "fresh" | "changed" | "gone";
+  format: string;
+}
+
+export interface File {
+  path: string;
+}
+
+export interface FileChange {
+  path: string;
+  diff: string;
+}
+
+export interface Host {
+  host: string;
+  name: string;
+  installed: boolean;
+  connected: boolean;
+}
+
+export interface Imported {
+  imported: number;
+  skipped: Skip[];
+  notes: number;
+  chapters: number;
+  contexts: number;
+  updated: number;
+  unchanged: number;
+  formats: string[];
+  other_projects: string[];
+  summary: string;
+  preview: string[];
+  dry_run: boolean;
+  backup: string | null;
+}
+
+export interface Initialised {
+  path: string;
+  written: string[];
+}
+
+export interface KeyFile {
+  path: string;
+  line: number;
+  character: number;
+}
+
+export interface Link {
+  source: string;
+  kind: string;
+  target: string;
+}
+
+export interface MessageHit {
+  score: number;
+  snippet: string;
+  marks: [number, number][];
+  project?: string;
+  project_id?: string;
+  id: string;
+  text: string;
+  created: string;
+  type: "message";
+  role: string;
 }
 
 export interface Note {
@@ -18,66 +167,88 @@ export interface Note {
   critical: boolean;
   created: string;
   source: string;
-  anchor: Anchor | null;
+  status: "current" | "superseded" | "done";
+  anchor: Place | null;
 }
 
-export interface Remembered extends Note {
+export interface NoteHit {
+  id: string;
+  text: string;
+  kind: string;
+  scope: "project" | "global";
+  context: string | null;
+  critical: boolean;
+  created: string;
+  source: string;
+  status: "current" | "superseded" | "done";
+  anchor: Place | null;
+  score: number;
+  snippet: string;
+  marks: [number, number][];
+  project?: string;
+  project_id?: string;
+  type: "note";
+}
+
+export interface Offer {
+  note: Note;
+  projects: string[];
+}
+
+export interface Page {
+  html: string;
+  path: string | null;
+}
+
+export interface Place {
+  path: string;
+  start_line: number;
+  end_line: number;
+  state: "fresh" | "changed" | "gone";
+}
+
+export interface Project {
+  id: string;
+  name: string;
+  root: string;
+}
+
+export interface Promoted {
+  id: string;
+  target: string;
+}
+
+export interface Remembered {
+  id: string;
+  text: string;
+  kind: string;
+  scope: "project" | "global";
+  context: string | null;
+  critical: boolean;
+  created: string;
+  source: string;
+  status: "current" | "superseded" | "done";
+  anchor: Place | null;
   alike: Note[];
   contradicts: Note[];
   redacted: boolean;
 }
 
-export type Hit = { id: string; text: string; snippet?: string } & (
-  ({ type: "note" } & Note) | { type: "chapter"; title: string } | { type: "message" }
-);
-
-export interface Status {
-  project: { id: string; name: string; root: string };
-  contexts: { name: string; reason: string; seconds: number }[];
-  pending_tasks: number;
-  stale_notes: number;
-  promote_queue: number;
-  last_save: Save | null;
-  paused: boolean;
-  loaded: string;
-  warning: string | null;
-  revision: number | string;
-  away: boolean;
-}
-
 export interface Save {
+  id: number;
   at: string;
   triggers: string[];
+  has_patch: boolean;
+  state: object;
 }
 
-export interface Context {
-  name: string;
-  status: "active" | "paused" | "completed" | "archived";
-  reason: string;
-  seconds: number;
-  leading: boolean;
-  tasks: Note[];
-  key_files: { path: string; line: number; character: number }[];
-}
-
-export interface Chapter {
-  id: string;
-  title: string;
-  started: string;
-  seconds: number;
-  contexts: string[];
-}
-
-export interface Host {
-  host: string;
-  name: string;
-  installed: boolean;
-  connected: boolean;
-}
-
-export interface Wiring {
-  changes: { path: string; diff: string }[];
-  hint: string | null;
+export interface SaveWithPatch {
+  id: number;
+  at: string;
+  triggers: string[];
+  has_patch: boolean;
+  state: object;
+  patch: string;
 }
 
 export interface Skip {
@@ -85,70 +256,383 @@ export interface Skip {
   why: string;
 }
 
+export interface Source {
+  path: string;
+  format: string;
+  description: string;
+}
+
+export interface Status {
+  project: Project;
+  contexts: ActiveContext[];
+  pending_tasks: number;
+  stale_notes: number;
+  last_save: Save | null;
+  branch: string | null;
+  paused: boolean;
+  loaded: string;
+  away: boolean;
+  revision: number;
+  warning: string | null;
+  promote_queue: number;
+}
+
 export interface Synced {
   remote: string | null;
-  sent: { notes: number };
-  received: { notes: number };
+  sent: Counts;
+  received: Counts;
+  conflicts: Conflict[];
+  offers: Offer[];
+  waiting: WaitingProject[];
   skipped: Skip[];
-  conflicts: { older: Note; newer: Note; resolved: boolean }[];
-  offers: { note: Note; projects: string[] }[];
 }
 
-export interface Check {
+export interface Target {
+  target: string;
+  description: string;
+}
+
+export interface Text {
+  text: string;
+}
+
+export interface Trust {
+  trusted: boolean;
+}
+
+export interface Undone {
+  undone: number;
+  skipped: Skip[];
+  path: string;
+  at: string;
+}
+
+export interface WaitingProject {
+  id: string;
   name: string;
-  state: string;
-  detail: string;
 }
 
-type Nothing = object;
-type Id = { id: string };
-type Name = { name: string };
-type Text = { text: string };
+export interface WholeChapter {
+  id: string;
+  title: string;
+  started: string;
+  ended: string;
+  seconds: number;
+  contexts: string[];
+  text: string;
+}
 
-/** Each command's argument and result. */
+export interface Wiring {
+  host: string;
+  changes: FileChange[];
+  hint: string;
+}
+
 export interface Commands {
-  status: [Nothing, Status];
-  pause: [{ paused: boolean }, Status];
-  save: [Nothing, Save];
-  doctor: [Nothing, { checks: Check[] }];
-  remember: [Text & { kind?: string; global?: boolean; critical?: boolean; range?: Range }, Remembered];
-  note: [Id, Note];
-  notes: [{ file?: string; stale?: boolean; automatic?: boolean; limit?: number }, Note[]];
-  edit: [Id & Text, Note];
-  done: [Id, Note];
-  forget: [Id, Note];
-  keep: [Id, Note];
-  confirm: [Id, Note];
-  attach: [Id & { range: Range }, Note];
-  changes: [Id, { confirmed: string; current: string }];
-  recall: [{ query: string; open_files: string[] }, Hit[]];
-  alike: [Nothing, [Note, Note][]];
-  merge: [Id & { into: string }, Note];
-  targets: [Nothing, { target: string; description: string }[]];
-  promote: [Id & { to: string }, { target: string }];
-  checkpoint: [Nothing, { note: Note; target: string }[]];
-  dismiss: [Id, unknown];
-  contexts: [Nothing, Context[]];
-  "context.start": [Name, Context];
-  "context.resume": [Name, Context];
-  "context.complete": [Name, Context];
-  "context.archive": [Name, Context];
-  brief: [Nothing, Text];
-  working_memory: [Nothing, { path: string }];
-  outline: [Nothing, Text];
-  chapters: [Nothing, Chapter[]];
-  "chapter.show": [Id, Chapter & Text];
-  "chapter.close": [{ summary?: string }, Chapter | null];
-  report: [Nothing, { html: string }];
-  hosts: [Nothing, Host[]];
-  connect: [{ host: string }, Wiring];
-  disconnect: [{ host: string }, Wiring];
-  agent: [{ tool: string; arguments: object }, Text];
-  "import.find": [Nothing, { path: string; format: string; description: string }[]];
-  import: [{ path: string }, { imported: number; skipped: Skip[] }];
-  "import.undo": [Nothing, { undone: number }];
-  export: [{ path: string; format: string }, unknown];
-  init: [Nothing, unknown];
-  trust: [{ trusted: boolean }, unknown];
-  sync: [{ remote?: string }, Synced];
+  agent: {
+    arguments: {
+      tool: string;
+      arguments?: object;
+    };
+    result: Text;
+  };
+  alike: {
+    arguments: object;
+    result: [Note, Note][];
+  };
+  attach: {
+    arguments: {
+      id: string;
+      at?: string;
+      range?: Range;
+    };
+    result: Note;
+  };
+  brief: {
+    arguments: {
+      budget?: number;
+    };
+    result: Brief;
+  };
+  changes: {
+    arguments: {
+      id: string;
+    };
+    result: Changes;
+  };
+  "chapter.close": {
+    arguments: {
+      summary?: string;
+    };
+    result: WholeChapter | null;
+  };
+  "chapter.list": {
+    arguments: {
+      limit?: number;
+    };
+    result: Chapter[];
+  };
+  "chapter.show": {
+    arguments: {
+      id?: string;
+    };
+    result: WholeChapter;
+  };
+  chapters: {
+    arguments: {
+      limit?: number;
+    };
+    result: Chapter[];
+  };
+  checkpoint: {
+    arguments: object;
+    result: Candidate[];
+  };
+  confirm: {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
+  connect: {
+    arguments: {
+      host: string;
+      project?: boolean;
+    };
+    result: Wiring;
+  };
+  "context.archive": {
+    arguments: {
+      name: string;
+    };
+    result: Context;
+  };
+  "context.complete": {
+    arguments: {
+      name: string;
+    };
+    result: Context;
+  };
+  "context.list": {
+    arguments: {
+      all?: boolean;
+    };
+    result: Context[];
+  };
+  "context.resume": {
+    arguments: {
+      name: string;
+    };
+    result: Context;
+  };
+  "context.start": {
+    arguments: {
+      name: string;
+    };
+    result: Context;
+  };
+  contexts: {
+    arguments: {
+      all?: boolean;
+    };
+    result: Context[];
+  };
+  disconnect: {
+    arguments: {
+      host: string;
+      project?: boolean;
+    };
+    result: Wiring;
+  };
+  dismiss: {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
+  doctor: {
+    arguments: object;
+    result: Examination;
+  };
+  done: {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
+  edit: {
+    arguments: {
+      id: string;
+      text?: string;
+      kind?: string;
+      critical?: boolean;
+    };
+    result: Note;
+  };
+  export: {
+    arguments: {
+      path: string;
+      format?: string;
+    };
+    result: Exported;
+  };
+  fix: {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
+  forget: {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
+  hosts: {
+    arguments: object;
+    result: Host[];
+  };
+  import: {
+    arguments: {
+      path: string;
+      dry_run?: boolean;
+      project?: string;
+    };
+    result: Imported;
+  };
+  "import.find": {
+    arguments: object;
+    result: Source[];
+  };
+  "import.undo": {
+    arguments: object;
+    result: Undone;
+  };
+  init: {
+    arguments: object;
+    result: Initialised;
+  };
+  keep: {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
+  merge: {
+    arguments: {
+      id: string;
+      into: string;
+    };
+    result: Note;
+  };
+  note: {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
+  notes: {
+    arguments: {
+      file?: string;
+      kind?: string;
+      context?: string;
+      stale?: boolean;
+      automatic?: boolean;
+      limit?: number;
+    };
+    result: Note[];
+  };
+  outline: {
+    arguments: object;
+    result: Text;
+  };
+  pause: {
+    arguments: {
+      paused?: boolean;
+    };
+    result: Status;
+  };
+  promote: {
+    arguments: {
+      id: string;
+      to?: string;
+    };
+    result: Promoted;
+  };
+  recall: {
+    arguments: {
+      query: string;
+      limit?: number;
+      kind?: string;
+      context?: string;
+      file?: string;
+      since?: string;
+      until?: string;
+      all_projects?: boolean;
+      open_files?: string[];
+    };
+    result: (NoteHit | ChapterHit | MessageHit)[];
+  };
+  remember: {
+    arguments: {
+      text: string;
+      kind?: string;
+      at?: string;
+      range?: Range;
+      context?: string;
+      global?: boolean;
+      critical?: boolean;
+      supersedes?: string;
+    };
+    result: Remembered;
+  };
+  report: {
+    arguments: {
+      out?: string;
+    };
+    result: Page;
+  };
+  save: {
+    arguments: object;
+    result: Save;
+  };
+  saves: {
+    arguments: {
+      id?: number;
+      patch?: boolean;
+    };
+    result: Save[] | Save | SaveWithPatch;
+  };
+  show: {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
+  status: {
+    arguments: object;
+    result: Status;
+  };
+  sync: {
+    arguments: {
+      remote?: string;
+      link?: string;
+    };
+    result: Synced;
+  };
+  targets: {
+    arguments: object;
+    result: Target[];
+  };
+  trust: {
+    arguments: {
+      revoke?: boolean;
+      trusted?: boolean;
+    };
+    result: Trust;
+  };
+  working_memory: {
+    arguments: object;
+    result: File;
+  };
 }

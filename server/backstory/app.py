@@ -1,6 +1,7 @@
 """Wires the features to a store, a clock and each other."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from backstory.features.memory import Memory
 from backstory.features.plugins import Plugins
 from backstory.features.settings import layers
 from backstory.model import NOTHING
+from backstory.store import state
 from backstory.store.database import Store
 from backstory.workspace import files, log
 from backstory.workspace.roots import find_root
@@ -43,7 +45,7 @@ class App:
         fallback_root: Path | None = None,
         editor_settings: Mapping[str, Any] = NOTHING,
     ) -> Memory:
-        """The memory of the project that `folder` belongs to."""
+        """Opens the memory of the project that `folder` belongs to."""
         if not os.path.isdir(folder):
             raise Refusal(f"There is no folder {folder}")
         project, checkout = projects.identify(self.store, find_root(folder, fallback_root))
@@ -57,6 +59,16 @@ class App:
         from backstory.features.tick import tick  # Most hooks only record, and need not load it all.
 
         tick(memory)
+
+    def upkeep(self, memory: Memory, stop: threading.Event | None = None) -> None:
+        """Does what nobody should wait for. Each server calls it every few seconds, on its own thread."""
+        from backstory.features.upkeep import upkeep
+
+        upkeep(memory, stop or threading.Event())
+
+    def revision(self) -> int:
+        """It grows whenever a note or a chapter changes, in any process."""
+        return state.revision(self.store)
 
     def log(self, where: str, problem: object) -> None:
         log.write(self.home, self.clock(), where, problem)

@@ -10,6 +10,7 @@ def test_a_note_from_a_subfolder_is_the_same_in_a_worktree(cli, repo, tmp_path):
     repo.commit("Add tax", {"src/tax.py": "import math\nrate = 0.2\n"})
     note = cli.json("-C", "src", "remember", "Set by law", "--at", "tax.py:2", "--critical")
     assert datetime.fromisoformat(note["created"]).tzinfo is not None
+    assert [note.pop(field) for field in ("alike", "contradicts", "redacted")] == [[], [], False]
     assert note | {"id": "", "created": ""} == {
         "id": "",
         "text": "Set by law",

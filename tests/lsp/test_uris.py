@@ -5,7 +5,7 @@ from lsprotocol import types
 from support.lsp import editor_in
 from support.repository import Repository
 
-from backstory.lsp.positions import spelled_path
+from backstory.formats.uris import spelled_path
 from backstory.store import projects
 
 

@@ -13,16 +13,16 @@ from support.lsp import editor_in
 from support.repository import Repository
 from support.terminal import BACKSTORY
 
+from backstory.commands import tools
 from backstory.errors import BackstoryError
 from backstory.features import notes
-from backstory.features.agents import tools
 from backstory.features.book import promote_queue
 from backstory.formats.text import count_tokens
 
 
 @pytest.fixture
-def call(memory):
-    return lambda tool, **arguments: tools.call(memory, tool, arguments)
+def call(app, memory):
+    return lambda tool, **arguments: tools.answer(app, memory, tool, arguments)
 
 
 def id_in(answer):

@@ -1,17 +1,17 @@
-"""Builds the generated part of docs/reference.md from the code. To refresh it, from tests/:
+"""Builds the generated part of docs/reference.md. To refresh it and extension/src/protocol.ts, from tests/:
 
 python -m support.reference
 """
 
-import inspect
 import json
 from pathlib import Path
 
 import click
+from support import protocol
 
 from backstory.cli.main import with_commands
+from backstory.commands.definition import editor_commands
 from backstory.config import all_options
-from backstory.lsp.dispatch import all_commands
 
 PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
 MARK = "<!-- Generated from here on: in tests/, run `python -m support.reference`. -->\n"
@@ -40,10 +40,9 @@ def command_row(name, command):
     return f"| `{cell(' '.join([name, *usage]))}` | {cell('<br>'.join([command.help, *described]))} |"
 
 
-def editor_row(command):
-    parameters = list(inspect.signature(command.function).parameters.values())[1:]
-    fields = [p.name.removeprefix("is_") + ("" if p.default is p.empty else "?") for p in parameters]
-    return f"| `{command.name}` | {', '.join(f'`{field}`' for field in fields)} |"
+def editor_row(name, command):
+    fields = [each.name + ("" if each.is_required else "?") for each in command.parameters_in("editor")]
+    return f"| `{name}` | {', '.join(f'`{field}`' for field in fields)} |"
 
 
 def setting_row(option):
@@ -64,7 +63,7 @@ def generated():
         ),
         *map(setting_row, all_options()),
         *("", "## Language server commands", "", "| command | fields (`?` optional) |", "|---|---|"),
-        *map(editor_row, sorted(all_commands(), key=lambda command: command.name)),
+        *(editor_row(*named) for named in editor_commands().items()),
     ]
     return "\n".join(lines) + "\n"
 
@@ -72,3 +71,4 @@ def generated():
 if __name__ == "__main__":
     written = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     PAGE.write_text(written + MARK + generated(), encoding="utf-8", newline="\n")
+    protocol.FILE.write_text(protocol.generated(), encoding="utf-8", newline="\n")

@@ -30,7 +30,7 @@ function hostRow(host: Host) {
 
 async function wire(server: Server, action: "connect" | "disconnect", { host, name }: Host): Promise<void> {
   const { changes, hint } = await server.call(action, { host });
-  const outcome = `${name} is ${action}ed. ${hint ?? ""}`;
+  const outcome = `${name} is ${action}ed. ${hint}`;
   if (changes.length === 0) return void tell(outcome);
   if (await tell(outcome, "Show Changes"))
     await showText(`${name}.diff`, changes.map(({ diff }) => diff).join("\n"));

@@ -39,7 +39,7 @@ function simply(name: "done" | "keep" | "confirm" | "forget", said: string): Not
   };
 }
 
-const isTask = (note: Note) => note.kind === "task";
+const isTask = (note: Note) => note.kind === "task" || note.kind === "debt";
 const isChanged = (note: Note) => note.anchor?.state === "changed";
 
 export const noteCommands: Record<string, Handler> = {

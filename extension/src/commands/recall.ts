@@ -2,13 +2,16 @@
 
 import * as vscode from "vscode";
 import { debounce } from "../debounce";
-import type { Hit } from "../protocol";
+import type { ChapterHit, MessageHit, Note } from "../protocol";
 import type { Server } from "../server/server";
 import { showText } from "../ui/documents";
 import { showError } from "../ui/messages";
 import { chosenFrom, noteRow, row, type Row } from "../ui/pick";
 import { openNote } from "./notes";
 import { runCommand } from "./register";
+
+/** Recent notes are listed like hits, without a snippet. */
+type Hit = (Note & { type: "note"; snippet?: string }) | ChapterHit | MessageHit;
 
 const RECENT_NOTES = 20;
 

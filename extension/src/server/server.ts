@@ -44,15 +44,15 @@ export class Server {
   /** `uri` picks the project; without one it is the project that the status bar shows. */
   async call<Name extends keyof Commands>(
     name: Name,
-    args: Commands[Name][0] & { uri?: string },
-  ): Promise<Commands[Name][1]> {
+    args: Commands[Name]["arguments"] & { uri?: string },
+  ): Promise<Commands[Name]["result"]> {
     const client = await this.client;
     if (!client || this.state === "stopped") {
       throw new Error('The server is not running. Try "Backstory: Restart Server".');
     }
     const uri = args.uri ?? this.root?.toString();
     const request = { command: `backstory.${name}`, arguments: [{ ...args, uri }] };
-    return (await client.sendRequest(ExecuteCommandRequest.type, request)) as Commands[Name][1];
+    return (await client.sendRequest(ExecuteCommandRequest.type, request)) as Commands[Name]["result"];
   }
 
   notify(name: "focus" | "diagnostics" | "command" | "debug" | "settings", params: object): void {

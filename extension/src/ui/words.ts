@@ -1,6 +1,6 @@
 /** Short phrases for lists and tooltips. Notes may come from strangers, so their text stays text. */
 
-import type { Anchor, Note } from "../protocol";
+import type { Note, Place } from "../protocol";
 
 export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
@@ -9,7 +9,7 @@ export function count(number: number, noun: string): string {
 export function duration(seconds: number): string {
   const minutes = Math.round(seconds / 60);
   if (minutes < 60) return minutes ? `${minutes} min` : "";
-  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
 }
 
 export function dayAndTime(time: string): string {
@@ -36,7 +36,7 @@ export function withoutLinks(text: string): string {
   return text.replaceAll("](", "] (");
 }
 
-export function placeOf({ path, start_line, state }: Anchor): string {
+export function placeOf({ path, start_line, state }: Place): string {
   return state === "gone"
     ? `code gone from ${path}`
     : dotted(`${path}:${start_line}`, state === "changed" && "code changed");

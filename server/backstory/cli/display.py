@@ -7,10 +7,12 @@ from typing import Any
 
 import click
 
-from backstory.formats.json_views import place_label, shown_place
+from backstory.formats.json_views import NoteJson, note_from_json, place_label, shown_place
+from backstory.formats.labels import labels_of
 from backstory.formats.times import ago
 from backstory.model import Note
 
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _STATE_COLOURS = {"fresh": "cyan", "changed": "yellow", "gone": "red"}
 
 
@@ -38,7 +40,13 @@ def warn(text: str) -> None:
     click.echo(f"{styled('!', fg='yellow')} {safe(text)}", err=True)
 
 
-def note(shown: Note, now: float) -> None:
+def diff(text: str) -> None:
+    for line in text.split("\n"):
+        click.echo(styled(line, fg=_DIFF_COLOURS.get(line[:1])))
+
+
+def note(value: NoteJson, now: float) -> None:
+    shown = note_from_json(value)
     indent = " " * (len(shown.id) + 2)
     body = safe(shown.text).replace("\n", f"\n{indent}")
     click.echo(f"{styled(shown.id, fg='yellow')}  {shown.mark}{body}")
@@ -46,14 +54,7 @@ def note(shown: Note, now: float) -> None:
 
 
 def note_facts(shown: Note, now: float) -> str:
-    facts = [
-        shown.kind,
-        shown.status != "current" and shown.status,
-        shown.project is None and "global",
-        shown.context,
-        shown.source != "user" and ("automatic" if shown.is_automatic else f"from {shown.source}"),
-        ago(shown.created, now),
-    ]
+    facts = [*labels_of(shown), ago(shown.created, now)]
     line = styled(" · ".join(fact for fact in facts if fact), dim=True)
     place = shown_place(shown)
     if place is None:

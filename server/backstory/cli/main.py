@@ -10,7 +10,9 @@ from pathlib import Path
 import click
 
 from backstory.cli import commands
-from backstory.cli.session import Servers, Session
+from backstory.cli.dispatch import click_command
+from backstory.cli.servers import Servers, hook, lsp, mcp
+from backstory.commands.definition import GROUPS, commands_in
 from backstory.errors import BackstoryError, Refusal
 from backstory.formats.text import one_line
 
@@ -29,14 +31,15 @@ def backstory(folder: Path | None) -> None:
 
 
 def with_commands() -> click.Group:
-    """Every top-level command that a module in `commands` defines."""
     for module in pkgutil.iter_modules(commands.__path__):
-        names = vars(import_module(f"{commands.__name__}.{module.name}"))
-        found = [value for value in names.values() if isinstance(value, click.Command)]
-        nested = [sub for group in found if isinstance(group, click.Group) for sub in group.commands.values()]
-        for command in found:
-            if command not in nested:
-                backstory.add_command(command)
+        import_module(f"{commands.__name__}.{module.name}")
+    defined = commands_in("terminal")
+    groups = {name: click.Group(name, help=help) for name, help in GROUPS.items()}
+    for each in (lsp, mcp, hook, *groups.values()):
+        backstory.add_command(each)
+    for command in defined:
+        group = command.name.rpartition(".")[0]
+        (groups[group] if group else backstory).add_command(click_command(command))
     return backstory
 
 
@@ -45,9 +48,7 @@ def run(arguments: list[str], servers: Servers) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        with_commands().main(
-            arguments, prog_name="backstory", obj=Session(servers), windows_expand_args=False
-        )
+        with_commands().main(arguments, prog_name="backstory", obj=servers, windows_expand_args=False)
     except (BackstoryError, OSError) as error:
         click.echo(f"backstory: {one_line(str(error))}", err=True)
         sys.exit(1)

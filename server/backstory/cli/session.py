@@ -1,44 +1,45 @@
-"""What every command shares: the project's memory, `--json`, and arguments that name code."""
+"""A call from the terminal: the working directory's project, `--json`, warnings and progress bars."""
 
 import json
-from collections.abc import Callable
-from functools import cached_property
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from backstory.app import App
 from backstory.cli import display
-from backstory.errors import BackstoryError, StoreError
+from backstory.commands.call import Call, Progress, Selection
+from backstory.errors import Refusal, StoreError
 from backstory.features import backup_schedule
 from backstory.features.memory import Memory
 from backstory.formats.json_views import parse_place
 
-Servers = dict[str, Callable[[App], None]]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
+class Session(Call):
+    def __init__(self, as_json: bool, arguments: dict[str, Any]) -> None:
+        app = App()
+        super().__init__(app, lambda: app.open(Path.cwd()))
+        self.as_json = as_json
+        self.arguments = arguments
+        self.may_ask = not as_json and sys.stdin is not None and sys.stdin.isatty()
 
-class Session:
-    def __init__(self, servers: Servers) -> None:
-        self.servers = servers
-        self.as_json = False
+    def answer(self, value: Any, show: Callable[[], None]) -> None:
+        """Prints `value` as JSON if that was asked for, and otherwise calls `show`."""
+        if self.as_json:
+            click.echo(json.dumps(value, ensure_ascii=False))
+        else:
+            show()
 
-    @cached_property
-    def app(self) -> App:
-        return App()
-
-    @cached_property
-    def memory(self) -> Memory:
-        """Of the working directory's project, up to date."""
-        memory = self.app.open(Path.cwd())
+    def prepare(self, memory: Memory) -> None:
         for problem in memory.settings.problems:
             display.warn(problem)
         self._tick(memory)
-        return memory
 
     def tick(self) -> None:
-        """After a change, so that saves, readable files and backups follow it."""
+        """Follows a change, so that saves, readable files and backups have it."""
         self._tick(self.memory)
         backup_schedule.if_due(self.memory)
 
@@ -50,34 +51,45 @@ class Session:
         except StoreError as error:
             self.app.log("tick", error)
 
-    def answer(self, value: Any, show: Callable[[], None]) -> None:
-        """Prints `value` as JSON if that was asked for, and otherwise calls `show`."""
-        if self.as_json:
-            click.echo(json.dumps(value, ensure_ascii=False))
-        else:
-            show()
+    @property
+    def folder(self) -> Path:
+        return Path.cwd()
+
+    def file(self, path: str) -> Path:
+        return Path(path).expanduser()
 
     def project_path(self, file: str) -> str:
-        """A path from the working directory, or else from the project's root, as the project knows it."""
+        """The file is looked for in the working directory, and then in the project's root."""
         from_here = Path(file).absolute()
         return self.memory.project_path(from_here if from_here.exists() else file)
 
-    def code_at(self, place: str) -> tuple[str, int, int]:
-        """Path, first and last line of `FILE:LINE[-LINE]`."""
+    def code_at(self, where: str | Selection) -> tuple[str, int, int]:
         try:
-            file, first, last = parse_place(place)
-        except BackstoryError as error:
+            file, first, last = parse_place(str(where))
+        except Refusal as error:
             raise click.UsageError(str(error)) from error
         return self.project_path(file), first, last
 
+    def warn(self, problem: str) -> None:
+        display.warn(problem)
 
-def with_session(function: Function) -> Function:
-    """Gives the command `--json`, and the Session as its first argument."""
+    @contextmanager
+    def progress(self) -> Iterator[Progress]:
+        """The bar is on standard error, and only in a terminal."""
+        from rich import console, progress
 
-    def choose_json(context: click.Context, _option: click.Parameter, value: bool) -> None:
-        context.obj.as_json = value
+        bar = progress.Progress(
+            console=console.Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+        )
+        task = bar.add_task("", total=None)
 
-    json_option = click.option(
-        "--json", is_flag=True, expose_value=False, callback=choose_json, help="Print one JSON value."
-    )
-    return json_option(click.pass_obj(function))  # type: ignore[return-value]
+        def report(stage: str, done: int, total: int) -> None:
+            bar.update(task, description=stage, completed=done, total=total)
+            # It starts late, to leave the terminal to a download's own bar until then.
+            bar.start()
+
+        try:
+            yield report
+        finally:
+            if bar.live.is_started:
+                bar.stop()

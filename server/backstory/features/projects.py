@@ -2,16 +2,17 @@
 
 import os
 from itertools import count
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from backstory.formats.text import well_formed
 from backstory.model import Checkout, Project
 from backstory.rules.identity import normal_remote, project_id
+from backstory.rules.paths import is_generated
 from backstory.store import projects
 from backstory.store.database import Store
 from backstory.store.projects import KnownCheckout
 from backstory.workspace import git
-from backstory.workspace.roots import Root, project_name
+from backstory.workspace.roots import Root, find_root, project_name
 
 
 def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
@@ -27,6 +28,18 @@ def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
     assert project is not None
     assert known.id is not None
     return project, Checkout(known.id, root.path, root.git_dir, root.is_worktree)
+
+
+def root_of(file: Path, workspace: Path | None) -> Root:
+    """Finds the root for a file that need not exist. `workspace` is the editor's folder that holds it."""
+    if workspace and is_generated(file.relative_to(workspace).as_posix()):
+        return find_root(workspace, workspace)  # A dependency has a manifest of its own, yet is no project.
+    return find_root(next(parent for parent in (file, *file.parents) if os.path.isdir(parent)), workspace)
+
+
+def name_of(store: Store, project_id: str) -> str | None:
+    project = projects.get(store, project_id)
+    return project.name if project else None
 
 
 def is_known(store: Store, root: Root) -> bool:

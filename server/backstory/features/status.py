@@ -1,6 +1,7 @@
 """Where a project stands, at a glance."""
 
 from functools import partial
+from typing import TypedDict
 
 from backstory.features import anchors, tracking
 from backstory.features.book import promote_queue
@@ -9,14 +10,41 @@ from backstory.features.memory import Memory
 from backstory.features.saves import snapshots
 from backstory.features.team import tick as team_tick
 from backstory.features.tracking import failing
-from backstory.formats.json_views import save_json
+from backstory.formats.json_views import SaveJson, save_json
 from backstory.formats.text import plural
-from backstory.model import HOUR, MINUTE, Json
+from backstory.model import HOUR, MINUTE
 from backstory.store import events, notes, state
 from backstory.workspace import git
 
 
-def status(memory: Memory, stale_notes: int | None = None) -> Json:
+class ProjectJson(TypedDict):
+    id: str
+    name: str
+    root: str
+
+
+class ActiveContext(TypedDict):
+    name: str
+    reason: str
+    seconds: int
+
+
+class Status(TypedDict):
+    project: ProjectJson
+    contexts: list[ActiveContext]
+    pending_tasks: int
+    stale_notes: int
+    last_save: SaveJson | None
+    branch: str | None
+    paused: bool
+    loaded: str
+    away: bool
+    revision: int
+    warning: str | None
+    promote_queue: int
+
+
+def status(memory: Memory, stale_notes: int | None = None) -> Status:
     """A caller that asks often passes the count of stale notes that it already has."""
     project, active, last_save = memory.project, leadership.active(memory), snapshots.latest(memory)
     pending_tasks = notes.count(memory.store, memory.scope, "task")
@@ -27,7 +55,7 @@ def status(memory: Memory, stale_notes: int | None = None) -> Json:
         "contexts": [{"name": c.name, "reason": c.reason, "seconds": round(c.seconds)} for c in active],
         "pending_tasks": pending_tasks,
         "stale_notes": count_stale_notes(memory) if stale_notes is None else stale_notes,
-        "last_save": last_save and save_json(last_save),
+        "last_save": save_json(last_save) if last_save else None,
         "branch": git.head(memory.checkout.git_dir).branch,
         "paused": tracking.is_paused(memory),
         "loaded": f"✓ Loaded: {project.name} ({project.id}) | {counts}",

@@ -1,15 +1,44 @@
 """The JSON that every front door gives for a value."""
 
 import re
+from typing import Literal, TypedDict, cast
 
 from backstory.errors import Refusal
 from backstory.formats import markup
 from backstory.formats.text import one_line
-from backstory.formats.times import iso
-from backstory.model import Json, Note, Place, Save
+from backstory.formats.times import from_iso, iso
+from backstory.model import AnchorState, Json, Note, NoteStatus, Place, Save
 
 
-def note_json(note: Note) -> Json:
+class PlaceJson(TypedDict):
+    path: str
+    start_line: int
+    end_line: int
+    state: AnchorState
+
+
+class NoteJson(TypedDict):
+    id: str
+    text: str
+    kind: str
+    scope: Literal["project", "global"]
+    context: str | None
+    critical: bool
+    created: str
+    source: str
+    status: NoteStatus
+    anchor: PlaceJson | None
+
+
+class SaveJson(TypedDict):
+    id: int
+    at: str
+    triggers: list[str]
+    has_patch: bool
+    state: Json
+
+
+def note_json(note: Note) -> NoteJson:
     place = shown_place(note)
     return {
         "id": note.id,
@@ -21,8 +50,24 @@ def note_json(note: Note) -> Json:
         "created": iso(note.created),
         "source": note.source,
         "status": note.status,
-        "anchor": place and place._asdict(),
+        "anchor": place and cast(PlaceJson, place._asdict()),
     }
+
+
+def note_from_json(value: NoteJson) -> Note:
+    """Gives as much of the note as showing it takes. The JSON does not say whose project it is in."""
+    return Note(
+        value["text"],
+        value["kind"],
+        value["id"],
+        project=None if value["scope"] == "global" else "",
+        context=value["context"],
+        critical=value["critical"],
+        created=from_iso(value["created"]),
+        source=value["source"],
+        status=value["status"],
+        place=Place(**value["anchor"]) if value["anchor"] else None,
+    )
 
 
 def shown_place(note: Note) -> Place | None:
@@ -42,14 +87,14 @@ def place_label(place: Place) -> str:
 
 
 def parse_place(label: str) -> tuple[str, int, int]:
-    """File, first and last line of `FILE:LINE[-LINE]`."""
+    """Gives the file, first line and last line of `FILE:LINE[-LINE]`."""
     found = re.fullmatch(f"(.+){markup.LINE_RANGE}", label.strip())
     if not found:
         raise Refusal(f"{one_line(label, 60)!r} is not FILE:LINE or FILE:LINE-LINE")
     return found[1], int(found[2]), int(found[3] or found[2])
 
 
-def save_json(save: Save) -> Json:
+def save_json(save: Save) -> SaveJson:
     return {
         "id": save.id,
         "at": iso(save.at),

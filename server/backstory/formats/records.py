@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from backstory.errors import Refusal
+from backstory.formats import validation
 from backstory.formats.markup import heading_key
 from backstory.formats.text import one_line
 from backstory.formats.times import parse_time
@@ -214,11 +215,10 @@ def _validate(shape: type[R], record: Json, problems: list[str]) -> tuple[R, Jso
     try:
         return shape.model_validate(known), unread
     except ValidationError as failure:
-        errors = {str(error["loc"][0]): error["msg"] for error in failure.errors()}
-    for name, message in errors.items():
+        errors = {path[0]: why for path, why in validation.problems(failure)}
+    for name, why in errors.items():
         if fields[name].is_required():
             raise Refusal(f'the record has no usable "{name}"')
         unread[name] = known.pop(name)
-        why = message.removeprefix("Value error, ")
         problems.append(f'kept without its "{name}", {one_line(repr(unread[name]), 40)}: {why}')
     return shape.model_validate(known), unread

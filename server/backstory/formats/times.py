@@ -36,6 +36,10 @@ def backup_stamp(at: float, *, seconds: bool = False) -> str:
     return f"{local(at):%Y%m%d-%H%M%S}" if seconds else f"{local(at):%Y-%m-%d-%H%M}"
 
 
+def from_iso(text: str) -> float:
+    return datetime.fromisoformat(text).timestamp()
+
+
 def parse_time(value: object) -> float | None:
     """Reads a date in any common spelling, or an epoch. Anything else, or an ambiguous day, gives None."""
     try:

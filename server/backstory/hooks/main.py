@@ -17,9 +17,8 @@ from backstory.errors import BackstoryError, Refusal
 from backstory.features.agents.hook import payloads
 from backstory.features.agents.hook.conversation import Reply
 from backstory.features.agents.hook.payloads import Hook
-from backstory.features.agents.hook.respond import respond
+from backstory.features.agents.hook.respond import is_worth_answering, respond
 from backstory.formats.text import decode, one_line
-from backstory.rules.commands import purposes
 
 # With Python's own start, a hook stays under 2 s.
 _SECONDS = 1.75
@@ -64,7 +63,7 @@ class _Run:
     def _work(self) -> None:
         folder, host = _arguments(self.argv)
         hook = payloads.read(host, _payload(), os.urandom(4).hex())
-        if hook is None or (hook.moment == "before_tool" and "risky" not in purposes(hook.tool.command)):
+        if hook is None or not is_worth_answering(hook):
             return
         if hook.moment == "before_tool":
             self.app.store.wait *= 2  # A patch cannot be taken later.
@@ -133,7 +132,7 @@ def _located(hook: Hook, folder: str) -> Hook:
 
 
 def _payload() -> dict[str, Any]:
-    """Without waiting for the end of the input, which a host may leave open."""
+    """Reads without waiting for the end of the input, which a host may leave open."""
     data = bytearray()
     while chunk := os.read(0, 1 << 20):
         data += chunk

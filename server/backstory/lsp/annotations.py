@@ -113,7 +113,7 @@ def _offers(note: Note) -> dict[str, str]:
     offers = {"Confirm": "confirm"} if note.is_stale else {}
     if note.checkout is not None:
         return offers
-    if note.kind in ("task", "debt"):
+    if note.is_task:
         offers["Done"] = "done"
     return offers | {"Edit": "edit", "Forget": "forget"}
 

@@ -1,7 +1,4 @@
-"""A note on code as hover and code lens show it.
-
-Known fixes on the diagnostics of other tools.
-"""
+"""What hover, code lenses and code actions show of a note on code, and of a known fix for a diagnostic."""
 
 import json
 from collections.abc import Iterable
@@ -9,30 +6,33 @@ from urllib.parse import quote
 
 from lsprotocol import types
 
-from backstory.features.fixes.lookup import fix_gist, fix_markdown, known_for_failures
+from backstory.features import projects
+from backstory.features.fixes.lookup import fix_gist, fix_markdown, known_for_diagnostic
 from backstory.features.memory import Memory
 from backstory.formats import markdown
+from backstory.formats.labels import labels_of
 from backstory.formats.markdown import escape
-from backstory.formats.text import cut_middle, one_line
+from backstory.formats.text import cut_end, cut_middle, one_line
 from backstory.formats.times import ago
 from backstory.model import Json, Note
-from backstory.rules.failures import Failure
-from backstory.store import projects
 
 _MOST_TEXT = 4000
 _MOST_DIFF_LINES = 24
 _DIFF_WIDTH = 160
 _LENS_WIDTH = 80
+# A selection can span hundreds of diagnostics, and the editor asks at every move of the cursor.
+_MOST_DIAGNOSTICS = 10
 
 
 def card(note: Note, now: float, diff: str, offers: dict[str, str], uri: str | None) -> str:
     """`offers` are labels and their commands. They become links if there is a `uri` to run them on."""
+    labels = labels_of(note)
     facts = [
-        note.kind,
-        note.context,
-        _origin(note),
+        labels.kind,
+        labels.context,
+        labels.author,
         ago(note.created, now),
-        None if note.is_stale else "fresh",
+        "" if note.is_stale else "fresh",
     ]
     heading = " · ".join([note.mark + "**Backstory**", *(markdown.escape(f) for f in facts if f)])
     parts = [heading, markdown.escape(cut_middle(note.text, _MOST_TEXT))]
@@ -54,12 +54,8 @@ def lens_title(note: Note) -> str:
     return note.mark + (f"⚠ code changed · {text}" if note.is_stale else text)
 
 
-def _origin(note: Note) -> str | None:
-    return None if note.source == "user" else "automatic" if note.is_automatic else f"from {note.source}"
-
-
 def _shortened(diff: str) -> str:
-    lines = [line if len(line) <= _DIFF_WIDTH else line[:_DIFF_WIDTH] + "…" for line in diff.split("\n")]
+    lines = [cut_end(line, _DIFF_WIDTH) for line in diff.split("\n")]
     left_out = len(lines) - _MOST_DIFF_LINES
     return "\n".join([*lines[:_MOST_DIFF_LINES], f" … {left_out} more lines"] if left_out > 1 else lines)
 
@@ -68,12 +64,8 @@ def _link(label: str, name: str, fields: Json) -> str:
     return f"[{label}](command:backstory.{name}?{quote(json.dumps([fields]), safe='')})"
 
 
-# A selection can span hundreds of diagnostics, and the editor asks at every move of the cursor.
-_MOST_DIAGNOSTICS = 10
-
-
 def hover(memory: Memory, diagnostics: Iterable[types.Diagnostic]) -> str | None:
-    """Markdown for the best fix of each diagnostic."""
+    """Gives Markdown for the best fix of each diagnostic."""
     best = {found[0].id: found[0] for _, found in _known(memory, diagnostics)}
     cards = [
         f"**Known fix** · {_source(memory, note)}\n\n{fix_markdown(note.text)}" for note in best.values()
@@ -106,11 +98,12 @@ def _known(
     return [
         (diagnostic, found)
         for message, diagnostic in list(distinct.items())[:_MOST_DIAGNOSTICS]
-        if (found := known_for_failures(memory, [Failure(message)]))
+        if (found := known_for_diagnostic(memory, message))
     ]
 
 
 def _source(memory: Memory, note: Note) -> str:
     when = ago(note.created, memory.now())
-    project = note.project and note.project != memory.project.id and projects.get(memory.store, note.project)
-    return f"{when}, in {escape(project.name)}" if project else when
+    is_elsewhere = note.project != memory.project.id
+    name = note.project and is_elsewhere and projects.name_of(memory.store, note.project)
+    return f"{when}, in {escape(name)}" if name else when

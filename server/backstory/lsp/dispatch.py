@@ -1,119 +1,106 @@
-"""Runs the editor's commands on the right thread, and answers failures with their cause.
-
-How a function in `lsp.commands` becomes a `workspace/executeCommand`.
-"""
+"""Runs the editor's commands on the right thread, and answers failures with their cause."""
 
 import asyncio
-import inspect
-import pkgutil
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Annotated, Any
 
 from lsprotocol import types
-from pydantic import ConfigDict, ValidationError, validate_call
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, create_model
 from pygls.exceptions import JsonRpcException
 
+from backstory.commands.call import Call, Selection
+from backstory.commands.definition import Command, editor_commands
 from backstory.errors import BackstoryError, Refusal, StoreError
-from backstory.features.memory import Memory
-from backstory.formats.json_views import parse_place
 from backstory.formats.text import one_line
-from backstory.lsp import commands
+from backstory.formats.validation import explained
 from backstory.lsp.drafts import Drafts
-from backstory.lsp.messages import explained
+from backstory.lsp.messages import structured
 from backstory.lsp.positions import lines_of, path_of
-from backstory.lsp.scheduler import Pulse
+from backstory.lsp.scheduler import Scheduler
 from backstory.lsp.tracker import Tracker
 from backstory.lsp.window import Window
-from backstory.model import Json
-from backstory.store import state
+from backstory.model import Json, Note
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+_FROM_RANGE = Annotated[
+    Any, PlainValidator(lambda value: Selection(*lines_of(structured(value, types.Range))))
+]
 
 
-class Call(NamedTuple):
-    """The first argument of every command; its others are the fields of the client's object."""
+class EditorCall(Call):
+    """The optional `uri` picks the project, and the document that a selection is in."""
 
-    window: Window
-    memory: Memory
-    path: str | None
-    """What `uri` names, from the project's root."""
+    in_editor = True
+
+    def __init__(self, window: Window, uri: object) -> None:
+        memory, self._path = window.locate_for(uri)
+        super().__init__(window.app, lambda: memory)
+        self._window = window
 
     @property
     def buffers(self) -> dict[str, list[str]]:
-        return self.window.buffers(self.memory)
+        return self._window.buffers(self.memory)
+
+    def file(self, path: str) -> Path:
+        return path_of(path) or super().file(path)
 
     def project_path(self, file: str) -> str:
-        """Of a URI, an absolute path or one from the project's root."""
         return self.memory.project_path(path_of(file) or file)
 
-    def code_at(self, where: types.Range | str) -> tuple[str, int, int, list[str] | None]:
-        """Path, first line, last line and unsaved text of `FILE:LINE[-LINE]`, or of a range in `uri`."""
-        if isinstance(where, str):
-            file, first, last = parse_place(where)
-            path = self.project_path(file)
-        elif self.path is None:
-            raise Refusal("A note can only sit on a file: save the document first")
-        else:
-            path, (first, last) = self.path, lines_of(where)
-        return path, first, last, self.buffers.get(path)
+    def code_at(self, where: str | Selection) -> tuple[str, int, int]:
+        if isinstance(where, Selection) and self._path is not None:
+            return self._path, *where
+        return super().code_at(where)
+
+    def followed(self, note: Note) -> Note:
+        documents, root = list(self._window.documents.values()), self.memory.checkout.root
+        places = (
+            each.live.settled(note) for each in documents if each.live and each.file.is_relative_to(root)
+        )
+        return note._replace(place=next(filter(None, places), None))
+
+    def warn(self, problem: str) -> None:
+        self._window.say_once(problem)
+
+    def show(self, text: str) -> None:
+        # The extension opens the result itself. Other editors drop what a lens or a code action returns.
+        if not self._window.reports_focus:
+            self._window.show(text)
 
 
-class Command(NamedTuple):
-    name: str
-    function: Callable[..., Any]
-    in_order: bool
-
-
-def command(name: str, *, in_order: bool = True) -> Callable[[Function], Function]:
-    """Offers the function as `backstory.NAME`. It runs on a thread, after all that the editor has reported.
-
-    With `in_order` off it neither waits for tracking nor holds it up: for searches and long jobs.
-    """
-
-    def mark(function: Function) -> Function:
-        vars(function)["command"] = Command(f"backstory.{name}", function, in_order)
-        return function
-
-    return mark
-
-
-def all_commands() -> list[Command]:
-    modules = (
-        import_module(f"{commands.__name__}.{found.name}")
-        for found in pkgutil.iter_modules(commands.__path__)
-    )
-    marks = (getattr(value, "command", None) for module in modules for value in vars(module).values())
-    return list({mark.name: mark for mark in marks if isinstance(mark, Command)}.values())
-
-
-def run(window: Window, wanted: Command, fields: Mapping[str, Any]) -> Any:
-    call = Call(window, *window.locate_for(fields.get("uri")))
+def _run(window: Window, name: str, command: Command, fields: Mapping[str, Any]) -> Any:
+    call = EditorCall(window, fields.get("uri"))
     # `global` is a keyword, and a long option's name has hyphens.
-    named = {
-        "is_global" if key == "global" else key.replace("-", "_"): value for key, value in fields.items()
+    given = {
+        "is_global" if key == "global" else key.replace("-", "_"): value
+        for key, value in fields.items()
+        if value is not None
     }
-    parameters = list(inspect.signature(wanted.function).parameters)[1:]
-    arguments = {key: named[key] for key in parameters if named.get(key) is not None}
     try:
-        return _validated(wanted.function)(call, **arguments)
+        arguments = dict(_shape_of(name).model_validate(given))
     except ValidationError as error:
-        raise Refusal(explained(wanted.name, error)) from error
+        raise Refusal(f"{name}: {explained(error)}") from error
+    return command.function(call, **arguments)
 
 
 @cache
-def _validated(function: Callable[..., Any]) -> Callable[..., Any]:
-    function.__annotations__[next(iter(inspect.signature(function).parameters))] = Any
-    return validate_call(config=ConfigDict(coerce_numbers_to_str=True))(function)
+def _shape_of(name: str) -> type[BaseModel]:
+    fields: Json = {
+        each.keyword: (
+            _FROM_RANGE if each.type is Selection else each.type,
+            ... if each.is_required else each.default,
+        )
+        for each in editor_commands()[name].parameters_in("editor")
+    }
+    return create_model(name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
 
 
 class Executor:
-    def __init__(self, window: Window, tracker: Tracker, pulse: Pulse) -> None:
-        self._window, self._tracker, self._pulse = window, tracker, pulse
-        self.commands = {command.name: command for command in all_commands()}
+    def __init__(self, window: Window, tracker: Tracker, scheduler: Scheduler) -> None:
+        self._window, self._tracker, self._scheduler = window, tracker, scheduler
+        self.commands = editor_commands()
         self.drafts = Drafts(window)
 
     def handler(self, name: str) -> Callable[..., Awaitable[Any]]:
@@ -131,13 +118,13 @@ class Executor:
     async def execute(self, name: str, fields: Json) -> Any:
         command = self.commands[name]
         if not command.in_order:
-            return await self._window.aside(run, self._window, command, fields)
+            return await self._window.aside(_run, self._window, name, command, fields)
         self._tracker.take_typing()
         self._tracker.take_watched()
         try:
-            return await self._window.in_order(self._after_catching_up, command, fields)
+            return await self._window.in_order(self._after_catching_up, name, command, fields)
         finally:
-            self._pulse.soon()
+            self._scheduler.soon()
 
     def store_draft(self, file: Path, lines: list[str]) -> None:
         self._storing = asyncio.ensure_future(self._store_draft(file, *self.drafts.saved(file, lines)))
@@ -146,12 +133,9 @@ class Executor:
         try:
             note = await self.execute(name, fields)
             self.drafts.stored_as(file, note["id"])
-            told = types.ShowMessageParams(
-                types.MessageType.Info, f"Remembered: {one_line(note['text'], 60)}"
-            )
+            self._window.show(f"Remembered: {one_line(note['text'], 60)}")
         except BackstoryError as error:
-            told = types.ShowMessageParams(types.MessageType.Error, str(error))
-        self._window.server.window_show_message(told)
+            self._window.show(str(error), types.MessageType.Error)
 
     async def _ask_first(self, name: str, fields: Json) -> Json | None:
         """A code action knows which lines or which note, but not the words."""
@@ -163,14 +147,14 @@ class Executor:
             return None
         return {"draft": True}
 
-    def _after_catching_up(self, command: Command, fields: Json) -> Any:
+    def _after_catching_up(self, name: str, command: Command, fields: Json) -> Any:
         try:
             with self._window.app.store.waiting_at_most(1):
                 self._window.locate_for(fields.get("uri"))
-                self._pulse.catch_up()
+                self._scheduler.catch_up()
         except StoreError:
             pass  # A command that only reads still works; one that writes reports the cause itself.
-        result = run(self._window, command, fields)
+        result = _run(self._window, name, command, fields)
         with suppress(StoreError), self._window.app.store.waiting_at_most(0):
-            self._window.revision = state.revision(self._window.app.store)
+            self._window.revision = self._window.app.revision()
         return result

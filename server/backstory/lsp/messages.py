@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from lsprotocol import types
 from lsprotocol.converters import get_converter
-from pydantic import BaseModel, Field, PlainValidator, ValidationError
+from pydantic import BaseModel, Field, PlainValidator
 
 from backstory.model import Json
 
@@ -14,7 +14,7 @@ _converter = cache(get_converter)
 
 
 def structured(value: object, shape: type[T]) -> T:
-    """JSON as one of LSP's own types."""
+    """Reads JSON as one of LSP's own types."""
     try:
         return _converter().structure(value, shape)
     except Exception as error:
@@ -23,9 +23,6 @@ def structured(value: object, shape: type[T]) -> T:
 
 def _lsp(shape: type[Any]) -> PlainValidator:
     return PlainValidator(lambda value: structured(value, shape))
-
-
-Range = Annotated[types.Range, _lsp(types.Range)]
 
 
 class Focus(BaseModel):
@@ -52,12 +49,7 @@ class Debug(BaseModel):
 
 
 class EditorSettings(BaseModel):
-    """Also the `initializationOptions`."""
+    """These are also the `initializationOptions`."""
 
     settings: Json = Field(default_factory=dict)
     trusted: bool = False
-
-
-def explained(what: str, error: ValidationError) -> str:
-    first = error.errors()[0]
-    return f"{what}: {'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}"

@@ -8,11 +8,12 @@ from lsprotocol import types
 from pydantic import BaseModel, ValidationError
 
 from backstory.config import DOCUMENT_BYTES
+from backstory.formats.validation import explained
 from backstory.lsp import messages
 from backstory.lsp.dispatch import Executor
 from backstory.lsp.documents import Document
 from backstory.lsp.positions import path_of, paths_of
-from backstory.lsp.scheduler import WHILE_TYPING, Pulse
+from backstory.lsp.scheduler import WHILE_TYPING, Scheduler
 from backstory.lsp.tracker import Tracker
 from backstory.lsp.window import Window
 
@@ -25,8 +26,8 @@ _EVERY_FILE = types.FileOperationRegistrationOptions(
 
 
 class Listener:
-    def __init__(self, window: Window, tracker: Tracker, pulse: Pulse, executor: Executor) -> None:
-        self._window, self._tracker, self._pulse, self._executor = window, tracker, pulse, executor
+    def __init__(self, window: Window, tracker: Tracker, scheduler: Scheduler, executor: Executor) -> None:
+        self._window, self._tracker, self._scheduler, self._executor = window, tracker, scheduler, executor
 
     def register(self) -> None:
         self._on(types.TEXT_DOCUMENT_DID_OPEN, self._did_open)
@@ -54,8 +55,8 @@ class Listener:
             try:
                 handle(shape.model_validate(params))
             except ValidationError as error:
-                self._window.say_once(messages.explained(method, error))
-            self._pulse.soon()
+                self._window.say_once(f"{method}: {explained(error)}")
+            self._scheduler.soon()
 
         self._on(method, checked)
 
@@ -67,7 +68,7 @@ class Listener:
         document = self._window.documents[file] = Document(item.uri, file, item.text, encoding)
         if file not in self._executor.drafts:
             self._tracker.opened(document)
-            self._pulse.soon()
+            self._scheduler.soon()
 
     def _did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         if document := self._window.document(params.text_document.uri):
@@ -75,7 +76,7 @@ class Listener:
                 document.apply(change)
             if document.file not in self._executor.drafts:
                 self._tracker.changed(document)
-                self._pulse.soon(WHILE_TYPING)
+                self._scheduler.soon(WHILE_TYPING)
 
     def _will_save(self, params: types.WillSaveTextDocumentParams) -> None:
         if document := self._window.document(params.text_document.uri):
@@ -87,7 +88,7 @@ class Listener:
             self._executor.store_draft(document.file, document.lines)
         elif document:
             self._tracker.saved(document)
-            self._pulse.after_files_changed()
+            self._scheduler.after_files_changed()
 
     def _did_close(self, params: types.DidCloseTextDocumentParams) -> None:
         if document := self._window.document(params.text_document.uri):
@@ -109,19 +110,19 @@ class Listener:
         self, operation: "FileOperation", uris: Iterable[str], old_uris: Iterable[str] = ()
     ) -> None:
         self._tracker.file_operation(operation, paths_of(uris), paths_of(old_uris))
-        self._pulse.after_files_changed()
+        self._scheduler.after_files_changed()
 
     def _did_change_on_disk(self, params: types.DidChangeWatchedFilesParams) -> None:
         self._tracker.watched(
             [(each.uri, each.type == types.FileChangeType.Created) for each in params.changes]
         )
-        self._pulse.soon(WHILE_TYPING)
+        self._scheduler.soon(WHILE_TYPING)
 
     def _did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         removed = paths_of(folder.uri for folder in params.event.removed)
         kept = [folder for folder in self._window.folders if folder not in removed]
         self._window.folders = kept + paths_of(folder.uri for folder in params.event.added)
-        self._pulse.soon()
+        self._scheduler.soon()
 
     def _focus(self, message: messages.Focus) -> None:
         self._window.reports_focus = True
@@ -137,7 +138,7 @@ class Listener:
         folder = (path_of(message.cwd) or Path(message.cwd).resolve()) if message.cwd else None
         self._tracker.command(folder, message.command, message.exit_code, message.output or "")
         if message.exit_code is None:
-            self._pulse.soon(0)  # A risky command may be about to run.
+            self._scheduler.soon(0)  # A risky command may be about to run.
 
     def _debug(self, message: messages.Debug) -> None:
         self._tracker.debug(path_of(message.uri or ""), message.phase, message.name)

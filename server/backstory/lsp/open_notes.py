@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from backstory.app import App
 from backstory.errors import BackstoryError, StoreError
 from backstory.features import anchors
 from backstory.features.anchors.live import LiveNotes
@@ -13,8 +14,6 @@ from backstory.features.anchors.matcher.sketch import Target
 from backstory.lsp.documents import Document
 from backstory.lsp.window import Window
 from backstory.model import Note
-from backstory.store import state
-from backstory.store.database import Store
 from backstory.workspace.files import stamp
 
 
@@ -34,14 +33,16 @@ class _Reading(NamedTuple):
 class OpenNotes:
     def __init__(self, window: Window) -> None:
         self._window = window
-        self._never_waiting = Store(window.app.store.path, wait=0)
+        self._never_waiting = App(window.app.home, wait=0)
         self._readings: WeakKeyDictionary[Document, tuple[_Reading, list[object]]] = WeakKeyDictionary()
 
     async def of(self, document: Document) -> list[Note]:
-        """Those whose code is in the document now, top to bottom."""
+        """Gives the notes whose code is in the document now, top to bottom."""
         placed = _placed(document)
         if self._is_out_of_date(document):
-            with suppress(BackstoryError):  # The pulse reports a broken store; hover just shows what it has.
+            with suppress(
+                BackstoryError
+            ):  # The scheduler reports a broken store; hover just shows what it has.
                 await self._load(document)
             placed = _placed(document)
         return sorted((note for note in placed if not _is_gone(note)), key=lambda note: note.place or ())
@@ -54,7 +55,7 @@ class OpenNotes:
         if not written.isdisjoint(reading.awaited) or homes != list(map(self._state_of, reading.homes)):
             return True
         try:
-            return reading.revision != state.revision(self._never_waiting)
+            return reading.revision != self._never_waiting.revision()
         except StoreError:
             return reading.revision < self._window.revision
 
@@ -79,7 +80,7 @@ class OpenNotes:
         self._readings[document] = reading, list(map(self._state_of, reading.homes))
 
     def _read(self, document: Document, lines: list[str], followed: list[Note]) -> _Reading:
-        revision = state.revision(self._window.app.store)
+        revision = self._window.app.revision()
         document.located = self._window.locate(document.file)
         if document.located is None:
             return _Reading(revision, [], [])

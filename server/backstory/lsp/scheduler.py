@@ -1,19 +1,16 @@
-"""The server's beat: stores what the tracker queued, ticks, and tells the editor what changed."""
+"""Regularly stores what the tracker queued, ticks, and tells the editor what changed."""
 
 import asyncio
-import sys
 import threading
 import time
 from contextlib import suppress
 
 from backstory.errors import BackstoryError, StoreBusyError
-from backstory.features import backup_schedule, status, tracking
+from backstory.features import status, tracking
 from backstory.features.memory import Memory
-from backstory.features.recall import by_meaning
+from backstory.features.tracking.git import LAST_LOOK
 from backstory.lsp.tracker import Tracker
 from backstory.lsp.window import Window
-from backstory.model import Json
-from backstory.store import state
 
 AFTER_AN_ACTION = 0.2
 WHILE_TYPING = 2.0
@@ -21,22 +18,20 @@ _WHEN_IDLE = 5.0
 _RECOUNT_STALE_SECONDS = 60
 
 
-class Pulse:
+class Scheduler:
     def __init__(self, window: Window, tracker: Tracker) -> None:
         self._window = window
         self._tracker = tracker
         self._timer: asyncio.TimerHandle | None = None
-        self._beating: asyncio.Future[None] | None = None
-        self._sent: Json | None = None
+        self._running: asyncio.Future[None] | None = None
+        self._sent: status.Status | None = None
         self._stale_count: tuple[object, int] = (None, 0)
         self._counting = (0.0, 0.0)
         self._stopping = threading.Event()
 
     def start(self) -> None:
-        # By default a busy thread keeps a hover waiting 5 ms at each of its reads and writes.
-        sys.setswitchinterval(0.0002)
         self.soon(0)
-        threading.Thread(target=self._keep_backups_and_index, name="index", daemon=True).start()
+        threading.Thread(target=self._upkeep, name="upkeep", daemon=True).start()
 
     def soon(self, delay: float = AFTER_AN_ACTION) -> None:
         loop = asyncio.get_running_loop()
@@ -50,13 +45,13 @@ class Pulse:
         self.soon()
 
     def catch_up(self) -> None:
-        """On the writer's thread, so that a command sees the effects of all that came before it."""
+        """It runs on the writer's thread, so that a command sees the effects of all that came before it."""
         self._tracker.drain()
         for memory in list(self._window.memories.values()):
             self._window.app.tick(memory)
 
     def stop(self) -> None:
-        """On the writer's thread."""
+        """It runs on the writer's thread."""
         if self._stopping.is_set():
             return
         self._stopping.set()
@@ -69,13 +64,13 @@ class Pulse:
 
     def _on_timer(self) -> None:
         self._timer = None
-        if self._beating and not self._beating.done():
+        if self._running and not self._running.done():
             self.soon(AFTER_AN_ACTION)
         elif not self._stopping.is_set():
-            self._beating = asyncio.ensure_future(self._beat())
+            self._running = asyncio.ensure_future(self._run_once())
             self.soon(_WHEN_IDLE)
 
-    async def _beat(self) -> None:
+    async def _run_once(self) -> None:
         self._tracker.take_typing()
         self._tracker.take_watched()
         try:
@@ -92,7 +87,7 @@ class Pulse:
         if now and now != self._sent:
             self._announce(now)
 
-    def _work(self) -> Json | None:
+    def _work(self) -> status.Status | None:
         window = self._window
         window.reopen()
         if window.folders and not window.memories:
@@ -105,7 +100,7 @@ class Pulse:
 
     def _stale_notes(self, memory: Memory) -> int:
         """Counting looks at every noted file. It gets a tenth of the time, or without cause a thousandth."""
-        basis = (memory.checkout.id, state.revision(memory.store), memory.checkout_state("git"))
+        basis = (memory.checkout.id, self._window.app.revision(), memory.read(LAST_LOOK))
         counted_at, cost = self._counting
         rest = 10 * cost if self._stale_count[0] != basis else max(_RECOUNT_STALE_SECONDS, 1000 * cost)
         if time.monotonic() - counted_at >= rest:
@@ -114,7 +109,7 @@ class Pulse:
             self._counting = (time.monotonic(), time.thread_time() - began)
         return self._stale_count[1]
 
-    def _announce(self, now: Json) -> None:
+    def _announce(self, now: status.Status) -> None:
         server, before = self._window.server, self._sent
         self._sent = now
         server.protocol.notify("backstory/status", now)
@@ -123,12 +118,11 @@ class Pulse:
         if can_refresh and before and before["revision"] != now["revision"]:
             server.workspace_code_lens_refresh(None)
 
-    def _keep_backups_and_index(self) -> None:
+    def _upkeep(self) -> None:
         while not self._stopping.wait(_WHEN_IDLE):
             for memory in list(self._window.memories.values())[:1]:
                 try:
-                    backup_schedule.if_due(memory)
-                    by_meaning.keep_current(memory, self._stopping)
+                    self._window.app.upkeep(memory, self._stopping)
                 except Exception as error:
-                    self._window.app.log("search index", error)
+                    self._window.app.log("upkeep", error)
                     self._stopping.wait(60 * _WHEN_IDLE)

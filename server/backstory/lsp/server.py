@@ -14,12 +14,13 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import JsonRPCNotification, LanguageServerProtocol, default_converter
 
 from backstory.app import App
+from backstory.formats.validation import explained
 from backstory.lsp import annotations
 from backstory.lsp.dispatch import Executor
-from backstory.lsp.messages import EditorSettings, explained
+from backstory.lsp.messages import EditorSettings
 from backstory.lsp.notifications import Listener
 from backstory.lsp.positions import paths_of
-from backstory.lsp.scheduler import Pulse
+from backstory.lsp.scheduler import Scheduler
 from backstory.lsp.tracker import Tracker
 from backstory.lsp.window import Window
 from backstory.workspace.parent import exit_with_parent
@@ -41,7 +42,7 @@ class _Server(LanguageServer):
         self.app = app
 
     def report_server_error(self, error: Exception, source: Any) -> None:
-        """Into the log, where pygls would pop a message up. A refused request has had its answer."""
+        """Writes to the log, where pygls would pop a message up. A refused request has had its answer."""
         if not (isinstance(error, JsonRpcException) and error.code == types.LSPErrorCodes.RequestFailed):
             self.app.log("language server", error)
 
@@ -50,13 +51,13 @@ def serve(app: App) -> NoReturn:
     # pygls would print whole messages, with any secret in them, into the editor's log files.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     # A hover changes threads several times, and by default each change waits 5 ms for a busy writer.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0002)
     window = Window(app, _Server(app))
     tracker = Tracker(window)
-    pulse = Pulse(window, tracker)
-    executor = Executor(window, tracker, pulse)
-    _register_life_cycle(window, tracker, pulse)
-    Listener(window, tracker, pulse, executor).register()
+    scheduler = Scheduler(window, tracker)
+    executor = Executor(window, tracker, scheduler)
+    _register_life_cycle(window, tracker, scheduler)
+    Listener(window, tracker, scheduler, executor).register()
     annotations.register(window)
     for name in executor.commands:
         window.server.command(name)(executor.handler(name))
@@ -64,11 +65,11 @@ def serve(app: App) -> NoReturn:
     messages, sys.stdout = sys.stdout.buffer, sys.stderr  # A plugin's print must not corrupt the protocol.
     window.server.start_io(stdout=messages)
     tracker.take_typing()
-    window.finish(pulse.stop)
+    window.finish(scheduler.stop)
     os._exit(0)  # Threads may still be waiting for the store or a download.
 
 
-def _register_life_cycle(window: Window, tracker: Tracker, pulse: Pulse) -> None:
+def _register_life_cycle(window: Window, tracker: Tracker, scheduler: Scheduler) -> None:
     server = window.server
 
     @server.feature(types.INITIALIZE)
@@ -78,11 +79,11 @@ def _register_life_cycle(window: Window, tracker: Tracker, pulse: Pulse) -> None
         try:
             window.configure(EditorSettings.model_validate(params.initialization_options or {}))
         except ValidationError as error:
-            window.say_once(explained("initializationOptions", error))
+            window.say_once(f"initializationOptions: {explained(error)}")
 
     @server.feature(types.INITIALIZED)
     def initialized(_params: types.InitializedParams) -> None:
-        pulse.start()
+        scheduler.start()
         workspace = server.client_capabilities.workspace
         watching = workspace and workspace.did_change_watched_files
         if watching and watching.dynamic_registration:
@@ -93,7 +94,7 @@ def _register_life_cycle(window: Window, tracker: Tracker, pulse: Pulse) -> None
     @server.feature(types.SHUTDOWN)
     async def shutdown(_params: None) -> None:
         tracker.take_typing()
-        await window.in_order(pulse.stop)
+        await window.in_order(scheduler.stop)
 
 
 def _converter() -> Converter:

@@ -19,8 +19,6 @@ from backstory.lsp.documents import Document, Located
 from backstory.lsp.messages import EditorSettings
 from backstory.lsp.positions import path_of
 from backstory.model import Json
-from backstory.rules.paths import is_generated
-from backstory.workspace.roots import find_root
 
 T = TypeVar("T")
 
@@ -42,7 +40,7 @@ class Window:
         self.reports_focus = False
         """Until the client does, opening a document stands for focusing it."""
         self.revision = 0
-        """That of the store after this window's last command, for when the store is too busy to ask."""
+        """The store had this revision after the window's last command. It serves while the store is busy."""
         self._writer = ThreadPoolExecutor(1, "writer")
         self._readers = ThreadPoolExecutor(3, "reader")
         self._said: set[str] = set()
@@ -51,15 +49,15 @@ class Window:
         self.editor_settings, self.is_trusted = message.settings, message.trusted
 
     def in_order(self, work: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
-        """After all that was handed over before, so that it sees their effects."""
+        """The work runs after all that was handed over before, so that it sees their effects."""
         return asyncio.wrap_future(self._writer.submit(work, *arguments))
 
     def aside(self, work: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
-        """At once, however long writes have to wait."""
+        """The work runs at once, however long writes have to wait."""
         return asyncio.wrap_future(self._readers.submit(work, *arguments))
 
     def finish(self, work: Callable[[], None]) -> None:
-        """The last work, once the event loop has ended. The process must not linger for it."""
+        """Does the last work, once the event loop has ended. The process must not linger for it."""
         wait([self._writer.submit(work)], timeout=3)
 
     def document(self, uri: str) -> Document | None:
@@ -67,7 +65,7 @@ class Window:
         return self.documents.get(file) if file else None
 
     def buffers(self, memory: Memory) -> dict[str, list[str]]:
-        """The open files of that checkout as they are in the editor, by path."""
+        """Gives the open files of that checkout as they are in the editor, by path."""
         root = memory.checkout.root
         return {
             file.relative_to(root).as_posix(): list(document.lines)
@@ -75,20 +73,19 @@ class Window:
             if file.is_relative_to(root)
         }
 
+    def show(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        # Some editors turn `[text](command:…)` in a message into a link that runs the command.
+        self.server.window_show_message(types.ShowMessageParams(kind, message.replace("](", "] (")))
+
     def say_once(self, problem: str) -> None:
         if problem not in self._said:
             self._said.add(problem)
-            self.server.window_show_message(
-                types.ShowMessageParams(types.MessageType.Warning, f"Backstory: {problem}")
-            )
+            self.show(f"Backstory: {problem}", types.MessageType.Warning)
 
     def locate(self, file: Path, *, on_request: bool = False) -> Located | None:
         """The project comes from the file. A stray file outside every folder starts one only on request."""
         holder = max((folder for folder in self.folders if file.is_relative_to(folder)), default=None)
-        folder = next(parent for parent in (file, *file.parents) if os.path.isdir(parent))
-        if holder and is_generated(file.relative_to(holder).as_posix()):
-            folder = holder  # A dependency has a manifest of its own, yet is no project.
-        root = find_root(folder, holder)
+        root = projects.root_of(file, holder)
         is_wanted = holder or on_request or not self.folders or root.git_dir or root.path in self.memories
         if not (is_wanted or projects.is_known(self.app.store, root)):
             return None
@@ -96,12 +93,12 @@ class Window:
         return Located(memory, file.relative_to(root.path).as_posix())
 
     def locate_for(self, uri: object) -> tuple[Memory, str | None]:
-        """The project and the path that a command's optional `uri` picks."""
+        """Finds the project and the path that a command's optional `uri` picks."""
         file = path_of(uri) if isinstance(uri, str) else None
         return (file and self.locate(file, on_request=True)) or (self.current(), None)
 
     def current(self) -> Memory:
-        """The project last worked in, else the first folder's."""
+        """Gives the project last worked in, else the first folder's."""
         if self.focused_root in self.memories:
             return self.memories[self.focused_root]
         folder = next(filter(os.path.isdir, self.folders), None) or next(iter(self.documents), None)

@@ -7,8 +7,6 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import anyio
 import mcp_types as types
@@ -19,12 +17,11 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from backstory.app import App
+from backstory.commands import tools
 from backstory.errors import BackstoryError
-from backstory.features import backup_schedule
-from backstory.features.agents import tools
 from backstory.features.memory import Memory
-from backstory.features.recall import by_meaning
 from backstory.formats.text import well_formed
+from backstory.formats.uris import spelled_path
 from backstory.workspace.parent import exit_with_parent
 from backstory.workspace.roots import find_root
 
@@ -36,7 +33,7 @@ Context = ServerRequestContext[Any]
 
 
 def serve(app: App, directory: Path) -> None:
-    """Until the client closes the input or dies. The project is the client's root, else `directory`."""
+    """Serves until the client closes the input or dies. The project is its root, else `directory`."""
     exit_with_parent()
     backstory = _Tools(app, directory)
     server = Server(
@@ -51,7 +48,7 @@ def serve(app: App, directory: Path) -> None:
         async with stdio_server() as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
-    threading.Thread(target=backstory.keep_up, daemon=True).start()
+    threading.Thread(target=backstory.upkeep, daemon=True).start()
     anyio.run(run)
     backstory.tick()
     # The indexer may be inside the model's native code, which Python's shutdown would crash on.
@@ -75,7 +72,7 @@ class _Tools:
                 if tool.read_only
                 else types.ToolAnnotations(destructive_hint=False, open_world_hint=False),
             )
-            for name, tool in tools.TOOLS.items()
+            for name, tool in tools.all_tools().items()
         ]
         return types.ListToolsResult(tools=listed)
 
@@ -93,7 +90,7 @@ class _Tools:
         return types.CallToolResult(content=[types.TextContent(text=well_formed(text))], is_error=failed)
 
     def _folder(self, roots: list[Path]) -> Path:
-        """Of several roots, the one that the server was started in."""
+        """Of several roots it picks the one that the server was started in."""
         started_in = (root for root in roots if self._directory.is_relative_to(root))
         return next(started_in, roots[0] if roots else self._directory)
 
@@ -102,7 +99,7 @@ class _Tools:
         is_first, self._memory = self._memory is None, memory
         if is_first or params.name == "brief":
             self.tick()
-        return tools.call(memory, params.name, params.arguments or {})
+        return tools.answer(self._app, memory, params.name, params.arguments or {})
 
     def tick(self) -> None:
         # Some hosts start their servers in the home folder, which is no project.
@@ -113,7 +110,7 @@ class _Tools:
     def _open(self, folder: Path) -> Memory:
         return self._app.open(folder, session="mcp", for_agent=True)
 
-    def keep_up(self) -> None:
+    def upkeep(self) -> None:
         """Does in the background what neither calls nor the agent's hooks should wait for."""
         while True:
             time.sleep(_UPKEEP_SECONDS)
@@ -121,8 +118,7 @@ class _Tools:
                 self.tick()
                 # The model is loaded only for an agent that uses the tools.
                 if self._memory:
-                    backup_schedule.if_due(self._memory)
-                    by_meaning.keep_current(self._memory)
+                    self._app.upkeep(self._memory)
             except Exception as error:
                 self._app.log("mcp", error)
 
@@ -130,7 +126,7 @@ class _Tools:
 async def _roots(
     context: Context, params: types.CallToolRequestParams
 ) -> list[Path] | types.InputRequiredResult:
-    """Asked for at each call, as they can change. The newer protocol asks by returning the question."""
+    """Asks at each call, as they can change. The newer protocol asks by returning the question."""
     capabilities = context.session.client_capabilities
     if capabilities is None or capabilities.roots is None:
         return []
@@ -142,10 +138,6 @@ async def _roots(
     else:
         with anyio.move_on_after(_ROOTS_SECONDS), suppress(MCPError, ValueError):
             answer = await context.session.send_request(types.ListRootsRequest(), types.ListRootsResult)
-    uris = (
-        [urlsplit(str(root.uri)) for root in answer.roots]
-        if isinstance(answer, types.ListRootsResult)
-        else []
-    )
-    paths = (Path(url2pathname(f"//{uri.netloc}{uri.path}" if uri.netloc else uri.path)) for uri in uris)
-    return [path for path in paths if os.path.isdir(path)]
+    roots = answer.roots if isinstance(answer, types.ListRootsResult) else []
+    paths = (spelled_path(str(root.uri)) for root in roots)
+    return [Path(path) for path in paths if path and os.path.isdir(path)]

@@ -2,18 +2,19 @@
 
 from contextlib import suppress
 
+from backstory import keep_released_names
 from backstory.errors import BackstoryError
-from backstory.features import anchors, notes
+from backstory.features import notes
 from backstory.features.book import promote_queue
 from backstory.features.memory import Memory
 from backstory.features.recall import search
 from backstory.features.recall.search import Filters, Hit
-from backstory.features.similar_notes import neighbours
 from backstory.formats import agent_text, markdown
 from backstory.formats.agent_text import note_entry
-from backstory.formats.json_views import parse_place
-from backstory.formats.times import local
-from backstory.model import Anchor, Note
+from backstory.formats.times import day
+from backstory.model import Note
+
+keep_released_names(__name__)
 
 _PAGE_BYTES = 8000
 _ENTRY_CHARACTERS = 600
@@ -21,7 +22,13 @@ _WHOLE_CHARACTERS = 6000
 
 
 def recall(
-    memory: Memory, query: str, kind: str, file: str, limit: int, offset: int, all_projects: bool
+    memory: Memory,
+    query: str,
+    kind: str | None,
+    file: str | None,
+    limit: int | None,
+    offset: int,
+    all_projects: bool,
 ) -> str:
     if note := _named(memory, query):
         return _whole(note, offset)
@@ -44,54 +51,25 @@ def hit_entry(hit: Hit) -> str:
     project = f" (project {hit.project.name})" if hit.project else ""
     if hit.note:
         return note_entry(hit.note, _ENTRY_CHARACTERS) + project
-    label = ", ".join(filter(None, (hit.type, hit.title, f"{local(hit.at):%Y-%m-%d}")))
+    label = ", ".join(filter(None, (hit.type, hit.title, day(hit.at))))
     return markdown.bullet(f"[{label}] {agent_text.shortened(hit.text, _ENTRY_CHARACTERS)}{project}")
 
 
-def remember(
-    memory: Memory,
-    text: str,
-    kind: str,
-    at: str,
-    context: str,
-    is_global: bool,
-    critical: bool,
-    supersedes: str,
-) -> str:
-    note = notes.remember(
-        memory,
-        text,
-        kind=kind or None,
-        context=context or None,
-        is_global=is_global,
-        critical=critical,
-        anchor=_anchor(memory, at) if at else None,
-        supersedes=supersedes or None,
-        source="agent",
-    )
-    near = neighbours(memory, note)
-    lines = [_receipt("Saved", note, text)]
-    for heading, others in (("It seems to contradict", near.contradicts), ("It is much like", near.alike)):
+def saved(note: Note, given: str, contradicts: list[Note], alike: list[Note]) -> str:
+    lines = [receipt("Saved", note, given)]
+    for heading, others in (("It seems to contradict", contradicts), ("It is much like", alike)):
         if others:
             lines += [f"{heading} these. To replace one, send it again with supersedes:"]
             lines += [note_entry(other, 200) for other in others]
     return "\n".join(lines)
 
 
-def edit(memory: Memory, note_id: str, text: str) -> str:
-    return _receipt("Corrected", notes.edit(memory, note_id, text), text)
-
-
-def done(memory: Memory, note_id: str) -> str:
-    return _receipt("Finished", notes.done(memory, note_id))
-
-
 def propose(memory: Memory, note_id: str, target: str | None) -> str:
     note, target = promote_queue.propose(memory, note_id, target)
-    return _receipt(f"Proposed for {target}; the developer decides with `backstory checkpoint`", note)
+    return receipt(f"Proposed for {target}; the developer decides with `backstory checkpoint`", note)
 
 
-def _receipt(verb: str, note: Note, given: str = "") -> str:
+def receipt(verb: str, note: Note, given: str = "") -> str:
     redacted = given and notes.was_redacted(given, note)
     return f"{verb}{', with a secret redacted' if redacted else ''}:\n{note_entry(note, 200)}"
 
@@ -108,8 +86,3 @@ def _whole(note: Note, offset: int) -> str:
     end = offset + _WHOLE_CHARACTERS
     more = f"\nMore: offset={end}" if end < len(note.text) else ""
     return note_entry(note._replace(text=note.text[offset:end]), _WHOLE_CHARACTERS) + more
-
-
-def _anchor(memory: Memory, at: str) -> Anchor:
-    file, first, last = parse_place(at)
-    return anchors.capture(memory, memory.project_path(file), first, last)

@@ -25,6 +25,10 @@ def known_for(memory: Memory, error_text: str) -> list[Note]:
     return known_for_failures(memory, [*errors_in(text)[:_MOST_ERRORS], *whole])
 
 
+def known_for_diagnostic(memory: Memory, message: str) -> list[Note]:
+    return known_for_failures(memory, [Failure(message)])
+
+
 def known_for_failures(memory: Memory, failures: Iterable[Failure]) -> list[Note]:
     """Each error's best fix comes before any second best."""
     ranked = [(rank, note) for failure in failures for rank, note in enumerate(_fixes_of(memory, failure))]

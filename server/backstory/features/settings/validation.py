@@ -14,6 +14,7 @@ from ruamel.yaml.error import YAMLError
 from backstory.config import TEAM_FILE, Option, all_options
 from backstory.features.settings.sources import ENVIRONMENT_PREFIX, Layered, Sources
 from backstory.formats.text import one_line
+from backstory.formats.validation import problems
 
 _OPTIONS = {option.key: option for option in all_options()}
 _DEEPEST_KEY = 4
@@ -62,7 +63,7 @@ def _apply(layered: Layered, place: str, key: str, value: Any) -> None:
             layered.values[key] = TypeAdapter(_type_of(option)).validate_python(value)
             layered.origins[key] = place
         except ValidationError as error:
-            layered.problems.append(f"{place}: {key} is ignored: {error.errors()[0]['msg']}")
+            layered.problems.append(f"{place}: {key} is ignored: {problems(error)[0][1]}")
 
 
 def _type_of(option: Option[Any]) -> Any:

@@ -7,8 +7,9 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from backstory.errors import BackstoryError, Refusal
+from backstory.errors import Refusal
 from backstory.formats.text import one_line
+from backstory.formats.validation import explained
 from backstory.model import Json, LinkKind
 
 _FORMAT = 1
@@ -98,14 +99,14 @@ def read(line: str) -> Record:
     except ValidationError as error:
         if any(problem["loc"] == ("format",) for problem in error.errors()):
             raise Refusal(f"it is not in format {_FORMAT}: upgrade Backstory to read it") from error
-        raise _explained(error) from error
+        raise Refusal(one_line(explained(error), 200)) from error
 
 
 def checked(shape: type[Shape], value: Json | None) -> Shape:
     try:
         return shape.model_validate(value)
     except ValidationError as error:
-        raise _explained(error) from error
+        raise Refusal(one_line(explained(error), 200)) from error
 
 
 def digest(value: object) -> str:
@@ -118,8 +119,3 @@ def _line(record: Record) -> bytes:
 
 def _named(content: bytes) -> tuple[str, bytes]:
     return f"{sha256(content).hexdigest()[:20]}.jsonl", content
-
-
-def _explained(error: ValidationError) -> BackstoryError:
-    first = error.errors()[0]
-    return Refusal(one_line(": ".join([*map(str, first["loc"][:1]), first["msg"]]), 200))

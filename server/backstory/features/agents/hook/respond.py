@@ -14,6 +14,7 @@ from backstory.features.agents.hook.payloads import Hook
 from backstory.features.agents.hook.record import capture
 from backstory.features.memory import Memory
 from backstory.features.tracking import cursors
+from backstory.rules.commands import purposes
 from backstory.workspace import spool as spool_folder
 
 Tick = Callable[[Memory], None]
@@ -21,6 +22,11 @@ Tick = Callable[[Memory], None]
 # During a long turn, the transcript is read and the events are acted on this often.
 _CATCH_UP_SECONDS = 30
 _BACKLOG = 20
+
+
+def is_worth_answering(hook: Hook) -> bool:
+    """Before a tool runs, only a risky command is worth opening the store for."""
+    return hook.moment != "before_tool" or "risky" in purposes(hook.tool.command)
 
 
 def respond(memory: Memory, reply: Reply, tick: Tick, at: float) -> None:

@@ -1,0 +1,44 @@
+"""Reviewing a note whose code has changed or is gone."""
+
+from typing import Annotated, TypedDict
+
+from backstory.commands.call import Call, Selection
+from backstory.commands.definition import Arg, command
+from backstory.errors import Refusal
+from backstory.features import anchors, notes
+from backstory.formats.json_views import NoteJson, note_json
+
+
+class Changes(TypedDict):
+    confirmed: str
+    current: str
+    diff: str
+
+
+@command("confirm", writes=True)
+def confirm(call: Call, id: str) -> NoteJson:
+    """Say that a note still holds for its code as it is now."""
+    return note_json(anchors.confirm(call.memory, call.followed(notes.find(call.memory, id)), call.buffers))
+
+
+@command("attach", writes=True)
+def attach(
+    call: Call,
+    id: str,
+    at: str | None = None,
+    *,
+    range: Annotated[Selection | None, Arg(only="editor")] = None,
+) -> NoteJson:
+    """Put a note on other code, or on code for the first time."""
+    where = range or at
+    if where is None:
+        raise Refusal("Say which code the note is for: give `range` or `at`")
+    note = notes.find(call.memory, id)
+    return note_json(anchors.attach(call.memory, note, *call.code_at(where), call.buffers))
+
+
+@command("changes")
+def changes(call: Call, id: str) -> Changes:
+    """Show how a note's code differs from when the note was last confirmed."""
+    found = anchors.changes(call.memory, call.followed(notes.find(call.memory, id)), call.buffers)
+    return {"confirmed": found.confirmed, "current": found.current, "diff": found.diff}

@@ -1,0 +1,20 @@
+"""The slow work that a running server does in the background."""
+
+from collections.abc import Callable
+from threading import Event
+
+from backstory.features import backup_schedule
+from backstory.features.memory import Memory
+from backstory.features.recall import by_meaning
+
+# Each step costs next to nothing when there is nothing to do, and a long one returns once the event is set.
+STEPS: list[Callable[[Memory, Event], None]] = [
+    lambda memory, _stop: backup_schedule.if_due(memory),
+    by_meaning.keep_current,
+]
+
+
+def upkeep(memory: Memory, stop: Event) -> None:
+    for step in STEPS:
+        if not stop.is_set():
+            step(memory, stop)
