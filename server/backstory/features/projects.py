@@ -18,7 +18,7 @@ from backstory.workspace.roots import Root, find_root, project_name
 def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
     common_dir = well_formed(str(root.common_dir)) if root.common_dir else None
     now = KnownCheckout(None, "", well_formed(str(root.path)), common_dir, root.remote, None, None)
-    known = projects.sighting_at(store, now.root)
+    known = projects.checkout_at(store, now.root)
     if known is None or _needs_another_look(known, now, root):
         if commit := git.head(root.git_dir).commit:
             now = now._replace(root_commit=git.root_commit(root.path) or "", head=commit)
@@ -43,7 +43,7 @@ def name_of(store: Store, project_id: str) -> str | None:
 
 
 def is_known(store: Store, root: Root) -> bool:
-    return projects.sighting_at(store, well_formed(str(root.path))) is not None
+    return projects.checkout_at(store, well_formed(str(root.path))) is not None
 
 
 def _needs_another_look(known: KnownCheckout, now: KnownCheckout, root: Root) -> bool:
@@ -52,7 +52,7 @@ def _needs_another_look(known: KnownCheckout, now: KnownCheckout, root: Root) ->
 
 
 def _register(store: Store, root: Root, now: KnownCheckout) -> KnownCheckout:
-    seen = projects.sightings(store)
+    seen = projects.checkouts(store)
     before = next((old for old in seen if old.root == now.root and _continues(store, old, now)), None)
     before = before or next((old for old in seen if _was_moved(old, now, root)), None)
     project = projects.get(store, before.project) if before else _relative_of(store, seen, now)
@@ -61,7 +61,7 @@ def _register(store: Store, root: Root, now: KnownCheckout) -> KnownCheckout:
     if now.remote and (not project.remote or (before and before.remote != now.remote)):
         project = project._replace(remote=now.remote)
     projects.put(store, project)
-    return projects.put_sighting(store, now._replace(id=before.id if before else None, project=project.id))
+    return projects.put_checkout(store, now._replace(id=before.id if before else None, project=project.id))
 
 
 def _continues(store: Store, old: KnownCheckout, now: KnownCheckout) -> bool:

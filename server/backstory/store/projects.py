@@ -35,16 +35,16 @@ def put(store: Store, project: Project) -> None:
     )
 
 
-def sighting_at(store: Store, root: str) -> KnownCheckout | None:
+def checkout_at(store: Store, root: str) -> KnownCheckout | None:
     row = store.row("SELECT * FROM checkouts WHERE root = ?", [root])
     return KnownCheckout(*row) if row else None
 
 
-def sightings(store: Store) -> list[KnownCheckout]:
+def checkouts(store: Store) -> list[KnownCheckout]:
     return [KnownCheckout(*row) for row in store.rows("SELECT * FROM checkouts ORDER BY id")]
 
 
-def put_sighting(store: Store, sighting: KnownCheckout) -> KnownCheckout:
+def put_checkout(store: Store, sighting: KnownCheckout) -> KnownCheckout:
     """Without an id it takes one that was never used, so that it inherits no other checkout's state."""
     with store.transaction():
         checkout = sighting.id or store.value("SELECT coalesce(max(id), 0) + 1 FROM checkouts")

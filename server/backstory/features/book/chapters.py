@@ -22,7 +22,7 @@ def others(memory: Memory, *, everywhere: bool = False) -> Iterator[Memory]:
 
     The store knows neither their git directories nor their own settings.
     """
-    for seen in projects.sightings(memory.store):
+    for seen in projects.checkouts(memory.store):
         wanted = seen.id != memory.checkout.id and (everywhere or seen.project == memory.project.id)
         if wanted and (project := projects.get(memory.store, seen.project)):
             yield memory._replace(

@@ -68,7 +68,7 @@ def _of_the_user(home: Path, claude: Path, environment: Mapping[str, str]) -> It
 
 def _slugs(memory: Memory) -> list[str]:
     """Lists Claude Code's folder names for each of the project's roots. Some versions kept `_`."""
-    roots = [seen.root for seen in projects.sightings(memory.store) if seen.project == memory.project.id]
+    roots = [seen.root for seen in projects.checkouts(memory.store) if seen.project == memory.project.id]
     return list(
         dict.fromkeys(
             re.sub(others, "-", root) for root in roots for others in ("[^A-Za-z0-9]", r"[^A-Za-z0-9_]")

@@ -55,7 +55,7 @@ def register(memory: Memory, owner: Owner, project: Project) -> None:
     if projects.get(memory.store, project.id) is None:
         projects.put(memory.store, project)
         if owner.root:
-            projects.put_sighting(
+            projects.put_checkout(
                 memory.store, KnownCheckout(None, project.id, _root(owner), None, project.remote, None, None)
             )
 
@@ -65,7 +65,7 @@ def _known(memory: Memory, owner: Owner) -> Project | None:
     by_remote = next(
         (known for known in projects.everything(memory.store) if remote and known.remote == remote), None
     )
-    sighting = projects.sighting_at(memory.store, _root(owner)) if owner.root else None
+    sighting = projects.checkout_at(memory.store, _root(owner)) if owner.root else None
     return by_remote or (projects.get(memory.store, sighting.project) if sighting else None)
 
 

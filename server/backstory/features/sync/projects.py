@@ -98,7 +98,7 @@ class Matches:
     def _root_commits(self) -> dict[str, str]:
         """Returns them only where, together with its name, they tell a project from the others here."""
         found = {
-            seen.project: seen.root_commit for seen in projects.sightings(self._store) if seen.root_commit
+            seen.project: seen.root_commit for seen in projects.checkouts(self._store) if seen.root_commit
         }
         marks = {project: (commit, self._here[project].name) for project, commit in found.items()}
         counts = Counter(marks.values())
