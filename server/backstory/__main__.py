@@ -1,4 +1,4 @@
-"""The `backstory` executable. It alone knows every front door, and loads only the one that is asked for."""
+"""Runs as `backstory`. It alone knows every front door, and loads only the one that is asked for."""
 
 import gc
 import sys

@@ -9,7 +9,7 @@ TEAM_FILE = ".memory.md"
 
 
 class Option(Generic[T]):
-    """One setting, typed like its default. Only `shared` ones may come from a repository."""
+    """A setting is typed like its default. Only `shared` ones may come from a repository."""
 
     def __init__(
         self,

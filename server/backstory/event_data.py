@@ -1,4 +1,4 @@
-"""What each kind of event holds in `Event.data`. A kind about one file names it in `Event.path`.
+"""Says what each kind of event holds in `Event.data`. A kind about one file names it in `Event.path`.
 
 These shapes are stored on users' disks. Import them under `TYPE_CHECKING` only, so that they cost a hook
 nothing. `model.Event` pairs each with its kind, and `tracking.record` takes the same pairs.

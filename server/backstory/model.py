@@ -1,4 +1,4 @@
-"""The nouns. Times are seconds since the epoch; lines count from 1 and ranges include both ends.
+"""Defines the nouns. Times are seconds since the epoch; lines count from 1 and ranges include both ends.
 
 They are named tuples because agents wait for every hook, and loading dataclasses costs each one 15 ms.
 """
@@ -67,7 +67,7 @@ class Project(NamedTuple):
 
 
 class Checkout(NamedTuple):
-    """A clone or a worktree; without git, the project's folder."""
+    """A checkout is a clone or a worktree. Without git it is the project's folder."""
 
     id: int
     root: Path
@@ -76,7 +76,7 @@ class Checkout(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """Which notes a reader sees: the project's, global ones, and this checkout's team notes if `team`."""
+    """A reader sees the project's notes, global ones, and this checkout's team notes if `team` is set."""
 
     project: str
     checkout: int
@@ -123,19 +123,19 @@ else:
 
 
 class Anchor(NamedTuple):
-    """The code that a note was last confirmed on. Only confirming or attaching the note changes it."""
+    """A note was last confirmed on this code. Only confirming or attaching the note changes it."""
 
     path: str
     start_line: int
     end_line: int
     code: str = ""
     surroundings: str = ""
-    """What the matcher keeps of the rest of the file, in its own encoding."""
+    """The matcher keeps this of the rest of the file, in its own encoding."""
     commit: str | None = None
 
 
 class Place(NamedTuple):
-    """Where an anchor's code is in one checkout now. A gone one keeps the last known lines."""
+    """An anchor's code is here in one checkout now. A gone one keeps the last known lines."""
 
     path: str
     start_line: int
@@ -149,19 +149,19 @@ if TYPE_CHECKING:
         """Backstory's own keys in `Note.extra`. Keys from an import lie beside them, and are kept."""
 
         promoted: list[str]
-        """The targets that the note was promoted to."""
+        """The note was promoted to these targets."""
         dismissed: bool
         """The user took the note out of the queue for promotion."""
         unverified: bool
         """Nobody has seen the note on its code."""
         team_entry: str
-        """A digest of the entry in `.memory.md` that a team note was read from."""
+        """This is a digest of the entry in `.memory.md` that a team note was read from."""
         session: str
         """The agent's session whose to-do list a task mirrors."""
         todo: str
-        """The id that the task has in that list."""
+        """The task has this id in that list."""
         steps: Sequence[str]
-        """The commands of a workflow."""
+        """A workflow runs these commands."""
 
 else:
     # A quoted annotation would start Python's compiler, which costs every hook about 3 ms.
@@ -186,7 +186,7 @@ class Note(NamedTuple):
     place: Place | None = None
     """Worked out for the reader's checkout, never stored with the note."""
     origin: str | None = None
-    """A stable key of the entry that it came from, so that a changed source updates it in place."""
+    """This stable key names the entry that it came from, so that a changed source updates it in place."""
     checkout: int | None = None
     """Set on a team note, which exists only where `.memory.md` holds it."""
     extra: NoteExtra = cast("NoteExtra", NOTHING)
@@ -207,7 +207,7 @@ class Note(NamedTuple):
 
     @property
     def mark(self) -> str:
-        """What its text opens with wherever people see it."""
+        """Its text opens with this wherever people see it."""
         return f"{CRITICAL_MARK} " if self.critical else ""
 
     @property
@@ -220,7 +220,7 @@ class Note(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """One reason to think that the work belongs to a context. Rank 1 is the strongest."""
+    """Evidence is one reason to think that the work belongs to a context. Rank 1 is the strongest."""
 
     context: str
     rank: int
@@ -235,7 +235,7 @@ class Context(NamedTuple):
     created: float = 0.0
     last_worked: float = 0.0
     updated: float = 0.0
-    """When its status last changed."""
+    """Its status last changed then."""
 
 
 class KeyFile(NamedTuple):
@@ -279,7 +279,7 @@ class Skip(NamedTuple):
 
 
 class Check(NamedTuple):
-    """One line of `doctor`, which fails only for what is "broken"."""
+    """A check is one line of `doctor`, which fails only for what is "broken"."""
 
     name: str
     state: Literal["ok", "notice", "broken"]

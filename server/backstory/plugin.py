@@ -1,4 +1,4 @@
-"""All that a plugin needs to import. docs/plugins.md shows it in use."""
+"""Offers all that a plugin needs to import. docs/plugins.md shows it in use."""
 
 from backstory.errors import BackstoryError
 from backstory.features.book.retention import Strategy

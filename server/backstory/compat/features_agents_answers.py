@@ -1,4 +1,4 @@
-"""The answers that also changed a note. `commands.notes` does that now."""
+"""Keeps the answers that also changed a note. `commands.notes` does that now."""
 
 from backstory.compat.features_agents_tools import call
 from backstory.features.memory import Memory

@@ -1,4 +1,4 @@
-"""The agents' tools as pydantic models. `commands.tools` defines them now."""
+"""Keeps the agents' tools as pydantic models. `commands.tools` defines them now."""
 
 from typing import Any, NamedTuple
 

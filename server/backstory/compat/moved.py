@@ -1,4 +1,4 @@
-"""Each module path that was released and is gone, and the module that took its contents."""
+"""Maps each module path that was released and is gone to the module that took its contents."""
 
 MOVED = {
     "features.agents.actions": "features.agents.hook.record",

@@ -1,4 +1,4 @@
-"""The hooks that a plugin can answer. It marks its functions with `hookimpl`."""
+"""Declares the hooks that a plugin can answer. It marks its functions with `hookimpl`."""
 
 from pluggy import HookimplMarker, HookspecMarker
 

@@ -25,10 +25,10 @@ from backstory.store.state import Key
 
 ENTRY = "team:"
 READ_FROM: Final = "team_entry"
-"""In `Note.extra`: a digest of the entry, so that a team note is rewritten only when its entry is."""
+"""`Note.extra` keeps the entry's digest here, so that a team note is rewritten only when its entry is."""
 
 BOOTSTRAP_TEXT: "Key[str]" = Key("bootstrap", "", "checkout")
-"""The section of `.memory.md` that opens every brief."""
+"""This section of `.memory.md` opens every brief."""
 
 
 def taken_over(memory: Memory, note: Note) -> Note:

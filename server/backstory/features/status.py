@@ -1,4 +1,4 @@
-"""Where a project stands, at a glance."""
+"""Says at a glance where a project stands."""
 
 from functools import partial
 from typing import TypedDict

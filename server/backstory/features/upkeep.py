@@ -1,4 +1,4 @@
-"""The slow work that a running server does in the background."""
+"""Lists the slow work that a running server does in the background."""
 
 from collections.abc import Callable
 from threading import Event

@@ -1,4 +1,4 @@
-"""The text that an agent is handed: notes as it reads them, within the room that its host allows."""
+"""Words what an agent is handed, within the room that its host allows."""
 
 import json
 import re

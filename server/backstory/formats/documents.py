@@ -27,7 +27,7 @@ _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
 class Block(NamedTuple):
     kind: BlockKind
     text: str
-    """As written; a list item comes without its marker and with its nested lines."""
+    """It is as written, but a list item comes without its marker and with its nested lines."""
     source: str
     start_line: int
     end_line: int
@@ -35,7 +35,7 @@ class Block(NamedTuple):
 
 class Section(NamedTuple):
     headings: tuple[str, ...]
-    """Its own heading after those above it; none for the text before the first heading."""
+    """Its own heading follows those above it. The text before the first heading has none."""
     level: int
     line: int
     blocks: list[Block]

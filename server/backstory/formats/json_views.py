@@ -1,4 +1,4 @@
-"""The JSON that every front door gives for a value."""
+"""Makes the JSON that every front door gives for a value."""
 
 import re
 from typing import Literal, TypedDict, cast

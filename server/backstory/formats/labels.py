@@ -1,4 +1,4 @@
-"""What is said beside a note's text. Each view picks from these labels and lays them out in its own way."""
+"""Lists what is said beside a note's text. Each view picks from these labels and lays them out itself."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The sentences that somebody wrote, apart from the code, logs and quotations that they pasted."""
+"""Finds the sentences that somebody wrote, apart from the code, logs and quotations that they pasted."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A note, chapter or context as one complete JSON record, and back.
+"""Turns a note, chapter or context into one complete JSON record, and back.
 
 Reading is lenient. Only a record without its main field is refused; any other field that cannot be read
 takes its default and is named in `problems`.
@@ -28,13 +28,13 @@ from backstory.model import (
 )
 
 THIS_PROJECT = ""
-"""The project of a note that was read from a record and is not global. The reader knows which it is."""
+"""A record's note has this project unless it is global. The reader knows which one it stands for."""
 
 History = Sequence[tuple[float, str, str]]
-"""A note's earlier wordings: when each was replaced, its text, and why."""
+"""Each earlier wording of a note has when it was replaced, its text, and why."""
 
 Links = Sequence[tuple[str, str]]
-"""A context's links: the kind of each, and the context that it leads to."""
+"""Each link of a context has its kind, and the context that it leads to."""
 
 
 def note_record(note: Note, history: History = ()) -> Json:

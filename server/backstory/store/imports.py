@@ -1,4 +1,4 @@
-"""The log of imports, and the bulk reads and removals that importing and exporting need."""
+"""Keeps the log of imports, and does the bulk reads and removals that importing and exporting need."""
 
 import json
 from collections import defaultdict
@@ -23,11 +23,11 @@ class ImportedRow(NamedTuple):
     type: RecordType
     project: str
     ref: str
-    """An id, or a context's name."""
+    """It is an id, or a context's name."""
     updated: float = 0.0
-    """As the import left it, which tells whether it was touched since."""
+    """The import left it so, which tells whether it was touched since."""
     before: Json | None = None
-    """The record that was replaced; None if this one is new."""
+    """This record was replaced. It is None if this one is new."""
 
 
 def begin(store: Store, project: str, path: str, at: float) -> int:

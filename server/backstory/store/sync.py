@@ -1,4 +1,4 @@
-"""What `sync` reads and writes across all projects, and the versions that it has seen."""
+"""Reads and writes for `sync` across all projects, and keeps the versions that it has seen."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypedDict
@@ -35,7 +35,7 @@ class Version(NamedTuple):
 class Seen(NamedTuple):
     version: Version
     digest: str
-    """Of the value in this store at that version; empty for one that was removed."""
+    """This digests the value in this store at that version. It is empty for one that was removed."""
 
 
 def seen(store: Store) -> dict[Key, Seen]:

@@ -1,4 +1,4 @@
-"""What the tools answer: short, with each note's text and id."""
+"""Words what the tools answer, briefly and with each note's text and id."""
 
 from contextlib import suppress
 

@@ -22,9 +22,9 @@ class BriefSection(NamedTuple):
     heading: str
     entries: Sequence[BriefEntry]
     share: float
-    """How much of the budget it may take before the later sections have had their turn."""
+    """It may take this share of the budget before the later sections have had their turn."""
     most: float = 1.0
-    """How much it may take after that."""
+    """It may take this share after that."""
     is_essential: bool = False
     """Essential sections have both their turns before the others have one."""
 

@@ -1,4 +1,4 @@
-"""The book as Markdown files. They are output only."""
+"""Writes the book as Markdown files. They are output only."""
 
 import re
 

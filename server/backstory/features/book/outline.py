@@ -1,4 +1,4 @@
-"""The story so far, newest first: chapters, then weeks, months and years, as far as the room allows."""
+"""Tells the story so far, newest first: chapters, then weeks, months and years, as room allows."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

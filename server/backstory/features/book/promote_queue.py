@@ -1,4 +1,4 @@
-"""The Promote queue: the few notes that most deserve permanent memory. A person decides on each."""
+"""Queues the few notes that most deserve permanent memory. A person decides on each."""
 
 from typing import NamedTuple
 

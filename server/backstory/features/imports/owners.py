@@ -1,4 +1,4 @@
-"""Which project each entry goes to, when a source covers several."""
+"""Decides which project each entry goes to, when a source covers several."""
 
 import os
 from pathlib import PurePosixPath

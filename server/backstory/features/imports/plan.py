@@ -1,4 +1,4 @@
-"""What an import is going to write, and its report."""
+"""Holds what an import is going to write, and makes its report."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ class Step(NamedTuple):
     value: Note | Chapter | Context
     entry: SourceEntry
     before: Note | Chapter | None = None
-    """What it replaces."""
+    """The step replaces this."""
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Plan:
     steps: list[Step] = field(default_factory=list)
     unchanged: int = 0
     ids: dict[str, str] = field(default_factory=dict)
-    """The id in the store for each id in the source."""
+    """Each id in the source leads to its id in the store."""
 
     def report(self) -> Json:
         added = Counter(type(step.value) for step in self.steps if step.before is None)

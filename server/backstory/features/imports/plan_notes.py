@@ -26,7 +26,7 @@ _MOST_COMPARISONS = 4_000_000
 
 class GroupedText(NamedTuple):
     group: str
-    """The heading, entity or id that it is under; empty where the file is one long list."""
+    """It lies under this heading, entity or id, which is empty where the file is one long list."""
     text: str
 
 
@@ -80,7 +80,7 @@ _ORIGIN = re.compile(r"(.*)#([0-9a-f]{8}|):([0-9a-f]{8}):([0-9a-f]{24})", re.DOT
 
 
 class Origin(NamedTuple):
-    """What the source said when a note was imported. It outlives a forgotten note, so it holds digests."""
+    """Records what the source said at the import. It outlives a forgotten note, so it holds digests."""
 
     file: str
     group: str

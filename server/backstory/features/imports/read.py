@@ -1,4 +1,4 @@
-"""From a path to entries and skips."""
+"""Reads a path into entries and skips."""
 
 import os
 from collections.abc import Callable, Iterator

@@ -29,7 +29,7 @@ _WITH_AN_ID = ("note", "chapter", "wording", "forgotten")
 class Held(NamedTuple):
     version: Version
     project: str | None
-    """Its id here; empty for what is global, None for a project that is not known here."""
+    """This is its id here: empty for what is global, and None for a project that is not known here."""
     value: Json | None
     where: str
 

@@ -1,4 +1,4 @@
-"""Which project here is the one that another store means. Once made, a match holds."""
+"""Finds the project here that another store means. Once made, a match holds."""
 
 from collections import Counter
 from functools import cached_property

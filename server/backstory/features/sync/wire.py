@@ -1,4 +1,4 @@
-"""The files that `sync` exchanges: JSON Lines of immutable records, each file named after its content."""
+"""Reads and writes what `sync` exchanges: files of immutable records, each named after its content."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -21,12 +21,12 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Record(BaseModel):
-    """One version of one thing."""
+    """A record holds one version of one thing."""
 
     format: Literal[1] = 1
     type: str
     project: str = ""
-    """The writer's id for it, described by a `project` record in the same file. Empty for what is global."""
+    """A `project` record in the same file describes the writer's id. It is empty for global things."""
     name: str
     at: Moment = 0.0
     version: str = ""

@@ -1,4 +1,4 @@
-"""An item of `.memory.md`: `- **[tag]** text _time_ <!-- id:… at:… -->`. Only the text is required."""
+"""An item of `.memory.md` reads `- **[tag]** text _time_ <!-- id:… at:… -->`. Only the text is required."""
 
 import re
 from collections.abc import Callable

@@ -24,9 +24,9 @@ from backstory.workspace import files
 class Report(TypedDict, total=False):
     problem: str
     unshared: dict[str, tuple[int, bool]]
-    """For a note that changed only here: its line in the file, and whether promoting it would share that."""
+    """A note that changed only here has its line in the file, and whether promoting would share that."""
     basis: list[object] | None
-    """What the reading depended on. The file is read again once this differs."""
+    """The reading depended on this, and the file is read again once it differs."""
 
 
 def load(memory: Memory) -> TeamFile:

@@ -1,4 +1,4 @@
-"""Whether what a repository brings may reach agents."""
+"""Decides whether what a repository brings may reach agents."""
 
 from contextlib import suppress
 

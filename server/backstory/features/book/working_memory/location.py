@@ -16,15 +16,15 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     class Written(TypedDict, total=False):
-        """The last rewrite. It holds digests alone, so that a forgotten note leaves no words here."""
+        """The last rewrite is kept as digests alone, so that a forgotten note leaves no words here."""
 
         path: str
         stamp: str
         content: str
         lines: dict[str, tuple[str, str | None]]
-        """For each line's digest, its section and its note's id."""
+        """Each line's digest leads to its section and its note's id."""
         earlier: list[str]
-        """The digests of the lines that any recent rewrite held."""
+        """These are the digests of the lines that any recent rewrite held."""
 
 
 WRITTEN: "Key[Written]" = Key("working_memory", {}, "checkout")

@@ -1,4 +1,4 @@
-"""The ai_memory tree, in its flat first form and its hierarchical second one: which file is what."""
+"""Reads the ai_memory tree, in its flat first form and its hierarchical second one."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -47,7 +47,7 @@ def recognises(record: Json) -> bool:
 
 
 class Place(NamedTuple):
-    """What a file's path says about it."""
+    """A file's path says this much about it."""
 
     tree: str
     role: str = ""

@@ -1,4 +1,4 @@
-"""What every parser takes, a `Source`, and what it gives: entries and skips."""
+"""Every parser takes a `Source`, and gives entries and skips."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
@@ -9,7 +9,7 @@ from backstory.model import NOTHING, Chapter, Context, Note, Skip
 
 
 class Owner(NamedTuple):
-    """The project that an entry belongs to, as a source that covers several describes it."""
+    """A source that covers several projects describes an entry's project like this."""
 
     name: str
     root: str = ""
@@ -31,7 +31,7 @@ class SourceEntry(NamedTuple):
     file: str
     where: str
     group: str = ""
-    """The part of the file that holds it, such as its heading. A rewording is looked for there first."""
+    """This part of the file, such as a heading, holds it. A rewording is looked for there first."""
     owner: Owner | None = None
     pointer: Pointer | None = None
     history: History = ()
@@ -44,10 +44,10 @@ Parsed = Iterator[SourceEntry | Skip]
 
 class Source(NamedTuple):
     path: str
-    """With `/` between its parts."""
+    """It has `/` between its parts."""
     text: str
     others: Mapping[str, str] = NOTHING
-    """The text of every file in this import, by path."""
+    """It holds the text of every file in this import, by path."""
     modified: float = 0.0
     fresh_since: float = 0.0
     """Working state from before this time is stale."""

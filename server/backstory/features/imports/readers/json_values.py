@@ -1,4 +1,4 @@
-"""The JSON values in a file that may be one document or one value a line, and may be damaged."""
+"""Finds the JSON values in a file that may be one document or one value a line, and may be damaged."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""The MCP memory server's knowledge graph: entities with observations, and relations."""
+"""Reads the MCP memory server's knowledge graph: entities with observations, and relations."""
 
 from collections.abc import Iterator
 
