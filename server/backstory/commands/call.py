@@ -17,7 +17,7 @@ Progress = Callable[[str, int, int], None]
 
 
 class Selection(NamedTuple):
-    """Lines of the document that an editor's `uri` names. The editor sends them as an LSP range."""
+    """An editor sends it as an LSP range in the document that `uri` names."""
 
     first: int
     last: int
@@ -26,7 +26,7 @@ class Selection(NamedTuple):
 class Call:
     in_editor = False
     may_ask = False
-    """Whether somebody is at a terminal to answer a question."""
+    """Says whether somebody is at a terminal to answer a question."""
 
     def __init__(self, app: App, open_memory: Callable[[], Memory]) -> None:
         self.app = app
@@ -43,24 +43,24 @@ class Call:
 
     @property
     def buffers(self) -> dict[str, list[str]]:
-        """The open files as they are in the editor, by path."""
+        """Gives the open files as they are in the editor, by path."""
         return {}
 
     @property
     def folder(self) -> Path:
-        """Where relative paths start."""
+        """Relative paths start here."""
         return self.memory.checkout.root
 
     def file(self, path: str) -> Path:
-        """A file or folder anywhere on this machine."""
+        """Finds a file or folder anywhere on this machine."""
         return self.folder / Path(path).expanduser()
 
     def project_path(self, file: str) -> str:
-        """A file of the project, from its root."""
+        """Names a file of the project from its root."""
         return self.memory.project_path(file)
 
     def code_at(self, where: str | Selection) -> tuple[str, int, int]:
-        """The path, first line and last line of `FILE:LINE[-LINE]` or of a selection."""
+        """Gives the path, first line and last line of `FILE:LINE[-LINE]` or of a selection."""
         if isinstance(where, Selection):
             raise Refusal("A note can only sit on a file: save the document first")
         file, first, last = parse_place(where)

@@ -39,10 +39,10 @@ class Arg(NamedTuple):
 
 class Parameter(NamedTuple):
     name: str
-    """As the doors spell it. `global` is a keyword, so functions call it `is_global`."""
+    """The doors spell it so. `global` is a keyword, so functions call it `is_global`."""
     keyword: str
     type: Any
-    """Without its `| None`."""
+    """Any `| None` is left out."""
     default: Any
     is_option: bool
     about: Arg

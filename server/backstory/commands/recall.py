@@ -18,7 +18,7 @@ class _Found(TypedDict):
     score: float
     snippet: str
     marks: list[tuple[int, int]]
-    """Where the query's words start and end in the snippet, in characters."""
+    """They say where the query's words start and end in the snippet, in characters."""
     project: NotRequired[str]
     project_id: NotRequired[str]
 

@@ -89,7 +89,7 @@ class Annotations:
         return actions
 
     async def _notes_on(self, document: Document, first: int, last: int) -> list[Note]:
-        """The narrowest first, since that is the one being pointed at."""
+        """The narrowest comes first, since that is the one being pointed at."""
         placed = [(note.place, note) for note in await self._open_notes.of(document) if note.place]
         near = [
             (place, note) for place, note in placed if place.start_line <= last and first <= place.end_line
@@ -109,7 +109,7 @@ class Annotations:
 
 
 def _offers(note: Note) -> dict[str, str]:
-    """Labels and their commands. A team note is reworded in its file, not here."""
+    """Gives labels and their commands. A team note is reworded in its file, not here."""
     offers = {"Confirm": "confirm"} if note.is_stale else {}
     if note.checkout is not None:
         return offers

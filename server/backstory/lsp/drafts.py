@@ -38,7 +38,7 @@ class Drafts:
         self._window.server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
 
     def saved(self, file: Path, lines: list[str]) -> tuple[str, Json]:
-        """The command that the draft was for, now with its text."""
+        """Gives the command that the draft was for, now with its text."""
         draft = self._open[file]
         return draft.command, draft.fields | {"text": "\n".join(line for line in lines if line != _HINT)}
 

@@ -18,15 +18,15 @@ from backstory.workspace.files import stamp
 
 
 class _Reading(NamedTuple):
-    """What the store and the files said about one document."""
+    """It holds what the store and the files said about one document."""
 
     revision: int
     found: list[Note]
     kept: list[Note]
     awaited: frozenset[int] = frozenset()
-    """The hashes of noted lines that are not here. Writing one may bring its note."""
+    """These are the hashes of noted lines that are not here. Writing one may bring its note."""
     homes: tuple[Path, ...] = ()
-    """The files of notes that have a copy here. Whether the code is still there decides where they are."""
+    """These files have noted code with a copy here. A note stays there as long as its code does."""
     is_private: bool = False
 
 

@@ -132,7 +132,7 @@ class Tracker:
             )
 
     def watched(self, changes: list[tuple[str, bool]]) -> None:
-        """URIs that changed on disk, each with whether it was created."""
+        """Takes the URIs that changed on disk, each with whether it was created."""
         for uri, was_created in changes:
             self._watched[uri] = was_created or self._watched.get(uri, False)
 
@@ -151,7 +151,7 @@ class Tracker:
             self._queue.append(partial(self._changed_outside, watched, set(self._reported), now))
 
     def drain(self) -> None:
-        """On the writer's thread. An event that meets a busy store stays for the next time."""
+        """It runs on the writer's thread. An event that meets a busy store stays for the next time."""
         while self._queue:
             job = self._queue.popleft()
             try:
