@@ -150,6 +150,7 @@ def test_the_extensions_protocol_is_up_to_date():
     )
 
 
-def test_the_terminal_starts_without_pydantic():
-    code = "import sys, backstory.cli.main as m; m.with_commands(); sys.exit('pydantic' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_the_terminal_starts_without_the_slow_libraries():
+    code = "import sys, backstory.cli.main as m; m.with_commands(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"pydantic", "jinja2", "tomlkit", "rich", "numpy"} & set(loaded) == set()

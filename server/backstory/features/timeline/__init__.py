@@ -6,8 +6,6 @@ from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment
-
 from backstory.features import notes
 from backstory.features.memory import Memory
 from backstory.formats import times
@@ -23,6 +21,8 @@ from backstory.workspace import files as workspace_files
 
 def render(story: Json) -> str:
     """Users' text travels as JSON and is shown through `textContent`; the policy lets only our script run."""
+    from jinja2 import Environment  # It is slow to load, and every command loads this module.
+
     template, script, style = (
         files(__package__).joinpath(name).read_text(encoding="utf-8")
         for name in ("page.html", "page.js", "page.css")

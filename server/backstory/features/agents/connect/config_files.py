@@ -15,8 +15,6 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import tomlkit
-
 from backstory.errors import Refusal
 from backstory.features.agents.connect.host_table import SERVER, Wiring, is_our_hook
 from backstory.formats import jsonc
@@ -153,6 +151,8 @@ def _wire_toml(text: str, wiring: Wiring) -> str:
             return appended
         except tomllib.TOMLDecodeError:
             pass  # An inline table cannot be extended from outside.
+    import tomlkit  # It is slow to load, and every command loads this module.
+
     document: Any = tomlkit.parse(text)
     entry = document[wiring.servers_key].setdefault(SERVER, tomlkit.inline_table())
     entry.update(
@@ -172,12 +172,16 @@ def _unwire_toml(text: str, wiring: Wiring) -> str:
             return cut
     except tomllib.TOMLDecodeError:
         pass
+    import tomlkit
+
     document: Any = tomlkit.parse(text)
     del document[wiring.servers_key][SERVER]
     return tomlkit.dumps(document)
 
 
 def _toml_block(text: str, key: str, server: Json) -> str:
+    import tomlkit
+
     block = ("\n" if text else "") + tomlkit.dumps({key: {SERVER: server}})
     return block.replace("\n", "\r\n") if "\r\n" in text else block
 
