@@ -1,5 +1,6 @@
 """The command line's root: finds the commands, and turns failures into one line."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -47,8 +48,13 @@ def run(arguments: list[str], servers: Servers) -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # What loads here lives as long as the process, so looking through it for garbage is wasted time.
+    gc.disable()
+    root = with_commands()
+    gc.freeze()
+    gc.enable()
     try:
-        with_commands().main(arguments, prog_name="backstory", obj=servers, windows_expand_args=False)
+        root.main(arguments, prog_name="backstory", obj=servers, windows_expand_args=False)
     except (BackstoryError, OSError) as error:
         click.echo(f"backstory: {one_line(str(error))}", err=True)
         sys.exit(1)
