@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from backstory.formats.text import identifier_parts
@@ -44,12 +44,17 @@ def fold(text: str) -> str:
 
 def index_terms(text: str) -> list[str]:
     """Lists every term by which the text can be found, once each."""
+    return list(dict.fromkeys(chain.from_iterable(map(_terms_between_spaces, text.split()))))
+
+
+@lru_cache(maxsize=16384)
+def _terms_between_spaces(piece: str) -> tuple[str, ...]:
     terms: list[str] = []
-    for word in words(text):
+    for word in words(piece):
         terms += terms_of(word)
         if is_unspaced(word):
             terms += word
-    return list(dict.fromkeys(terms))
+    return tuple(terms)
 
 
 def query_terms(query: str) -> dict[str, float]:
@@ -150,6 +155,9 @@ class Passage(NamedTuple):
     context: str | None = None
     source: str | None = None
     path: str | None = None
+    part: int = 0
+    """In an exchange, part 0 is the request."""
+    minor: bool = False
 
 
 def passages(text: str) -> list[str]:

@@ -15,6 +15,7 @@ MIGRATIONS = [
     "m005_agents",
     "m006_imports",
     "m007_sync",
+    "m008_history_search",
 ]
 
 

@@ -3,10 +3,10 @@
 Vectors are made in the order of passages, so one id says how far a model has got.
 """
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from backstory.rules.terms import index_terms, passages
+from backstory.rules.terms import STOP_WORDS, index_terms, passages
 from backstory.store import state
 from backstory.store.database import Store
 
@@ -14,26 +14,89 @@ from backstory.store.database import Store
 _MERGES_A_REBUILD = 50
 _MERGES = state.Key[int]("index_merges", 0, "store")
 
-EntryType = Literal["note", "chapter", "message"]
+EntryType = Literal["note", "chapter", "message", "commit", "doc"]
+HISTORY_TYPES = ("message", "commit", "doc")
+OWN_TERMS, HISTORY_TERMS = _TERM_TABLES = "passage_terms", "passage_terms_of_history"
+# No term of a text starts with this, so it sets apart the terms of a passage's surroundings.
+AROUND = "+"
+_MOST_AROUND = 80
+_OPENING_CHARACTERS = 200
+
+
+class Entry(NamedTuple):
+    type: EntryType
+    ref: str
+    project: str | None
+    """No project means global."""
+    parts: Sequence[str]
+    """These texts are already redacted, and no passage spans two of them."""
+    at: float
+    about: str = ""
+    """These words, such as paths, help to find each passage, but are never shown."""
+    minor: bool = False
+    """A minor entry ranks low and is found by words alone."""
 
 
 def put(store: Store, type: EntryType, ref: str, project: str | None, text: str, at: float) -> None:
-    """Indexes text that is already redacted, in place of an earlier entry. No project means global."""
+    """Indexes text that is already redacted, in place of an earlier entry of any project."""
     drop(store, type, ref)
-    for passage in passages(text):
-        store.execute(
-            "INSERT INTO passages (type, ref, project, at, text) VALUES (?, ?, ?, ?, ?)",
-            (type, ref, project, at, passage),
-        )
-        store.execute(
-            "INSERT INTO passage_terms (rowid, terms) VALUES (last_insert_rowid(), ?)",
-            (" ".join(index_terms(passage)),),
-        )
+    _insert(store, [Entry(type, ref, project, [text], at)])
 
 
-def drop(store: Store, type: EntryType, ref: str) -> None:
-    for (passage,) in store.rows("SELECT id FROM passages WHERE ref = ? AND type = ?", (ref, type)):
-        store.execute("DELETE FROM passage_terms WHERE rowid = ?", (passage,))
+def put_many(store: Store, entries: Iterable[Entry]) -> None:
+    """Each takes the place of its project's earlier entry. Forks of one repository share their commits."""
+    latest = {entry[:3]: entry for entry in entries}
+    with store.transaction():
+        for type, ref, project in latest:
+            drop(store, type, ref, project)
+        _insert(store, latest.values())
+
+
+def project_term(project: str | None) -> str:
+    """Each passage of history holds this term, so that a search by project needs no join."""
+    return f"#{(project or '').encode().hex()}"
+
+
+def _insert(store: Store, entries: Iterable[Entry]) -> None:
+    with store.transaction():
+        id = last_passage(store)
+        rows: list[tuple[object, ...]] = []
+        terms: dict[str, list[tuple[int, str]]] = {table: [] for table in _TERM_TABLES}
+        for entry in entries:
+            for part, text, words in _passages(entry):
+                id += 1
+                rows.append((id, *entry[:3], entry.at, text, part, entry.minor))
+                terms[_terms_table(entry.type)].append((id, words))
+        columns = "id, type, ref, project, at, text, part, minor"
+        store.execute_many(f"INSERT INTO passages ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        for table, held in terms.items():
+            if held:
+                store.execute_many(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", held)
+
+
+def _passages(entry: Entry) -> Iterator[tuple[int, str, str]]:
+    """Gives each passage between its part and its terms. How an entry opens says what the rest is about."""
+    cut = [(part, passage) for part, text in enumerate(entry.parts) for passage in passages(text)]
+    is_history = entry.type in HISTORY_TYPES
+    opening = cut[0][1][:_OPENING_CHARACTERS] if len(cut) > 1 else ""
+    around = index_terms(f"{opening} {entry.about}")[:_MOST_AROUND] if is_history else []
+    for part, passage in cut:
+        terms = index_terms(passage)
+        if is_history:
+            said = STOP_WORDS.union(terms) if around else STOP_WORDS
+            terms += [project_term(entry.project), *(AROUND + term for term in around if term not in said)]
+        yield part, passage, " ".join(terms)
+
+
+def _terms_table(type: str) -> str:
+    return HISTORY_TERMS if type in HISTORY_TYPES else OWN_TERMS
+
+
+def drop(store: Store, type: EntryType, ref: str, project: str | None = None) -> None:
+    """Drops the entry from that project, or from all."""
+    sql = "SELECT id FROM passages WHERE ref = ? AND type = ? AND project IS coalesce(?, project)"
+    for (passage,) in store.rows(sql, (ref, type, project)):
+        store.execute(f"DELETE FROM {_terms_table(type)} WHERE rowid = ?", (passage,))
         store.execute("DELETE FROM passage_vectors WHERE passage = ?", (passage,))
         store.execute("DELETE FROM passages WHERE id = ?", (passage,))
 
@@ -41,10 +104,10 @@ def drop(store: Store, type: EntryType, ref: str) -> None:
 def erase(store: Store, type: EntryType, ref: str) -> None:
     """Leaves no byte of the entry behind. To erase many, `drop` each and `scrub` once."""
     drop(store, type, ref)
-    scrub(store)
+    scrub(store, [_terms_table(type)])
 
 
-def scrub(store: Store) -> None:
+def scrub(store: Store, tables: Iterable[str] = _TERM_TABLES) -> None:
     """FTS5 keeps a dropped entry's terms until its segments are merged.
 
     Its own secure-delete option would make the file unreadable to SQLite before 3.42.
@@ -52,16 +115,17 @@ def scrub(store: Store) -> None:
     with store.transaction():
         merges = (_MERGES.read(store) + 1) % _MERGES_A_REBUILD
         _MERGES.write(store, merges)
-        command = "optimize" if merges else "rebuild"
-        store.execute("INSERT INTO passage_terms (passage_terms) VALUES (?)", [command])
+        for table in tables if merges else _TERM_TABLES:
+            store.execute(f"INSERT INTO {table} ({table}) VALUES (?)", ["optimize" if merges else "rebuild"])
 
 
 def clear(store: Store) -> None:
     store.execute("DELETE FROM passage_vectors")
     store.execute("DELETE FROM passages")
-    # Emptying the content and rebuilding from it also works when the index itself is damaged.
-    store.execute("DELETE FROM passage_terms_content")
-    store.execute("INSERT INTO passage_terms (passage_terms) VALUES ('rebuild')")
+    for table in _TERM_TABLES:
+        # Emptying the content and rebuilding from it also works when the index itself is damaged.
+        store.execute(f"DELETE FROM {table}_content")
+        store.execute(f"INSERT INTO {table} ({table}) VALUES ('rebuild')")
 
 
 def is_sound(store: Store) -> bool:
@@ -69,7 +133,7 @@ def is_sound(store: Store) -> bool:
     missing_notes = """
         SELECT 1 FROM notes n WHERE status = 'current'
         AND NOT EXISTS (SELECT 1 FROM passages WHERE ref = n.id AND type = 'note')"""
-    missing_terms = "SELECT id FROM passages EXCEPT SELECT rowid FROM passage_terms"
+    missing_terms = " EXCEPT ".join(f"SELECT rowid FROM {table}" for table in ("passages", *_TERM_TABLES))
     return store.row(f"SELECT 1 WHERE EXISTS ({missing_notes}) OR EXISTS ({missing_terms})") is None
 
 

@@ -9,12 +9,13 @@ from backstory.model import Scope
 from backstory.rules.terms import Passage
 from backstory.store.database import Store
 from backstory.store.notes import IN_CHECKOUT
+from backstory.store.search_index import AROUND, HISTORY_TERMS, HISTORY_TYPES, OWN_TERMS, project_term
 
 # More passages than this within seconds were loaded, not written.
 _BULK_PASSAGES = 100
 _BULK_SECONDS = 5
 
-_PASSAGE = "p.id, p.type, p.ref, p.project, p.at, p.text, n.context, n.source, n.path"
+_PASSAGE = "p.id, p.type, p.ref, p.project, p.at, p.text, n.context, n.source, n.path, p.part, p.minor"
 _WITH_NOTE = "LEFT JOIN notes n ON p.type = 'note' AND n.id = p.ref"
 _THIS_CHECKOUT = IN_CHECKOUT.format("n")
 _FILTERS = {
@@ -41,6 +42,10 @@ class Reach(NamedTuple):
     until: float | None = None
 
     @property
+    def has_history(self) -> bool:
+        return self.kind is None or self.kind in HISTORY_TYPES
+
+    @property
     def projects_sql(self) -> str:
         return "1" if self.all_projects else "(p.project = :project OR p.project IS NULL)"
 
@@ -56,21 +61,37 @@ class Reach(NamedTuple):
 
 
 def count(store: Store, reach: Reach) -> int:
-    """Counts the passages of the projects in reach, whatever the filters."""
+    """Counts the passages of the projects in reach that `holders` looks through, whatever the filters."""
+    types = "1" if reach.has_history else "type IN ('note', 'chapter')"
     if reach.all_projects:
-        return int(store.value("SELECT count(*) FROM passages"))
-    sql = "SELECT count(*) FROM passages WHERE project IS ?"
+        return int(store.value(f"SELECT count(*) FROM passages WHERE {types}"))
+    sql = f"SELECT count(*) FROM passages WHERE project IS ? AND {types}"
     return sum(store.value(sql, [project]) for project in (reach.scope.project, None))
 
 
 def holders(store: Store, reach: Reach, term: str, *, prefix: bool = False, most: int = -1) -> list[int]:
-    """Lists the passages of the projects in reach that hold a term, newest first."""
+    """Lists the passages of the projects in reach that hold a term: notes and chapters, then history."""
     sql = f"""
         SELECT json_group_array(id) FROM (
-            SELECT p.id FROM passage_terms(:match) t CROSS JOIN passages p ON p.id = t.rowid
+            SELECT p.id FROM {OWN_TERMS}(:match) t CROSS JOIN passages p ON p.id = t.rowid
             WHERE {reach.projects_sql} ORDER BY t.rowid DESC LIMIT :most)"""
     match = f'"{term}"*' if prefix else f'"{term}"'
     found: list[int] = json.loads(store.value(sql, {"match": match, "most": most} | reach.scope._asdict()))
+    return found + _in_history(store, reach, match, most - len(found))
+
+
+def surrounded_by(store: Store, reach: Reach, term: str, *, most: int = -1) -> list[int]:
+    """Lists the passages that lack a term which their request, title or paths hold."""
+    return _in_history(store, reach, f'"{AROUND}{term}"', most)
+
+
+def _in_history(store: Store, reach: Reach, match: str, most: int) -> list[int]:
+    if not reach.has_history:
+        return []
+    if not reach.all_projects:
+        match += f' AND "{project_term(reach.scope.project)}"'
+    sql = f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM {HISTORY_TERMS}(?) LIMIT ?)"
+    found: list[int] = json.loads(store.value(sql, [match, most]))
     return found
 
 

@@ -22,7 +22,8 @@ _PERIOD_SLACK = 7 * DAY
 _TOPIC_NAMED = 1.3
 _IN_THE_WORK = 1.15
 _AUTOMATIC = 0.85
-_BY_TYPE = {"note": 1.0, "chapter": 0.85, "message": 0.7}
+_BY_TYPE = {"note": 1.0, "chapter": 0.85, "message": 0.7, "commit": 0.7, "doc": 0.7}
+_MINOR = 0.5
 STALE = 0.85
 
 _LEAST_SHARE_OF_BEST = 0.3
@@ -129,7 +130,7 @@ def _in_period(at: float, period: Period | None) -> float:
 
 
 def _standing(passage: Passage, question: Question) -> float:
-    standing = _BY_TYPE[passage.type]
+    standing = _BY_TYPE[passage.type] * (_MINOR if passage.minor else 1)
     if any(term in question.terms for term in _topics(passage)):
         standing *= _TOPIC_NAMED
     if passage.context is not None and passage.context == question.context:

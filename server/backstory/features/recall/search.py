@@ -63,7 +63,7 @@ def hit_json(hit: Hit) -> Json:
 _POOL = 100
 # Stale notes sink, so a few more than a page are placed on their code.
 _PLACED = 20
-_TYPES = ("note", "chapter", "message")
+_TYPES = ("note", "chapter", "message", "commit", "doc")
 _NO_FILTERS = Filters()
 
 
@@ -134,7 +134,11 @@ def _hit(memory: Memory, score: float, passage: Passage, note: Note | None, term
 
 
 def _title(memory: Memory, passage: Passage) -> str | None:
-    if passage.type == "message" and (event := events.get(memory.store, int(passage.ref))):
+    if (
+        passage.type == "message"
+        and passage.ref.isdigit()
+        and (event := events.get(memory.store, int(passage.ref)))
+    ):
         return event.data.get("role") if event.kind == "message" else None
     if passage.type == "chapter" and (chapter := chapters.get(memory.store, passage.ref)):
         return chapter.title
