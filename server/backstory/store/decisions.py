@@ -11,6 +11,13 @@ TRUSTED = Key[bool | None]("trusted", None, "project")
 PAUSED = Key[bool]("paused", False, "store")
 UNTRACKED = Key[bool]("untracked", False, "project")
 
+Spans = list[tuple[float, float | None]]
+"""Each has a start and an end, which is None while it lasts."""
+PAUSED_TIMES = Key[Spans]("paused_times", [], "store")
+UNTRACKED_TIMES = Key[Spans]("untracked_times", [], "project")
+DISABLED_TIMES = Key[Spans]("disabled_times", [], "checkout")
+"""During these, agents' hooks found tracking switched off in the settings."""
+
 PROPOSED = Key[dict[str, str]]("proposed", {}, "project")
 """These are the notes that were put forward for promotion, by id, each with its target."""
 

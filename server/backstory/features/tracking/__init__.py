@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from backstory.config import MESSAGE_CHARACTERS, OUTPUT_CHARACTERS
 from backstory.features.memory import Memory
+from backstory.features.tracking import pauses
 from backstory.formats.text import cut_middle
 from backstory.model import NOTHING, Event, EventKind, EventOf
 from backstory.rules.commands import words_of
@@ -93,7 +94,10 @@ def record(
     path: str | None = None,
     at: float | None = None,
 ) -> None:
-    if kind not in _ALWAYS_RECORDED and is_paused(memory):
+    if memory.for_agent:
+        is_off = not memory.settings.tracking.enabled
+        pauses.mark(memory, decisions.DISABLED_TIMES, is_off, memory.now() if at is None else at)
+    if kind not in _ALWAYS_RECORDED and (is_paused(memory) or _is_from_a_pause(memory, at)):
         return
     kept = without_private_contents(memory, path, dict(data))
     if kind == "files":
@@ -139,13 +143,20 @@ def is_paused(memory: Memory) -> bool:
     )
 
 
+def _is_from_a_pause(memory: Memory, at: float | None) -> bool:
+    return at is not None and at < memory.now() and pauses.paused_times(memory)(at)
+
+
 def pause(memory: Memory, paused: bool) -> None:
     """Pauses or resumes in every project. Resuming also turns this project back on."""
     with memory.store.transaction():
         memory.write(decisions.PAUSED, paused)
+        pauses.mark(memory, decisions.PAUSED_TIMES, paused, memory.now())
         if not paused:
             turn_off(memory, False)
 
 
 def turn_off(memory: Memory, off: bool) -> None:
-    memory.write(decisions.UNTRACKED, off)
+    with memory.store.transaction():
+        memory.write(decisions.UNTRACKED, off)
+        pauses.mark(memory, decisions.UNTRACKED_TIMES, off, memory.now())

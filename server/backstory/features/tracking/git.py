@@ -128,9 +128,8 @@ def _conflicts(memory: Memory, head: git.Head, before: Look, seen: Look) -> Iter
     if seen["conflicted"] and not before.get("conflicted"):
         yield memory.now(), _data(head, "conflict")
     elif before.get("conflicted") and not seen["conflicted"]:
-        was_aborted = (
-            head.commit == before["commit"] or "(abort)" in history.reflog(memory.checkout.root)[0].subject
-        )
+        latest = history.reflog(memory.checkout.root)[:1]  # A repository may keep none.
+        was_aborted = head.commit == before["commit"] or any("(abort)" in entry.subject for entry in latest)
         if unfinished or not was_aborted:
             yield memory.now(), _data(head, "resolved")
 
