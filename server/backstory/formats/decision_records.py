@@ -70,8 +70,9 @@ def record_in(path: str, document: Document) -> DecisionRecord | None:
     top = next((s for s in sections if s.heading), None)
     has_title = top and _key(top) not in (*_DECISION, *_CONTEXT, "status")
     title = top.heading if top and has_title else str(document.front_matter.get("title") or file.stem)
-    numbered = _NUMBERED.match(title)
-    number = int(numbered[1] or numbered[2]) if numbered else number_of(file.name)
+    numbered, number = _NUMBERED.match(title), number_of(file.name)
+    if numbered and number is None:  # Links go by the file, and a copied title may keep another's number.
+        number = int(numbered[1] or numbered[2])
     decision, context = _under(sections, _DECISION), _under(sections, _CONTEXT)
     is_filed = any(_FOLDER.fullmatch(part.casefold()) for part in file.parts[-3:-1])
     is_named = bool(numbered and numbered[1]) or file.name.casefold().startswith("adr")
@@ -82,7 +83,7 @@ def record_in(path: str, document: Document) -> DecisionRecord | None:
     has_shape = decision and context and ("status" in fields or _under(sections, ("decision outcome",)))
     if not (is_one and (has_shape or (is_placed and (decision or "status" in fields)))):
         return None
-    said = fields.get("status", "")
+    said = re.sub(r"~~.*?~~|.*\[ \].*", "", fields.get("status", ""))  # Struck out, or not ticked.
     successor = _reference(fields.get("superseded by", ""))
     replaced = _REPLACED.search(said) or _banner(sections)
     return DecisionRecord(
@@ -129,7 +130,7 @@ def _fields(document: Document) -> Iterator[tuple[str, str]]:
         is_at_top = index < 2 and _key(section) not in (*_DECISION, *_CONTEXT)
         is_about_it = is_at_top or _key(section) in ("status", "metadata", "links", "more information")
         lines = join_blocks(section.content).split("\n") if is_about_it else []
-        for line in (section.heading, *lines, *_columns(lines)):
+        for line in (section.heading, *(list(_columns(lines)) or lines)):
             for part in re.split(r"\s[·•|]\s+(?=[*_]*[\w ]+[*_]*:)|\s(?=\*\*[\w ]+(?::\*\*|\*\*:))", line):
                 if found := _FIELD.match(part):
                     yield _field_name(found[1]), found[2].strip(" |\\")
@@ -148,10 +149,9 @@ def _field_name(label: str) -> str:
 
 
 def _status(said: str) -> Status:
-    """The first word of its kind counts, once what was struck out or left behind by an arrow is gone."""
-    said = re.sub(r"~~.*?~~", "", _LINK.sub("", said))
-    ticked = re.findall(r"\[[xX]\](.*)", said)
-    lines = ticked or [re.split(r"→|->", line)[-1] for line in said.split("\n")]
+    """Of a history, in lines or with arrows, the last counts."""
+    said = re.sub(r"\[[xX]\]", "", _LINK.sub("", said))
+    lines = [re.split(r"→|->", line)[-1] for line in said.split("\n")]
     found = [_named(match) for line in lines if (match := _STATUS.match(re.sub(r"^[\W\d_]+", "", line)))]
     found = found or [_named(match) for match in _STATUS.finditer(said)][:1]
     if found and found[-1] == "superseded" and re.search(r"\bpart(?:ly|ially)?\b", said, re.I):
