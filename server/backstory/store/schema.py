@@ -16,6 +16,7 @@ MIGRATIONS = [
     "m006_imports",
     "m007_sync",
     "m008_history_search",
+    "m009_vector_order",
 ]
 
 

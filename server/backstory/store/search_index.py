@@ -1,7 +1,4 @@
-"""Keeps the search index and each model's vectors in step. Writers call it inside their own transaction.
-
-Vectors are made in the order of passages, so one id says how far a model has got.
-"""
+"""Keeps the search index in step. Writers call it inside their own transaction."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -137,38 +134,6 @@ def is_sound(store: Store) -> bool:
     return store.row(f"SELECT 1 WHERE EXISTS ({missing_notes}) OR EXISTS ({missing_terms})") is None
 
 
-def last_embedded(store: Store, model: str) -> int:
-    return int(store.value("SELECT max(passage) FROM passage_vectors WHERE model = ?", [model]) or 0)
-
-
-def texts_after(store: Store, passage: int, most: int) -> list[tuple[int, str]]:
-    rows = store.rows("SELECT id, text FROM passages WHERE id > ? ORDER BY id LIMIT ?", [passage, most])
-    return [(row["id"], row["text"]) for row in rows]
-
-
-def count_waiting(store: Store, model: str) -> int:
-    return int(store.value("SELECT count(*) FROM passages WHERE id > ?", [last_embedded(store, model)]))
-
-
-def add(store: Store, model: str, vectors: Iterable[tuple[int, bytes]]) -> None:
-    """A passage that was erased while its vector was being made gets none."""
-    store.execute_many(
-        "INSERT OR IGNORE INTO passage_vectors SELECT ?, id, ? FROM passages WHERE id = ?",
-        [(model, vector, passage) for passage, vector in vectors],
-    )
-
-
-def after(store: Store, model: str, passage: int, most: int) -> list[tuple[int, bytes]]:
-    sql = (
-        "SELECT passage, vector FROM passage_vectors WHERE model = ? AND passage > ? ORDER BY passage LIMIT ?"
-    )
-    return [(row["passage"], row["vector"]) for row in store.rows(sql, [model, passage, most])]
-
-
 def last_passage(store: Store) -> int:
     """Returns the highest id ever given out. It only falls when the file is replaced by a backup."""
     return int(store.value("SELECT seq FROM sqlite_sequence WHERE name = 'passages'") or 0)
-
-
-def keep_only(store: Store, model: str) -> None:
-    store.execute("DELETE FROM passage_vectors WHERE model != ?", [model])

@@ -4,7 +4,9 @@ numpy and the model's libraries load on first use, and without them search goes 
 """
 
 import importlib.util
+import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -14,7 +16,7 @@ from typing import TYPE_CHECKING
 from backstory.errors import BackstoryError, Refusal, StoreError
 from backstory.features.memory import Memory
 from backstory.model import MINUTE
-from backstory.store import search_index, state
+from backstory.store import search_index, search_vectors, state
 from backstory.store.database import Store
 
 if TYPE_CHECKING:
@@ -24,8 +26,13 @@ if TYPE_CHECKING:
 FETCH_PROBLEM = "recall:fetch_problem"
 LAST_FETCH_PROBLEM = state.Key[str | None](FETCH_PROBLEM, None, "store")
 _FETCH_EVERY = 15 * MINUTE
-_BATCH = 64
-_LOADED_AT_ONCE = 1024
+_BATCH = 16
+_ON_THE_SPOT = ((False, 64), (True, 8))
+# History can take an hour to read, so all servers together work on it for one second in about four.
+_ROUND_SECONDS = 1.0
+_BETWEEN_ROUNDS = 3.0
+_MOST_IN_A_ROUND = 512
+_LAST_ROUND = state.Key[tuple[int, float]]("recall:last_round", (0, 0.0), "store")
 
 
 class Model:
@@ -35,8 +42,10 @@ class Model:
         self.name = name
         self.problem = ""
         self.next_fetch = 0.0
+        self.done: dict[Path, int] = {}
+        """In each store, no passage up to this one waits for a vector."""
         self._embedder: Embedder | None = None
-        self._vectors: dict[Path, Vectors] = {}
+        self._vectors: dict[tuple[Path, str | None], Vectors] = {}
         self._lock = threading.Lock()
 
     def load(self) -> "Embedder | None":
@@ -53,22 +62,32 @@ class Model:
                     self.problem = str(error)
             return self._embedder
 
-    def near(self, store: Store, embedder: "Embedder", question: str) -> "Nearness | None":
+    def near(
+        self, store: Store, embedder: "Embedder", question: str, project: str | None = None
+    ) -> "Nearness | None":
+        """Without a project it looks at every project's passages."""
         vector = embedder.embed(question)
         with self._lock:
-            return self._current_vectors(store, embedder).near(vector)
+            return self._current_vectors(store, embedder, project).near(vector)
 
-    def _current_vectors(self, store: Store, embedder: "Embedder") -> "Vectors":
-        from backstory.features.recall.vectors import Vectors
+    def _current_vectors(self, store: Store, embedder: "Embedder", project: str | None) -> "Vectors":
+        from backstory.features.recall.vectors import BLOCK, Vectors
 
-        known = self._vectors.get(store.path)
-        if known is None or known.last_id > search_index.last_passage(store):
-            known = self._vectors[store.path] = Vectors(embedder.dimensions)
-        while new := search_index.after(store, embedder.fingerprint, known.last_id, _LOADED_AT_ONCE):
-            known.extend(new)
+        model = embedder.fingerprint
+        last_made, last_passage = search_vectors.last_made(store), search_index.last_passage(store)
+        known = self._vectors.get((store.path, project))
+        if known is None or known.last_made > last_made or known.last_passage > last_passage:
+            known = self._vectors[store.path, project] = Vectors(embedder.dimensions)
+        while new := search_vectors.made_after(store, model, project, known.last_made, BLOCK):
+            known.extend([(passage, vector) for _, passage, vector in new])
+            known.last_made = new[-1]["id"]
         # A few new passages are read on the spot, without a write. A long queue is left to the background.
-        if 0 < len(unread := search_index.texts_after(store, known.last_id, _BATCH + 1)) <= _BATCH:
-            known.extend(_embedded(embedder, unread))
+        seen = max(known.last_passage, self.done.get(store.path, 0))
+        for history, most in _ON_THE_SPOT if seen < last_passage else ():
+            unread = search_vectors.waiting(store, model, project, history=history, after=seen, most=most + 1)
+            if len(unread) <= most:
+                known.extend(_embedded(embedder, search_vectors.texts(store, unread, project)))
+        known.last_made, known.last_passage = max(known.last_made, last_made), last_passage
         return known
 
 
@@ -81,37 +100,48 @@ def loaded(memory: Memory) -> "Embedder | None":
     return model_named(memory.settings.recall.model).load() if memory.settings.recall.by_meaning else None
 
 
-def nearness(memory: Memory, question: str) -> "Nearness | None":
+def nearness(memory: Memory, question: str, *, all_projects: bool = False) -> "Nearness | None":
     embedder = loaded(memory)
     if embedder is None or not embedder.understands(question):
         return None
-    return model_named(memory.settings.recall.model).near(memory.store, embedder, question)
+    project = None if all_projects else memory.project.id
+    return model_named(memory.settings.recall.model).near(memory.store, embedder, question, project)
+
+
+def waiting(memory: Memory) -> int:
+    """Counts the passages that cannot be found by meaning yet."""
+    if (embedder := loaded(memory)) is None or _is_done(memory):
+        return 0
+    last = search_index.last_passage(memory.store)
+    if not (count := search_vectors.count_waiting(memory.store, embedder.fingerprint)):
+        model_named(memory.settings.recall.model).done[memory.store.path] = last
+    return count
 
 
 def catch_up(memory: Memory, most: int) -> int:
-    """Makes about that many vectors, unless the store is busy or read-only. Gives how many still wait."""
-    if (embedder := loaded(memory)) is None:
+    """Makes that many notes' vectors, unless the store is busy or read-only. Gives how many still wait."""
+    if (embedder := loaded(memory)) is None or not waiting(memory):
         return 0
     with suppress(StoreError), memory.store.waiting_at_most(0.1):
-        for made in _make_vectors(memory.store, embedder):
-            if (most := most - made) <= 0:
-                break
-    return search_index.count_waiting(memory.store, embedder.fingerprint)
+        for history, few in ((False, most), (True, _BATCH)):
+            list(_make_vectors(memory, embedder, history=history, most=few))
+    return waiting(memory)
 
 
 def index(memory: Memory, report: Callable[[int, int], None]) -> int:
     """Fetches the model if need be and makes every missing vector, reporting those made and those due."""
     embedder = _fetched(memory, show_progress=True)
-    due, done = search_index.count_waiting(memory.store, embedder.fingerprint), 0
-    for made in _make_vectors(memory.store, embedder):
-        done += made
-        report(done, due)
-    search_index.keep_only(memory.store, embedder.fingerprint)
+    due, done = search_vectors.count_waiting(memory.store, embedder.fingerprint), 0
+    for history in (False, True):
+        for made in _make_vectors(memory, embedder, history=history):
+            done += made
+            report(done, due)
+    search_vectors.keep_only(memory.store, embedder.fingerprint)
     return done
 
 
 def keep_current(memory: Memory, stop: threading.Event | None = None) -> None:
-    """A server's background thread calls this every few seconds. With nothing new it costs two queries."""
+    """A server's background thread calls this every few seconds. With nothing new it costs one query."""
     if not memory.settings.recall.by_meaning:
         return
     model = model_named(memory.settings.recall.model)
@@ -120,11 +150,31 @@ def keep_current(memory: Memory, stop: threading.Event | None = None) -> None:
         model.next_fetch = memory.now() + _FETCH_EVERY
         with suppress(BackstoryError):
             embedder = _fetched(memory, show_progress=False)
-    if embedder is None:
+    if embedder is None or not waiting(memory):
         return
-    for _ in _make_vectors(memory.store, embedder):
-        if stop and stop.is_set():
+    stop = stop or threading.Event()
+    for _ in _make_vectors(memory, embedder, history=False):
+        if stop.is_set():
             return
+    if waiting(memory) and _takes_a_round(memory):
+        end = time.monotonic() + _ROUND_SECONDS
+        for _ in _make_vectors(memory, embedder, history=True, most=_MOST_IN_A_ROUND):
+            if stop.is_set() or time.monotonic() >= end:
+                return
+
+
+def _is_done(memory: Memory) -> bool:
+    done = model_named(memory.settings.recall.model).done
+    return done.get(memory.store.path) == search_index.last_passage(memory.store)
+
+
+def _takes_a_round(memory: Memory) -> bool:
+    with memory.store.transaction():
+        process, at = memory.read(_LAST_ROUND)
+        if process != os.getpid() and 0 <= memory.now() - at < _BETWEEN_ROUNDS:
+            return False
+        memory.write(_LAST_ROUND, (os.getpid(), memory.now()))
+    return True
 
 
 def _has_libraries() -> bool:
@@ -152,11 +202,14 @@ def _fetched(memory: Memory, *, show_progress: bool) -> "Embedder":
     raise Refusal(model.problem)
 
 
-def _make_vectors(store: Store, embedder: "Embedder") -> Iterator[int]:
+def _make_vectors(memory: Memory, embedder: "Embedder", *, history: bool, most: int = -1) -> Iterator[int]:
     """The write lock is taken only to store a finished batch."""
-    model = embedder.fingerprint
-    while batch := search_index.texts_after(store, search_index.last_embedded(store, model), _BATCH):
-        search_index.add(store, model, _embedded(embedder, batch))
+    store, model = memory.store, embedder.fingerprint
+    queue = search_vectors.waiting(store, model, memory.project.id, history=history, most=most)
+    size = _BATCH if history and most > 0 else 4 * _BATCH
+    for start in range(0, len(queue), size):
+        batch = search_vectors.texts(store, queue[start : start + size])
+        search_vectors.add(store, model, _embedded(embedder, batch))
         yield len(batch)
 
 

@@ -54,7 +54,10 @@ class Search(NamedTuple):
         words = match_words(memory, self.reach, subject, typing=self.typing)
         if not words.terms:
             return Ranked([])
-        near = recall_by_meaning.nearness(memory, _telling_part(subject, words)) if self.by_meaning else None
+        near = None
+        if self.by_meaning:
+            asked = _telling_part(subject, words)
+            near = recall_by_meaning.nearness(memory, asked, all_projects=self.reach.all_projects)
         usual = near.usual if near else 0
         question = Question(words.terms, words.total, usual, period, leadership.name(memory), self.open_files)
         passages = self._first(words.best_first()) + (self._nearest(near) if near else [])

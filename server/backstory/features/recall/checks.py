@@ -39,11 +39,11 @@ def _meaning(memory: Memory) -> Check:
     name, settings = "search by meaning", memory.settings.recall
     if not settings.by_meaning:
         return Check(name, "ok", "Turned off by recall.by_meaning")
-    if (embedder := by_meaning.loaded(memory)) is None:
+    if by_meaning.loaded(memory) is None:
         cause = memory.read(by_meaning.LAST_FETCH_PROBLEM) or by_meaning.model_named(settings.model).problem
         return Check(
             name, "notice", f"{cause.rstrip('.')}. Search goes by words until `backstory index` works"
         )
-    if waiting := search_index.count_waiting(memory.store, embedder.fingerprint):
+    if waiting := by_meaning.waiting(memory):
         return Check(name, "ok", f"{settings.model}, with {plural(waiting, 'passage')} still to read")
     return Check(name, "ok", settings.model)

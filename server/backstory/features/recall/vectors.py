@@ -1,11 +1,14 @@
 """Holds vectors in memory, and finds those that lie nearest to a question."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 _SCALE = 127
+# This many vectors, widened to floats, still fit the processor's cache.
+BLOCK = 256
 
 
 def packed(vector: NDArray[np.float32]) -> bytes:
@@ -17,10 +20,12 @@ class Nearness:
     """Holds the cosine between one question and each passage."""
 
     def __init__(self, ids: NDArray[np.int64], cosines: NDArray[np.float32]) -> None:
+        """The ids are in rising order."""
         self._ids = ids
         self._cosines = cosines
+        sample = np.sort(cosines[:: len(ids) // 1000 + 1])
         # Among a few passages the middle one may well be an answer, so it is no measure of chance.
-        self.usual = float(np.median(cosines[:: len(ids) // 1000 + 1])) if len(ids) >= 30 else 0.0
+        self.usual = float(sample[len(sample) // 2]) if len(ids) >= 30 else 0.0
 
     def best_first(self, most: int) -> list[int]:
         distances = -self._cosines
@@ -34,31 +39,45 @@ class Nearness:
         return dict(zip(self._ids[rows].tolist(), self._cosines[rows].tolist(), strict=True))
 
 
+class _Block(NamedTuple):
+    ids: NDArray[np.int64]
+    rows: NDArray[np.int8]
+    lengths: NDArray[np.float32]
+
+
 class Vectors:
-    """Holds passages' vectors, added in rising order of id."""
+    """Holds passages' vectors as the bytes they are stored in, in blocks, so that none is ever copied."""
 
     def __init__(self, dimensions: int) -> None:
-        self._ids = np.zeros(0, np.int64)
-        self._rows = np.zeros((0, dimensions), np.float32)
-        self.last_id = 0
+        self._dimensions = dimensions
+        self._blocks: list[_Block] = []
+        self._order: tuple[NDArray[np.int64], NDArray[np.intp]] | None = None
+        self.last_made = 0
+        self.last_passage = 0
 
     def extend(self, vectors: Sequence[tuple[int, bytes]]) -> None:
         """An empty vector stands for a passage that the model cannot read."""
-        self.last_id = vectors[-1][0]
         ids = np.array([id for id, blob in vectors if blob], np.int64)
-        numbers = np.frombuffer(b"".join(blob for _, blob in vectors), np.int8)
-        new = numbers.reshape(len(ids), self._rows.shape[1]).astype(np.float32)
-        start, end = len(self._ids), len(self._ids) + len(ids)
-        if end > len(self._rows):
-            # Spare rows take no memory until they are written, and spare each new note a copy of all.
-            rows = np.empty((2 * end, self._rows.shape[1]), np.float32)
-            rows[:start] = self._rows[:start]
-            self._rows = rows
-        self._rows[start:end] = new / np.linalg.norm(new, axis=1, keepdims=True).clip(min=1)
-        self._ids = np.concatenate([self._ids, ids])
+        if not len(ids):
+            return
+        rows = np.frombuffer(b"".join(blob for _, blob in vectors), np.int8).reshape(-1, self._dimensions)
+        if self._blocks and len(self._blocks[-1].ids) + len(ids) <= BLOCK:
+            last = self._blocks.pop()
+            ids, rows = np.concatenate([last.ids, ids]), np.concatenate([last.rows, rows])
+        wide = rows.astype(np.float32)
+        self._blocks.append(_Block(ids, rows, np.sqrt(np.einsum("ij,ij->i", wide, wide)).clip(min=1)))
+        self._order = None
 
     def near(self, question: NDArray[np.float32]) -> Nearness | None:
-        if not len(self._ids):
+        if not self._blocks:
             return None
+        if self._order is None:
+            # A vector that was made on the spot comes a second time once it is stored.
+            self._order = np.unique(np.concatenate([block.ids for block in self._blocks]), return_index=True)
+        ids, rows = self._order
         # Unlike `@`, einsum wakes no pool of threads that then spin while the user compiles.
-        return Nearness(self._ids, np.einsum("ij,j->i", self._rows[: len(self._ids)], question))
+        cosines = [
+            np.einsum("ij,j->i", block.rows.astype(np.float32), question) / block.lengths
+            for block in self._blocks
+        ]
+        return Nearness(ids, np.concatenate(cosines)[rows])
