@@ -31,8 +31,11 @@ def _serve_editor(app: "App") -> None:
 def _serve_agent(app: "App") -> None:
     from pathlib import Path
 
+    gc.disable()  # The SDK builds hundreds of classes as it loads, and none of them is garbage.
     from backstory.mcp.server import serve
 
+    gc.freeze()
+    gc.enable()
     serve(app, Path.cwd())
 
 

@@ -5,7 +5,8 @@ Its docstring is the tool's description, and every word of that is paid for in e
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from backstory.app import App
 from backstory.commands.call import Call
@@ -15,6 +16,9 @@ from backstory.features.memory import Memory
 from backstory.formats import validation
 from backstory.formats.text import one_line
 from backstory.model import Json
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 INSTRUCTIONS = (
     "The memory of this project, shared by the developer and all their agents. Use recall before you "
@@ -73,12 +77,14 @@ def answer(app: App, memory: Memory, name: str, arguments: Mapping[str, Any]) ->
     if name not in tools:
         raise Refusal(f"There is no tool {one_line(name, 40)!r}: choose from {', '.join(tools)}")
     call = Call(app, lambda: memory._replace(for_agent=True))
-    return tools[name].function(call, **_checked(name, tools[name].parameters, arguments))
+    return tools[name].function(call, **_checked(name, arguments))
 
 
-def _checked(name: str, parameters: list[Parameter], arguments: Mapping[str, Any]) -> Json:
-    from pydantic import ConfigDict, Field, ValidationError, create_model
+@cache
+def _shape(name: str) -> tuple[list[Parameter], "type[BaseModel]"]:
+    from pydantic import ConfigDict, Field, create_model
 
+    parameters = _TOOLS[name].parameters
     fields: Json = {
         each.keyword: (
             each.type,
@@ -86,7 +92,14 @@ def _checked(name: str, parameters: list[Parameter], arguments: Mapping[str, Any
         )
         for each in parameters
     }
-    shape = create_model(name, __config__=ConfigDict(extra="forbid", coerce_numbers_to_str=True), **fields)
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    return parameters, create_model(name, __config__=config, **fields)
+
+
+def _checked(name: str, arguments: Mapping[str, Any]) -> Json:
+    from pydantic import ValidationError
+
+    parameters, shape = _shape(name)
     try:
         values = dict(shape.model_validate({k: v for k, v in arguments.items() if v is not None}))
     except ValidationError as error:

@@ -79,13 +79,15 @@ def _local_file(name: str, file: str) -> Path | None:
         path = Path(name).expanduser() / file
         return path if path.is_file() else None
 
-    from huggingface_hub import try_to_load_from_cache
+    # The hub's own look-up loads its HTTP client, which takes longer than the model. The layout is public.
+    from huggingface_hub.constants import HF_HUB_CACHE
 
+    cached = Path(HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
     try:
-        cached = try_to_load_from_cache(name, file)
+        path = cached / "snapshots" / (cached / "refs" / "main").read_text("ascii").strip() / file
+        return path if path.is_file() else None
     except (ValueError, OSError):
         return None
-    return Path(cached) if isinstance(cached, str) else None
 
 
 class Embedder:
