@@ -56,6 +56,7 @@ class Tracking(Section):
     enabled = Option(True, "Watch the work. Notes and recall work either way.", shared=True)
     ignore = Option(words(), "More paths that give no context and no edits, as globs.", shared=True)
     gather = Option(True, "Gather decisions, tasks, fixes and workflows automatically.", shared=True)
+    scripts_count_as_user = Option(False, "Take the prompts of one-shot runs, such as `claude -p`, as yours.")
 
 
 class Contexts(Section):

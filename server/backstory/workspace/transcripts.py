@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -11,11 +11,16 @@ from backstory.config import TRANSCRIPT_ROW_BYTES
 from backstory.errors import Refusal
 from backstory.formats.text import detect_encoding
 from backstory.formats.transcripts.rows import RowParser
+from backstory.formats.transcripts.speakers import behind
+from backstory.formats.transcripts.tree import Tree
 from backstory.formats.transcripts.turns import Turn
 from backstory.model import Json
 
 # Rows this far before the offset are read again, silently, for the calls that later results answer.
 _LOOK_BACK_BYTES = 256_000
+# An agent waits while a rewind is traced back, so that goes no further than this.
+_REWIND_BYTES = 20_000_000
+_HELD_BYTES = 2_000_000
 _CHUNK = 1_000_000
 _EXPORT_OPENING = rb'[^{]{0,200}\{\s*"(?:info|messages)"\s*:'
 _UNDECIDED_OPENING = rb'[^{]{0,200}\{\s*(?:"\w*"?\s*)?'
@@ -30,25 +35,29 @@ class Reading(NamedTuple):
     """
     context_tokens: int | None = None
     window: int | None = None
+    withdrawn: Sequence[Turn] = ()
+    """An earlier reading gave these, and the user has since taken them back."""
 
 
-def read(path: Path, offset: int = 0) -> Reading:
+def read(path: Path, offset: int = 0, scripts_count: bool = False) -> Reading:
     """Returns what was added since `offset`. A transcript that does not exist yet has nothing."""
     if not path.exists():
         return Reading([], offset)
-    transcript = Transcript(path, offset)
+    transcript = Transcript(path, offset, scripts_count)
     turns = list(transcript)
     reported = transcript.parser.reported
-    return Reading(turns, transcript.offset, reported.context_tokens, reported.window)
+    return Reading(turns, transcript.offset, reported.context_tokens, reported.window, transcript.withdrawn)
 
 
 class Transcript:
     """Yields turns while holding one row at a time. A half-written last row is left for the next reading."""
 
-    def __init__(self, path: Path, offset: int = 0) -> None:
+    def __init__(self, path: Path, offset: int = 0, scripts_count: bool = False) -> None:
         self.path = path
         self.offset = offset
-        self.parser = RowParser()
+        self.parser = RowParser(scripts_count)
+        self._scripts_count = scripts_count
+        self.withdrawn: list[Turn] = []
         self.unreadable: list[int] = []
         """These are lines that were damaged or too large, counted from where the reading began."""
 
@@ -61,29 +70,42 @@ class Transcript:
                 if re.fullmatch(_UNDECIDED_OPENING, opening):
                     return
                 is_export = re.match(_EXPORT_OPENING, opening)
+                if is_export and re.search(rb'"parentID"\s*:\s*"ses', opening.partition(b'"messages"')[0]):
+                    self.parser.reported.voice = behind("", is_helper=True)
                 source.seek(0)
                 yield from self._export(source) if is_export else self._lines(source)
         except OSError as error:
             raise Refusal(f"Cannot read {self.path}: {error.strerror or error}") from error
 
     def _lines(self, file: BinaryIO) -> Iterator[Turn]:
-        start = self.offset if self.offset <= file.seek(0, io.SEEK_END) else 0  # A shorter file is a new one.
+        size = file.seek(0, io.SEEK_END)
+        start = self.offset if self.offset <= size else 0  # A shorter file is a new one.
         self.offset = start
-        file.seek(max(0, start - _LOOK_BACK_BYTES))
+        first = max(0, start - _LOOK_BACK_BYTES)
+        # The rows are needed twice: for the tree and for their turns. Those of a long file are not held.
+        held = list(_lines_from(file, first, size)) if size - first <= _HELD_BYTES else None
+        tree = _tree(held or _lines_from(file, first, size))
+        if tree.reaches_back and first:
+            tree = _tree(_lines_from(file, max(0, start - _REWIND_BYTES), size))
+        for line in _lines_from(file, 0, min(first, 1)):
+            for row in line.rows:
+                self.parser.note_opening(row)
+        self._find_withdrawn(file, tree, start)
         number = 0
-        while line := file.readline(TRANSCRIPT_ROW_BYTES):
-            is_new = file.tell() - len(line) >= start
-            rows, is_whole = _rows(line)
-            while len(line) == TRANSCRIPT_ROW_BYTES and not line.endswith(b"\n"):
-                line = file.readline(TRANSCRIPT_ROW_BYTES)
-            if not is_whole and not line.endswith(b"\n"):
-                return
-            turns = [turn for row in rows for turn in self.parser.turns(row)]
-            self.offset = max(start, file.tell())
-            if is_new:
+        for line in held or _lines_from(file, first, size):
+            turns = [turn for row in line.rows for turn in self.parser.turns(row)]
+            self.offset = max(start, line.end)
+            if line.start >= start:
                 number += 1
-                self.unreadable += [] if is_whole else [number]
-                yield from turns
+                self.unreadable += [] if line.is_whole else [number]
+                yield from () if line.start in tree.abandoned else turns
+
+    def _find_withdrawn(self, file: BinaryIO, tree: Tree, start: int) -> None:
+        places = {place for place, cause in tree.abandoned.items() if place < start <= cause}
+        parser = RowParser(self._scripts_count)
+        for line in _lines_from(file, min(places, default=0), max(places, default=-1) + 1):
+            turns = [turn for row in line.rows for turn in parser.turns(row)]
+            self.withdrawn += turns if line.start in places else []
 
     def _export(self, file: BinaryIO) -> Iterator[Turn]:
         with io.TextIOWrapper(file, encoding="utf-8", errors="replace") as text:
@@ -92,6 +114,32 @@ class Transcript:
                 if count > self.offset:
                     self.offset = count
                     yield from turns
+
+
+class _Line(NamedTuple):
+    start: int
+    end: int
+    rows: list[Json]
+    is_whole: bool
+
+
+def _lines_from(file: BinaryIO, start: int, end: int) -> Iterator[_Line]:
+    file.seek(start)
+    while start < end and (line := file.readline(TRANSCRIPT_ROW_BYTES)):
+        rows, is_whole = _rows(line)
+        while len(line) == TRANSCRIPT_ROW_BYTES and not line.endswith(b"\n"):
+            line = file.readline(TRANSCRIPT_ROW_BYTES)
+        if not is_whole and not line.endswith(b"\n"):
+            return
+        yield _Line(start, start := file.tell(), rows, is_whole)
+
+
+def _tree(lines: Iterable[_Line]) -> Tree:
+    tree = Tree()
+    for line in lines:
+        for row in line.rows:
+            tree.add(line.start, row)
+    return tree
 
 
 def _as_utf8(file: BinaryIO) -> BinaryIO:

@@ -207,7 +207,7 @@ def test_reading_on_does_not_parse_the_start_again(path, monkeypatch):
 
 
 def test_missing_replaced_and_unreadable_files(path, tmp_path):
-    assert read(path, 5) == ([], 5, None, None)
+    assert read(path, 5) == ([], 5, None, None, ())
     assert [turn.text for turn in read(Claude().user("again").write(path), 10_000).turns] == ["again"]
     with pytest.raises(BackstoryError, match="Cannot read"):
         read(tmp_path)

@@ -47,7 +47,7 @@ def hand_back(settings: Settings, transcript: Path | list[Json], most_bytes: int
     if isinstance(transcript, Path):
         digest, _ = _digest(settings, transcript)
     else:
-        parser = RowParser()
+        parser = RowParser(scripts_count=True)
         digest = _digest_of(settings, (turn for row in transcript for turn in parser.turns(row)))
     return _built_in(digest, most_bytes, lambda text: len(text.encode()))
 
@@ -86,7 +86,7 @@ def _digest_of(settings: Settings, turns: Iterable[Turn]) -> Digest:
 
 
 def _digest(settings: Settings, path: Path) -> tuple[Digest, tuple[str, ...]]:
-    transcript = Transcript(path)
+    transcript = Transcript(path, scripts_count=True)
     digest = _digest_of(settings, _turns(transcript))
     if not digest.tokens:
         raise Refusal(f"{path} holds no conversation of Claude Code, Codex or OpenCode")
@@ -109,7 +109,7 @@ def _prompt(settings: Settings, path: Path, digest: Digest, budget: int | None) 
     """A conversation too long for a model's window is stood in for by its built-in summary."""
     room = settings.window.tokens * 3 // 4
     retold, tokens = [], 0
-    for turn in _turns(Transcript(path)):
+    for turn in _turns(Transcript(path, scripts_count=True)):
         retold.append(prompt.retell(_without_private_contents(settings, turn), _cleaner(settings)))
         if (tokens := tokens + count_tokens(retold[-1])) > room:
             return prompt.ask(_built_in(digest, room, count_tokens), budget)

@@ -16,7 +16,7 @@ def event_of(turn: Turn, path: str | None) -> Event | None:
         return EventOf("message", 0, message)
     if turn.kind == "command":
         # Some hosts give no exit code, but mark every command that failed.
-        exit_code = turn.exit_code or int(turn.failed)
+        exit_code = None if turn.unfinished else turn.exit_code or int(turn.failed)
         ran: CommandData = {"command": turn.text, "exit_code": exit_code, "output": turn.output}
         return EventOf("command", 0, ran)
     if turn.kind == "edit" and path and not turn.failed:

@@ -3,15 +3,15 @@
 import re
 
 from backstory.formats.loose_json import mapping, mappings, string, texts, total
+from backstory.formats.times import parse_time
+from backstory.formats.transcripts.speakers import behind, inside
 from backstory.formats.transcripts.tool_turns import tool_turns
-from backstory.formats.transcripts.turns import Reported, Turn, message
+from backstory.formats.transcripts.turns import Reported, Turn, message, prompt
 from backstory.model import Json
 
 ROW_TYPES = ("user", "assistant", "attachment", "queue-operation", "progress")
 
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-_HOST_OPENINGS = ("<local-command-", "<bash-", "<task-notification>", "[Request interrupted by user")
-_HOST_PASSAGES = r"(?sm)^<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*"
 _REFUSAL = "The user doesn't want to"
 
 
@@ -21,14 +21,32 @@ class ClaudeCode:
         self._calls: dict[str, Json] = {}
         self._queued: list[str] = []
         self._ever_queued: set[str] = set()
+        self._is_working = False
+        # A script's prompt goes through the queue too, whose rows name no speaker. The next message does.
+        self._held: list[Turn] = []
 
     def turns(self, row: Json) -> list[Turn]:
+        if entry_point := string(row.get("entrypoint")):
+            self._reported.voice = behind(entry_point)
         if row["type"] == "queue-operation":
-            return self._queue(row)
+            at = parse_time(string(row.get("timestamp")))
+            queued = [turn._replace(at=at) for turn in self._queue(row)]
+            self._held += [] if self._is_working else queued
+            return queued if self._is_working else []
+        if row["type"] not in ("user", "assistant") or row.get("isSidechain"):
+            return self._turns(row)
+        held, self._held = self._held, []
+        turns = held + self._turns(row)
+        self._is_working = bool(self._calls) or any(t.kind not in ("assistant", "system") for t in turns[-1:])
+        self._reported.host, self._reported.session = "claude", string(row.get("sessionId"))
+        self._reported.branch = string(row.get("gitBranch")) or self._reported.branch
+        return turns
+
+    def _turns(self, row: Json) -> list[Turn]:
         if row["type"] == "attachment":
             attachment = mapping(row.get("attachment"))
             typed = texts(attachment.get("prompt")) if attachment.get("type") == "queued_command" else []
-            return [turn for text in typed if text not in self._ever_queued for turn in _typed(text)]
+            return [turn for text in typed if text not in self._ever_queued for turn in prompt(text)]
         if row["type"] == "progress":
             return self._subagent_edits(mapping(mapping(row.get("data")).get("message")))
         if row.get("isSidechain"):
@@ -42,8 +60,9 @@ class ClaudeCode:
         if row.get("isCompactSummary"):
             self._reported.context_tokens = None
             return message("compaction", _text(body))
-        if row.get("isMeta"):
-            return message("system", _text(body))
+        if row.get("isMeta") or mapping(row.get("origin")).get("kind") not in (None, "human"):
+            others = prompt(_text(body))
+            return [turn._replace(kind="system", text="") if turn.kind == "user" else turn for turn in others]
         return self._tools(row) + self._prompt(body.get("content"))
 
     def _queue(self, row: Json) -> list[Turn]:
@@ -56,7 +75,7 @@ class ClaudeCode:
         typed = [text for text in typed if not re.fullmatch(r"/[\w:-]+\s*", text)]
         self._queued += typed
         self._ever_queued.update(typed)
-        return [turn for text in typed for turn in _typed(text)]
+        return [turn for text in typed for turn in prompt(text)]
 
     def _prompt(self, content: object) -> list[Turn]:
         turns = []
@@ -64,7 +83,7 @@ class ClaudeCode:
             if text in self._queued:
                 self._queued.remove(text)
             else:
-                turns += _typed(text)
+                turns += prompt(text)
         return turns
 
     def _subagent_edits(self, row: Json) -> list[Turn]:
@@ -78,48 +97,38 @@ class ClaudeCode:
                 self._calls[string(block.get("id"))] = block
             elif block.get("type") == "tool_result":
                 call = self._calls.pop(string(block.get("tool_use_id")), {})
-                turns += _result(call, block) + _answers(mapping(row.get("toolUseResult")))
+                details = mapping(row.get("toolUseResult"))
+                turns += _result(call, block, details) + _answers(details)
         return turns
 
     def unanswered(self) -> list[Turn]:
-        return [turn for call in self._calls.values() for turn in _result(call, {})]
+        return [turn for call in self._calls.values() for turn in _result(call, {}, {})] + self._held
 
 
 def _text(body: Json) -> str:
     return "\n\n".join(texts(body.get("content")))
 
 
-def _typed(text: str) -> list[Turn]:
-    if text.startswith(("<command-name>", "<command-message>")):
-        name, arguments = _tag("command-name", text), _tag("command-args", text)
-        # The host's own commands, such as /exit, open with their name; a skill is a request.
-        if arguments or text.startswith("<command-message>"):
-            return message("user", f"{name} {arguments}".strip())
-        return message("system", text)
-    if text.startswith(_HOST_OPENINGS):
-        return message("system", text)
-    return message("user", re.sub(_HOST_PASSAGES, "", text) if "</" in text else text)
-
-
-def _tag(name: str, text: str) -> str:
-    return text.partition(f"<{name}>")[2].rpartition(f"</{name}>")[0]
-
-
-def _result(call: Json, result: Json) -> list[Turn]:
+def _result(call: Json, result: Json, details: Json) -> list[Turn]:
     output = "\n".join(texts(result.get("content")))
     failed = bool(result.get("is_error"))
     exit_code = re.match(r"Exit code (\d{1,10})\b\n?", output) if failed else None
     turns = tool_turns(
         string(call.get("name")),
         mapping(call.get("input")),
-        output[exit_code.end() :] if exit_code else _tag("tool_use_error", output[:2000]) or output,
+        output[exit_code.end() :] if exit_code else inside("tool_use_error", output[:2000]) or output,
         failed,
         int(exit_code[1]) if exit_code else None,
+        details,
     )
     if failed and output.startswith((_REFUSAL, "[Request interrupted", "<tool_use_error>Sibling tool call")):
         # The call never ran. A person who refuses one can say what to do instead.
         said = output.partition("the user said:\n")[2]
-        return [Turn("system", tokens=turns[0].tokens), *(turn._replace(tokens=0) for turn in _typed(said))]
+        why = "rejected" if output.startswith(_REFUSAL) else "interrupted" if output[0] == "[" else ""
+        return [
+            Turn("system", why, tokens=turns[0].tokens),
+            *(turn._replace(tokens=0) for turn in prompt(said)),
+        ]
     return turns
 
 

@@ -4,18 +4,11 @@ import re
 
 from backstory.formats.diffs import changed_lines
 from backstory.formats.loose_json import embedded, mapping, number, string, texts, total
+from backstory.formats.transcripts.speakers import Voice, behind
 from backstory.formats.transcripts.tool_turns import tool_turns
-from backstory.formats.transcripts.turns import Reported, Turn, message
+from backstory.formats.transcripts.turns import Reported, Turn, message, prompt
 from backstory.model import Json
 
-_HOST_OPENINGS = (
-    "<environment_context>",
-    "<user_instructions>",
-    "# AGENTS.md instructions",
-    "<turn_aborted>",
-    "<user_shell_command>",
-)
-_EDITOR_PREAMBLE = r"(?s)\A# Context from my IDE setup:.*?\n## My request for Codex:\n"
 _RESULT_HEADER = r"\A(?:(?:Exit code|Wall time|Chunk ID|Process|Total output|Original token).*\n)+Output:\n?"
 _PLAN_STEP = r"""step["']?\s*:\s*(["'`])(.+?)\1\s*,\s*["']?status["']?\s*:\s*["'](\w+)"""
 
@@ -35,6 +28,9 @@ class Codex:
         match row.get("type"):
             case "session_meta":
                 self._reported.folder = string(payload.get("cwd"))
+                self._reported.voice = voice_of(payload)
+                self._reported.host, self._reported.session = "codex", string(payload.get("id"))
+                self._reported.branch = string(mapping(payload.get("git")).get("branch"))
             case "response_item":
                 return self._model_item(payload)
             case "event_msg":
@@ -115,15 +111,18 @@ class Codex:
         return [turn for call in self._calls.values() for turn in _result(call, "")]
 
 
+def voice_of(session: Json) -> Voice:
+    """Reads `session_meta`. Codex starts threads of its own, to approve commands or to review."""
+    source = session.get("source")
+    is_helper = bool(mapping(source).keys() & {"subagent", "internal"}) or session.get("thread_source") in (
+        "subagent",
+        "memory_consolidation",
+    )
+    return behind("mcp" if source == "mcp" else string(session.get("originator")), is_helper)
+
+
 def _prompt(content: object) -> list[Turn]:
-    return [
-        turn
-        for text in texts(content)
-        for turn in message(
-            "system" if text.lstrip().startswith(_HOST_OPENINGS) else "user",
-            re.sub(_EDITOR_PREAMBLE, "", text),
-        )
-    ]
+    return [turn for text in texts(content) for turn in prompt(text)]
 
 
 def _result(call: Json, result: object) -> list[Turn]:

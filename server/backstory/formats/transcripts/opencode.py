@@ -2,7 +2,7 @@
 
 from backstory.formats.loose_json import mapping, mappings, number, string, total
 from backstory.formats.transcripts.tool_turns import tool_turns
-from backstory.formats.transcripts.turns import Reported, Turn, TurnKind, message
+from backstory.formats.transcripts.turns import Reported, Turn, TurnKind, message, prompt
 from backstory.model import Json
 
 
@@ -14,6 +14,7 @@ def turns(row: Json, reported: Reported) -> list[Turn]:
     tokens = total(usage, "input", "output", "reasoning") + total(usage.get("cache"), "read", "write")
     reported.context_tokens = tokens or reported.context_tokens
     reported.folder = reported.folder or string(mapping(info.get("path")).get("cwd"))
+    reported.host, reported.session = "opencode", string(info.get("sessionID"))
     if info.get("summary") is True:
         speaker, reported.context_tokens = "compaction", None
     return [turn for part in mappings(row.get("parts")) for turn in _part(part, speaker)]
@@ -21,7 +22,10 @@ def turns(row: Json, reported: Reported) -> list[Turn]:
 
 def _part(part: Json, speaker: TurnKind) -> list[Turn]:
     if part.get("type") == "text":
-        return message("system" if part.get("synthetic") else speaker, string(part.get("text")))
+        text = string(part.get("text"))
+        if part.get("synthetic") or part.get("ignored"):
+            return message("system", text)
+        return prompt(text) if speaker == "user" else message(speaker, text)
     if part.get("type") == "patch" and isinstance(part.get("files"), list):
         return [Turn("edit", path=path) for path in map(string, part["files"]) if path]
     if part.get("type") != "tool":

@@ -3,6 +3,7 @@
 from backstory.formats.loose_json import mapping
 from backstory.formats.times import parse_time
 from backstory.formats.transcripts import claude, codex, opencode
+from backstory.formats.transcripts.speakers import counts_as_user
 from backstory.formats.transcripts.turns import Reported, Turn
 from backstory.model import Json
 
@@ -10,7 +11,8 @@ from backstory.model import Json
 class RowParser:
     """Takes one transcript's rows in order, since a tool's call and its result are separate rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, scripts_count: bool = False) -> None:
+        self._scripts_count = scripts_count
         self.reported = Reported()
         self._claude = claude.ClaudeCode(self.reported)
         self._codex = codex.Codex(self.reported)
@@ -25,8 +27,24 @@ class RowParser:
         else:
             turns = self._codex.turns(row)
         at = parse_time(when) if turns and isinstance(when, str | int | float) else None
-        return [turn._replace(at=at) for turn in turns]
+        return [self._attributed(turn)._replace(at=turn.at or at) for turn in turns]
+
+    def note_opening(self, row: Json) -> None:
+        """A reading that starts further on still needs the first row, where it says who started the run."""
+        if row.get("type") == "session_meta":
+            self.turns(row)
+
+    def _attributed(self, turn: Turn) -> Turn:
+        """Of a run that no person is behind, only the work counts."""
+        voice = self.reported.voice
+        if counts_as_user(voice, self._scripts_count):
+            self.reported.has_user |= turn.kind in ("user", "assistant")
+        elif voice == "agent" and turn.kind == "user":
+            return turn._replace(kind="relayed")
+        elif turn.kind not in ("command", "edit", "read", "tool", "compaction"):
+            return Turn("system", tokens=turn.tokens)
+        return turn
 
     def unanswered(self) -> list[Turn]:
-        """Returns the calls whose results the transcript does not hold yet."""
-        return self._claude.unanswered() + self._codex.unanswered()
+        """Returns the calls without a result yet, and a prompt that the agent has not come to."""
+        return list(map(self._attributed, self._claude.unanswered() + self._codex.unanswered()))

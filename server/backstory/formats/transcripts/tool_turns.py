@@ -14,20 +14,25 @@ from backstory.model import Json
 
 
 def tool_turns(
-    name: str, arguments: Json, output: str, failed: bool = False, exit_code: int | None = None
+    name: str,
+    arguments: Json,
+    output: str,
+    failed: bool = False,
+    exit_code: int | None = None,
+    details: Json | None = None,
 ) -> list[Turn]:
     failed = failed or bool(exit_code)
     tokens = count_tokens(name + json.dumps(arguments, ensure_ascii=False)) + count_tokens(output)
     # A failure's cause can be anywhere in its output, so more of that is kept.
     limit = MESSAGE_CHARACTERS * 10 if failed else OUTPUT_CHARACTERS
     output = "" if "backstory" in name else cut_middle(without_injected(output), limit)
-    first, *others = _actions(name.lower(), arguments, output, failed) or [Turn("tool", name)]
+    first, *others = _actions(name.lower(), arguments, output, failed, details) or [Turn("tool", name)]
     first = first._replace(output=output, failed=failed, exit_code=exit_code, tokens=tokens)
     return [first, *(turn._replace(failed=failed) for turn in others)]
 
 
-def _actions(name: str, arguments: Json, output: str, failed: bool) -> list[Turn]:
-    use = requested(name, arguments)
+def _actions(name: str, arguments: Json, output: str, failed: bool, details: Json | None) -> list[Turn]:
+    use = requested(name, arguments, details if name == "write" else None)
     if use.changes:
         changed = _marked_lines if is_shell(name) or "patch" in name else _differing_lines
         return [

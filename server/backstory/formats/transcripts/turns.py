@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from backstory.formats.injected import without_injected
 from backstory.formats.text import count_tokens
+from backstory.formats.transcripts.speakers import Voice, passages
 
 TurnKind = Literal[
     "user",  # text: what a person typed
@@ -15,7 +16,10 @@ TurnKind = Literal[
     "todos",  # todos: the agent's whole list
     "todo",  # todos: one item, known by its id; text: "created" or "changed"
     "compaction",  # text: the agent's own summary
-    "system",  # text that the host wrote, which only counts towards `tokens`
+    "plan",  # text: a plan that the user approved
+    "goal",  # text: what the agent is to keep working towards; output: its status
+    "relayed",  # text: a message from another agent
+    "system",  # text that no person said, which is dropped; text: "interrupted", "rejected" or nothing
 ]
 
 
@@ -42,6 +46,10 @@ class Turn(NamedTuple):
     tokens: int = 0
     """This is what it took of the conversation, before anything was cut."""
     at: float | None = None
+    unfinished: bool = False
+    """The command is still running, or was stopped. If its result comes, that is another turn."""
+    job: str = ""
+    """This is the host's name for a command that runs on."""
 
 
 class Reported:
@@ -50,13 +58,27 @@ class Reported:
     def __init__(self) -> None:
         self.context_tokens: int | None = None
         self.window: int | None = None
+        self.host = ""
+        self.session = ""
         self.folder = ""
+        self.branch = ""
+        self.voice: Voice = "user"
+        """This is who sends the prompts now. A script's session can be resumed by a person."""
+        self.has_user = False
 
 
 def message(kind: TurnKind, text: str) -> list[Turn]:
     kept = "" if kind == "system" else without_injected(text)
     turn = Turn(kind, kept) if kept.strip() else Turn("system")
     return [turn._replace(tokens=count_tokens(text))] if text.strip() else []
+
+
+def prompt(text: str) -> list[Turn]:
+    """Reads what a host filed under the user's role."""
+    if text.startswith(("[Request interrupted by user", "<turn_aborted>")):
+        return [Turn("system", "interrupted", tokens=count_tokens(text))]
+    kinds: dict[Voice, TurnKind] = {"user": "user", "agent": "relayed"}
+    return [turn for voice, words in passages(text) for turn in message(kinds.get(voice, "system"), words)]
 
 
 def todos_after(todos: list[Todo], turn: Turn) -> list[Todo]:
