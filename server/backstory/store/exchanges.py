@@ -189,7 +189,9 @@ def holding(store: Store, traces: Sequence[str]) -> list[Exchange]:
 
 
 def older_than(store: Store, project: str, at: float) -> list[str]:
-    return [row[0] for row in store.rows("SELECT id FROM exchanges WHERE project = ? AND at < ?", [project, at])]
+    return [
+        row[0] for row in store.rows("SELECT id FROM exchanges WHERE project = ? AND at < ?", [project, at])
+    ]
 
 
 def known(store: Store, project: str, session: str, times: Iterable[float] = ()) -> list[Known]:
@@ -204,7 +206,9 @@ def known(store: Store, project: str, session: str, times: Iterable[float] = ())
 
 
 def add_tombstone(store: Store, project: str, session: str, digest: str, at: float) -> None:
-    store.execute("INSERT OR IGNORE INTO forgotten_exchanges VALUES (?, ?, ?, ?)", [project, session, digest, at])
+    store.execute(
+        "INSERT OR IGNORE INTO forgotten_exchanges VALUES (?, ?, ?, ?)", [project, session, digest, at]
+    )
 
 
 def step_json(step: Step) -> Json:

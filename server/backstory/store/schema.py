@@ -17,6 +17,7 @@ MIGRATIONS = [
     "m007_sync",
     "m008_history_search",
     "m009_vector_order",
+    "m010_exchanges",
 ]
 
 

@@ -180,7 +180,11 @@ def proposal(memory: Memory, exchange: Exchange) -> str:
     """Returns the agent's last words before a request that says too little by itself."""
     if not is_confirmation(exchange.request) and len(exchange.request.split()) > _SHORT_REQUEST:
         return ""
-    earlier = [each for each in exchanges.before(memory.store, exchange, 2) if memory.scope.team or not each.published]
+    earlier = [
+        each
+        for each in exchanges.before(memory.store, exchange, 2)
+        if memory.scope.team or not each.published
+    ]
     said = [step.text for each in earlier for step in reversed(each.steps) if step.kind == "prose"]
     is_answer = is_confirmation(exchange.request) or (said and "?" in said[0][-300:])
     return said[0] if said and is_answer else ""

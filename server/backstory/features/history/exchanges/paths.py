@@ -15,12 +15,18 @@ from backstory.workspace.files import size_of
 def in_project(memory: Memory, spelled: Collection[str], folder: str) -> dict[str, str]:
     """`folder` is where the agent worked. Paths outside the project, or of nobody's own work, are left out."""
     folder = _normal(folder or str(memory.checkout.root))
-    whole = {path: _normal(path if re.match(r"[/\\]|[A-Za-z]:", path) else f"{folder}/{path}") for path in spelled}
-    own = [_normal(seen.root) for seen in projects.checkouts(memory.store) if seen.project == memory.project.id]
+    whole = {
+        path: _normal(path if re.match(r"[/\\]|[A-Za-z]:", path) else f"{folder}/{path}") for path in spelled
+    }
+    own = [
+        _normal(seen.root) for seen in projects.checkouts(memory.store) if seen.project == memory.project.id
+    ]
     votes = Counter(root for path in whole.values() if (root := _root_of(memory, path, folder, own)))
     # A file that is gone from the project lies under the same root as those that are still there.
     roots = [root for root, _ in votes.most_common()]
-    roots = [root for n, root in enumerate(roots) if not any(_is_plain_part(root, more) for more in roots[:n])]
+    roots = [
+        root for n, root in enumerate(roots) if not any(_is_plain_part(root, more) for more in roots[:n])
+    ]
     roots = [*sorted(roots, key=len, reverse=True), *sorted(own, key=len, reverse=True), folder]
     found = {}
     for given, path in whole.items():

@@ -6,9 +6,12 @@ from backstory.config import MESSAGE_CHARACTERS
 from backstory.features.history.exchanges import fingerprints
 from backstory.features.memory import Memory
 from backstory.formats.text import cut_middle
+from backstory.formats.transcripts.turns import Turn
 from backstory.rules.paths import is_private
 from backstory.store.exchanges import Step
 
+UNDO_REACH = 5
+"""An edit is compared with those of so many exchanges before its own."""
 _MOST_STEPS = 1000
 _MOST_PROSE = 2 * MESSAGE_CHARACTERS
 _MOST_HASHES = 200_000
@@ -19,7 +22,16 @@ _UNDONE = 0.8
 
 def words(memory: Memory, text: str) -> str:
     """It is redacted before the last cut, which could leave half a secret unrecognisable."""
-    return cut_middle(memory.store.redact(cut_middle(text, 8 * MESSAGE_CHARACTERS)), MESSAGE_CHARACTERS).strip()
+    return cut_middle(
+        memory.store.redact(cut_middle(text, 8 * MESSAGE_CHARACTERS)), MESSAGE_CHARACTERS
+    ).strip()
+
+
+def objection(turn: Turn, at: float) -> Step | None:
+    """Returns the step for a turn in which the user stopped the agent, or refused a tool."""
+    if turn.kind == "system" and turn.text in ("interrupted", "rejected"):
+        return Step("interrupted" if turn.text == "interrupted" else "rejected", at)
+    return None
 
 
 def edit(memory: Memory, path: str, diff: str, at: float) -> Step:
@@ -35,7 +47,9 @@ def edit(memory: Memory, path: str, diff: str, at: float) -> Step:
     new, old = (
         [fingerprints.words_of(line) for line in lines if line not in quoted] for lines in (added, removed)
     )
-    runs, runs_before = (fingerprints.of_runs([word for line in lines for word in line]) for lines in (new, old))
+    runs, runs_before = (
+        fingerprints.of_runs([word for line in lines for word in line]) for lines in (new, old)
+    )
     return Step(
         "edit",
         at,
