@@ -90,7 +90,7 @@ def put(store: Store, exchange: Exchange) -> Exchange:
     exchange = redacted(store, exchange)
     steps = json.dumps(list(map(step_json, exchange.steps)), ensure_ascii=False, separators=(",", ":"))
     with store.transaction():
-        drop(store, exchange.id)
+        _drop(store, exchange.id)
         store.execute(
             f"INSERT INTO exchanges ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)})",
             exchange._asdict() | {"steps": steps},
@@ -127,10 +127,15 @@ def index_all(store: Store) -> None:
 def drop(store: Store, exchange_id: str) -> None:
     """The caller scrubs the search index, once for all that it drops."""
     with store.transaction():
-        if exchange := get(store, exchange_id):
-            store.execute_many("DELETE FROM exchange_marks WHERE mark = ? AND exchange = ?", _marks(exchange))
-            store.execute("DELETE FROM exchanges WHERE id = ?", [exchange_id])
-            search_index.drop(store, "message", exchange_id)
+        _drop(store, exchange_id)
+        store.execute("DELETE FROM import_changes WHERE ref = ? AND type = 'exchange'", [exchange_id])
+
+
+def _drop(store: Store, exchange_id: str) -> None:
+    if exchange := get(store, exchange_id):
+        store.execute_many("DELETE FROM exchange_marks WHERE mark = ? AND exchange = ?", _marks(exchange))
+        store.execute("DELETE FROM exchanges WHERE id = ?", [exchange_id])
+        search_index.drop(store, "message", exchange_id)
 
 
 def path_mark(path: str) -> int:

@@ -13,7 +13,8 @@ def migrate(db: Database) -> None:
     exchanges.create_index(["project", "session", "at"])
     exchanges.create_index(["project", "at"])
     db.execute(
-        "CREATE TABLE exchange_marks (mark INTEGER, exchange TEXT, PRIMARY KEY (mark, exchange)) WITHOUT ROWID"
+        """CREATE TABLE exchange_marks (
+            mark INTEGER, exchange TEXT, PRIMARY KEY (mark, exchange)) WITHOUT ROWID"""
     )
     db.create_table(
         "forgotten_exchanges",

@@ -13,7 +13,7 @@ from backstory.workspace.files import size_of
 
 
 def in_project(memory: Memory, spelled: Collection[str], folder: str) -> dict[str, str]:
-    """`folder` is where the agent worked. Paths outside the project, or of nobody's own work, are left out."""
+    """`folder` is where the agent worked. What is not the project's own work is left out."""
     folder = _normal(folder or str(memory.checkout.root))
     whole = {
         path: _normal(path if re.match(r"[/\\]|[A-Za-z]:", path) else f"{folder}/{path}") for path in spelled
