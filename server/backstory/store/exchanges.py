@@ -222,7 +222,8 @@ def step_json(step: Step) -> Json:
 
 
 def step_from_json(fields: Json) -> Step:
-    return Step(**fields | {name: _unpacked(fields[name]) for name in _HASHES if name in fields})
+    hashes: Json = {name: _unpacked(fields[name]) for name in _HASHES if name in fields}
+    return Step(**fields | hashes)
 
 
 def _packed(hashes: Sequence[int]) -> str:
