@@ -21,8 +21,11 @@ GitAction = Literal[
 ]
 
 
-class OpenedData(TypedDict):
+class OpenedData(TypedDict, total=False):
     """An editor window or an agent's session began."""
+
+    process: int
+    """This is the id of the window's server, which tells a crash from a second window."""
 
 
 class ClosedData(TypedDict):
@@ -87,6 +90,8 @@ class CommandData(TypedDict):
     output: str
     started: NotRequired[bool]
     """It is true if the command has not run yet."""
+    folder: NotRequired[str]
+    """It ran in this folder, named from the project's root, if that is not the root."""
 
 
 class DebugData(TypedDict):

@@ -32,6 +32,9 @@ NOTE_KINDS = (
     "preference",
 )
 
+DETACHED = "HEAD"
+"""It stands for the branch while none is checked out. Git allows no branch of this name."""
+
 CRITICAL_MARK = "🔴"
 
 AnchorState = Literal["fresh", "changed", "gone"]
@@ -95,6 +98,8 @@ class EventOf(NamedTuple, Generic[_Kind, _Data]):
     """Earlier steps of a tick add these, such as "tests_fixed". They are never stored."""
     worked: float = 0.0
     """A tick counts these seconds of work since the event before. They are never stored."""
+    branch: str = ""
+    """It happened on this branch. It is empty without git, and in events of the first release."""
 
 
 # To mypy an event is one of these pairs, so that a test of `kind` tells it the shape of `data`.
@@ -158,6 +163,8 @@ if TYPE_CHECKING:
         """This is a digest of the entry in `.memory.md` that a team note was read from."""
         session: str
         """The agent's session whose to-do list a task mirrors."""
+        branch: str
+        """That session last listed the task on this branch."""
         todo: str
         """The task has this id in that list."""
         steps: Sequence[str]
@@ -271,6 +278,8 @@ class Chapter(NamedTuple):
     id: str = ""
     project: str = ""
     origin: str | None = None
+    branch: str = ""
+    """It is empty where it is not known."""
 
 
 class Skip(NamedTuple):

@@ -86,7 +86,7 @@ class World:
             (start + span * n / self.size / 10, CHANCE.choice(self.paths)) for n in range(10 * self.size)
         )
         store.execute_many(
-            "INSERT INTO events VALUES (NULL, ?, ?, 'editor:old', ?, 'edit', ?, ?)",
+            "INSERT INTO events VALUES (NULL, ?, ?, 'editor:old', ?, 'edit', ?, ?, 'main')",
             ([project, memory.checkout.id, at, path, '{"lines":[2],"by":"editor"}'] for at, path in edits),
         )
         memory.put_checkout_state("cursor", store.value("SELECT max(id) FROM events"))

@@ -56,6 +56,8 @@ def note_record(note: Note, history: History = ()) -> Json:
 def chapter_record(chapter: Chapter) -> Json:
     fields = {name: list(v) if isinstance(v, tuple) else v for name, v in chapter._asdict().items()}
     del fields["project"]
+    if not chapter.branch:
+        del fields["branch"]  # So the record of an earlier chapter stays as it was synced.
     return {"type": "chapter", **fields, "started": _stamp(chapter.started), "ended": _stamp(chapter.ended)}
 
 
@@ -177,6 +179,7 @@ class _ChapterRecord(_Record):
     seconds: Seconds = 0.0
     id: str = ""
     origin: str | None = None
+    branch: str = ""
 
 
 class _LinkRecord(_Record):

@@ -12,7 +12,7 @@ from backstory.store import search_index, state
 from backstory.store.database import Store
 
 _PARTS = ("happened", "decisions", "outcomes", "continuity", "files")
-_HEAD = "id, project, title, started, ended, seconds, contexts, session, tokens, origin"
+_HEAD = "id, project, title, started, ended, seconds, contexts, session, tokens, origin, branch"
 _NEWEST_FIRST = "ORDER BY ended DESC, rowid DESC"
 
 
@@ -22,6 +22,7 @@ def put(store: Store, chapter: Chapter) -> Chapter:
         "id": chapter.id or os.urandom(6).hex(),
         "title": store.redact(chapter.title),
         "session": store.redact(chapter.session),
+        "branch": store.redact(chapter.branch),
         "contexts": store.redacted_json(chapter.contexts),
         "parts": store.redacted_json({part: getattr(chapter, part) for part in _PARTS}),
     }
@@ -69,6 +70,16 @@ def starting_with(store: Store, prefix: str) -> list[Chapter]:
 
 def newest_first(store: Store, project: str, limit: int = -1) -> list[Chapter]:
     return _select(store, f"project = ? {_NEWEST_FIRST} LIMIT ?", project, limit)
+
+
+def on_branch(store: Store, project: str, branch: str, limit: int) -> list[Chapter]:
+    """The newest comes first. An empty name finds the chapters whose branch is not known."""
+    return _select(store, f"project = ? AND branch = ? {_NEWEST_FIRST} LIMIT ?", project, branch, limit)
+
+
+def ended_since(store: Store, project: str, at: float, limit: int) -> list[Chapter]:
+    """The newest comes first."""
+    return _select(store, f"project = ? AND ended >= ? {_NEWEST_FIRST} LIMIT ?", project, at, limit)
 
 
 def heads(store: Store, project: str, limit: int = -1) -> list[Chapter]:

@@ -12,10 +12,12 @@ from backstory.store.database import Store
 def add(store: Store, project: str, event: Event) -> int:
     data = store.redacted_json(event.data)
     path = event.path and store.redact(event.path)
+    session, branch = store.redact(event.session), store.redact(event.branch)
     with store.transaction():
         event_id = store.execute(
-            "INSERT INTO events (project, checkout, session, at, kind, path, data) VALUES (?,?,?,?,?,?,?)",
-            [project, event.checkout, store.redact(event.session), event.at, event.kind, path, data],
+            """INSERT INTO events (project, checkout, session, at, kind, path, data, branch)
+            VALUES (?,?,?,?,?,?,?,?)""",
+            [project, event.checkout, session, event.at, event.kind, path, data, branch],
         ).lastrowid
         assert event_id is not None
         if event.kind == "message":
@@ -65,12 +67,25 @@ def latest(store: Store, project: str, kind: EventKind, limit: int, since: float
     return [_to_event(row) for row in rows]
 
 
+def last_edit_by_another(store: Store, project: str, edit: Event, since: float) -> Event | None:
+    """Finds the newest edit of the same file, on the same branch, by another session that has not ended."""
+    row = store.row(
+        """SELECT * FROM events made WHERE project = :project AND kind = 'edit' AND at >= :since
+        AND +checkout = :checkout AND path = :path AND branch = :branch AND session NOT IN (:session, '')
+        AND NOT EXISTS (SELECT 1 FROM events WHERE project = :project AND kind = 'closed'
+            AND at >= made.at AND session = made.session)
+        ORDER BY at DESC LIMIT 1""",
+        edit._asdict() | {"project": project, "since": since},
+    )
+    return _to_event(row) if row else None
+
+
 def _to_event(row: sqlite3.Row) -> Event:
     data = json.loads(row["data"])
     event: Event = EventOf(
         row["kind"], row["at"], data, row["path"], row["session"], row["checkout"], row["id"]
     )
-    return event
+    return event._replace(branch=row["branch"])
 
 
 def drop_events_with(store: Store, traces: Sequence[str]) -> None:

@@ -18,6 +18,7 @@ MIGRATIONS = [
     "m008_history_search",
     "m009_vector_order",
     "m010_exchanges",
+    "m011_branches",
 ]
 
 

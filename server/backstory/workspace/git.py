@@ -2,10 +2,14 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
+from backstory.model import DETACHED
 from backstory.workspace.files import read_text
 
 _HARMLESS_SETTINGS = {
@@ -25,6 +29,7 @@ _HARMLESS_ENVIRONMENT = {
 }
 _READS_WORKING_FILES = {"add", "blame", "diff", "status", "diff-index", "diff-files", "update-index"}
 _SHOWS_DIFFS = {"diff", "log", "show"}
+_DEADLINE = ContextVar("deadline", default=0.0)
 
 
 class Head(NamedTuple):
@@ -55,12 +60,40 @@ def run_bytes(root: Path, *arguments: str, environment: Mapping[str, str] | None
     return output if status == 0 else None
 
 
+@contextmanager
+def within(seconds: float) -> Iterator[None]:
+    """All that is asked inside shares this much time. Git is then stopped, and counts as having failed."""
+    token = _DEADLINE.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _DEADLINE.reset(token)
+
+
+def _execute_until(
+    deadline: float, command: list[str], variables: Mapping[str, str]
+) -> tuple[int, bytes, str]:
+    """It goes without GitPython, whose import alone would take much of the time."""
+    import subprocess
+
+    try:
+        if (left := deadline - time.monotonic()) > 0:
+            environment = {**os.environ, **variables}
+            done = subprocess.run(command, env=environment, timeout=left, input=b"", capture_output=True)
+            return done.returncode, done.stdout, ""
+    except (subprocess.TimeoutExpired, OSError, ValueError):
+        pass
+    return 124, b"", "git did not answer in time"
+
+
 def execute(root: Path, arguments: list[str], variables: Mapping[str, str]) -> tuple[int, bytes, str]:
     """Returns the exit status, output and error text of git, with no safeguards."""
     os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # Otherwise a missing git fails the import.
     # A git hook that calls Backstory sets these, and they would point git at another repository.
     for inherited in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"):
         os.environ.pop(inherited, None)
+    if deadline := _DEADLINE.get():
+        return _execute_until(deadline, ["git", "-C", str(root), *arguments], variables)
     from git import Git, GitError
 
     try:
@@ -111,6 +144,15 @@ def head(git_dir: Path | None) -> Head:
         packed = _read(common / "packed-refs").split("\n")
         commit = next((line.split()[0] for line in packed if line.endswith(f" {ref}")), "")
     return Head(ref.removeprefix("refs/heads/"), _commit_id(commit))
+
+
+def branch_of_work(git_dir: Path | None) -> str:
+    """A rebase detaches the head for a while, which is not leaving the branch. Without git it is empty."""
+    if git_dir is None:
+        return ""
+    rebased = (_read(git_dir / folder / "head-name") for folder in ("rebase-merge", "rebase-apply"))
+    named = (ref.removeprefix("refs/heads/") for ref in rebased if ref.startswith("refs/heads/"))
+    return head(git_dir).branch or next(named, DETACHED)
 
 
 def remote_url(git_dir: Path) -> str | None:

@@ -1,5 +1,6 @@
 """Records events, unless tracking is paused or they concern a file that is not the user's work."""
 
+import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
@@ -7,11 +8,12 @@ from backstory.config import MESSAGE_CHARACTERS, OUTPUT_CHARACTERS
 from backstory.features.memory import Memory
 from backstory.features.tracking import pauses
 from backstory.formats.text import cut_middle
-from backstory.model import NOTHING, Event, EventKind, EventOf
+from backstory.model import DETACHED, NOTHING, Event, EventKind, EventOf
 from backstory.rules.commands import words_of
 from backstory.rules.failures import plain
 from backstory.rules.paths import is_configuration, is_generated, is_private, names_private_file
 from backstory.store import decisions, events
+from backstory.workspace.git import branch_of_work
 from backstory.workspace.gitignore import is_ignored
 
 if TYPE_CHECKING:
@@ -113,7 +115,12 @@ def record(
         if isinstance(kept.get(key), str) and len(kept[key]) > limit:
             # It is redacted before the last cut, which could leave half a secret unrecognisable.
             kept[key] = cut_middle(memory.store.redact(cut_middle(kept[key], 8 * limit)), limit)
+    if kind == "opened" and memory.session.startswith("editor:"):
+        kept["process"] = os.getpid()
     event = EventOf(kind, memory.now() if at is None else at, kept, path, memory.session, memory.checkout.id)
+    # What git did is noticed later, so such an event names its own branch.
+    branch = (kept.get("branch") or DETACHED) if kind == "git" else branch_of_work(memory.checkout.git_dir)
+    event = event._replace(branch=branch)
     events.add(memory.store, memory.project.id, cast("Event", event))
 
 
