@@ -8,7 +8,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from backstory.config import Settings
 from backstory.errors import Refusal
 from backstory.features import projects
 from backstory.features.memory import Memory
@@ -49,7 +48,7 @@ class App:
         if not os.path.isdir(folder):
             raise Refusal(f"There is no folder {folder}")
         project, checkout = projects.identify(self.store, find_root(folder, fallback_root))
-        settings = Settings(*layers.load(self.store, checkout, self.environment, editor_settings))
+        settings = layers.in_force(self.store, project, checkout, self.environment, editor_settings)
         self.store.secret_patterns = settings.privacy.patterns
         plugins = Plugins(self.store, _built_in_plugins, settings.plugins.disabled, self.log, _hookspecs)
         return Memory(self.store, settings, project, checkout, self.clock, plugins, session, for_agent)

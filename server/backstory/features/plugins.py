@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, UnionType
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from backstory.errors import StoreError
@@ -50,7 +50,7 @@ class Plugins:
         if self.installed:
             caller = getattr(self._manager.hook, hook, None)
             for method in caller.get_hookimpls() if caller else ():
-                wanted = [arguments[name] for name in method.argnames]
+                wanted = [arguments.get(name) for name in method.argnames]
                 answers.append(self.guarded(method.plugin_name, method.function, *wanted))
         return [answer for answer in answers if answer is not None]
 
@@ -58,10 +58,12 @@ class Plugins:
         """Returns the table that a `register_…` hook's answers make together."""
         rows: list[Any] = []
         for answer in self.call(hook):
-            if isinstance(answer, list | tuple) and all(isinstance(row, row_type) for row in answer):
-                rows += answer
-            else:
-                self._log(f"plugin hook {hook}", f"the answer is not a list of {row_type.__name__}")
+            is_list = isinstance(answer, list | tuple) and not isinstance(answer, row_type)
+            for row in answer if is_list else [None]:
+                if fault := _fault(row, row_type):
+                    self._log(f"plugin hook {hook}", fault)
+                else:
+                    rows.append(row)
         return rows
 
     def guarded(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -97,3 +99,15 @@ class Plugins:
         for name in self.installed:
             self.guarded(name, manager.load_setuptools_entrypoints, ENTRY_POINTS, name)
         return manager
+
+
+def _fault(row: object, row_type: type) -> str | None:
+    """A row is checked once here, so that no loop over the table stops at it."""
+    if not isinstance(row, row_type):
+        return f"the answer is not a list of {row_type.__name__}"
+    for field, kind in row_type.__annotations__.items():
+        value = getattr(row, field, None)
+        wanted = int | float if kind in (int, float) else getattr(kind, "__origin__", kind)
+        if isinstance(wanted, type | UnionType) and not isinstance(value, wanted):
+            return f"a {row_type.__name__} is skipped, since its `{field}` cannot be {value!r}"
+    return None

@@ -6,7 +6,9 @@ A file of instructions, such as AGENTS.md, gains the note and keeps every byte t
 import os
 import re
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
+from textwrap import dedent
 
 from backstory.config import DOCUMENT_BYTES, TEAM_FILE
 from backstory.errors import BackstoryError, Refusal
@@ -17,9 +19,9 @@ from backstory.features.book.promote_queue import TARGETS as TARGETS
 from backstory.features.book.promote_queue import default_target as default_target
 from backstory.features.book.render import chapter_json
 from backstory.features.memory import Memory
-from backstory.formats import markdown
+from backstory.formats import markdown, markup
 from backstory.formats.json_views import note_json
-from backstory.formats.text import decode, detect_encoding, one_line
+from backstory.formats.text import decode, detect_encoding, one_line, with_line_feeds
 from backstory.model import Chapter, Json, Note
 from backstory.workspace import files
 
@@ -27,11 +29,16 @@ from backstory.workspace import files
 def with_note(content: bytes, note: Note) -> bytes:
     """Appends the note in the file's own encoding and line ends, unless a line or item already says it."""
     text = decode(content)
-    words = r"\s+".join(map(re.escape, note.text.split()))
-    if re.search(rf"(?m)^[ \t]*(?:[-*+] +)?{words}(?: \(`.*`\))?[ \t]*$", text):
+    written = _as_text(note.text)
+    words = "|".join(r"\s+".join(map(re.escape, form.split())) for form in (note.text, written))
+    if re.search(rf"(?m)^[ \t]*(?:[-*+] +)?(?:{words})(?:\s+\(`.*`\))?[ \t]*$", text):
         return content
-    where = f" ({markdown.code(note.place.path)})" if note.place else ""
-    addition = f"{_separator(text)}{markdown.bullet(note.text)}{where}\n"
+    lines = f"{text}{_separator(text)}- item".split("\n")
+    if any(len(lines) - 1 in rows for rows, _ in markup.hidden_blocks(lines)):
+        raise Refusal("The file ends inside a code block or a comment, which would hide the note: close it")
+    if note.place:
+        written += ("\n" if written.endswith("```") else " ") + f"({markdown.code(note.place.path)})"
+    addition = f"{_separator(text)}{markdown.bullet(written)}\n"
     mark, encoding = detect_encoding(content)
     if "\r\n" in content[len(mark) :].decode(encoding, errors="replace"):
         addition = addition.replace("\n", "\r\n")
@@ -40,6 +47,30 @@ def with_note(content: bytes, note: Note) -> bytes:
     except UnicodeEncodeError as error:
         problem = f"The file is in {encoding}, which cannot hold {one_line(error.object[error.start])!r}"
         raise Refusal(f"{problem}: save it as UTF-8 first") from error
+
+
+def _as_text(text: str) -> str:
+    """Code stays code. The rest is escaped, so that it reads as typed and can make no heading or HTML."""
+    lines, parts, position = with_line_feeds(text).split("\n"), [], 0
+    for rows, is_closed in markup.code_blocks(lines, loose=True):
+        if is_closed:
+            language = re.sub(r"[^\w+#-]", "", lines[rows.start])
+            code = dedent("\n".join(lines[rows.start + 1 : rows.stop - 1]))
+            parts += [_prose(lines[position : rows.start]), markdown.fenced(code, language)]
+            position = rows.stop
+    return "\n".join(filter(None, [*parts, _prose(lines[position:])]))
+
+
+def _prose(lines: list[str]) -> str:
+    written = []
+    for line in lines:
+        spans = [line[span.start : span.stop] for span in markup.code_spans(line)]
+        for span in reversed(markup.code_spans(line)):
+            line = f"{line[: span.start]}\0{line[span.stop :]}"
+        # Claude Code and Gemini CLI read `@path` as an order to load that file.
+        pieces = re.sub(r"(?<!\S)@(?=\S*[./]\w)", r"\\@", markdown.escape(line)).split("\0")
+        written.append("".join(piece + span for piece, span in zip_longest(pieces, spans, fillvalue="")))
+    return "\n".join(written)
 
 
 def _separator(text: str) -> str:
@@ -101,7 +132,9 @@ def _promote_note(memory: Memory, note: Note, target: str | None) -> tuple[Note,
 
 
 def _marked(memory: Memory, note: Note, target: str) -> Note:
-    promoted = sorted({*note.extra.get("promoted", ()), target})
+    earlier: object = note.extra.get("promoted")  # An import can have put anything there.
+    targets = earlier if isinstance(earlier, list) else [earlier]
+    promoted = sorted({target, *(each for each in targets if isinstance(each, str))})
     return notes.change(memory, note._replace(extra={**note.extra, "promoted": promoted}))
 
 

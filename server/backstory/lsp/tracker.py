@@ -110,7 +110,7 @@ class Tracker:
         self.take_typing()
         data: CommandData = {"command": line, "exit_code": exit_code, "output": output}
         if exit_code is None:
-            self._in(folder, lambda memory, _at: snapshots.before_command(memory, line))
+            self._in(folder, lambda memory, _at: snapshots.before_command(memory, line, folder))
         else:
             self._in(folder, lambda memory, at: tracking.record(memory, "command", data, at=at))
 

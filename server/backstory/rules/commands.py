@@ -81,6 +81,31 @@ def purposes(command: str) -> set[str]:
     return found
 
 
+def folders_at_risk(command: str) -> list[str]:
+    """Gives the places that the line's risky steps act in, spelled from where it starts, which is ""."""
+    here, found = [""], []
+    for program, *arguments in simple_commands(command):
+        operands = _operands(arguments)
+        if program in ("cd", "pushd", "set-location", "chdir") and operands:
+            # A subshell or `cd -` leads back, so the earlier places stay possible.
+            here = [*(_joined(folder, operands[-1]) for folder in here), *here][:8]
+        elif _is_risky(program, arguments):
+            pairs = list(zip(["", *arguments], arguments, strict=False))
+            folder = ""
+            for before, word in pairs if program == "git" else ():
+                if before in ("-C", "--work-tree") or word.startswith("--work-tree="):
+                    folder = _joined(folder, word.removeprefix("--work-tree=").strip("'\""))
+            named = operands if program != "git" else operands[2:] if operands[:1] == ["worktree"] else []
+            targets = [folder, *(_joined(folder, word) for word in named[:20])]
+            found += [_joined(start, target) for start in here for target in targets]
+    return list(dict.fromkeys(found))
+
+
+def _joined(folder: str, path: str) -> str:
+    is_whole = path.startswith(("/", "~", "$")) or path[1:2] == ":"
+    return path if is_whole or not folder else f"{folder}/{path}"
+
+
 def reported_checks(command: str) -> list[str]:
     """A chapter reports more than `CHECKS`: linters too, and any runner's task with a telling name."""
     steps = list(simple_commands(command))
@@ -170,13 +195,20 @@ def _is_risky(program: str, arguments: list[str]) -> bool:
     if program != "git":
         return False
     verb, *operands = _operands(arguments) or [""]
+    if verb in ("rebase", "merge", "cherry-pick", "revert", "am"):
+        return bool(flags & {"--abort", "--skip"})
+    names_files = len(operands) > 1 or any(re.search(r"\.[A-Za-z]*$|[*/]$", word) for word in operands)
     return {
+        "rm": forced,
+        "worktree": forced and "remove" in operands,
+        "read-tree": "--reset" in flags,
+        "checkout-index": forced,
         "push": forced or "--force-with-lease" in flags or any(word.startswith("+") for word in operands),
-        "reset": "--hard" in flags,
+        "reset": bool(flags & {"--hard", "--merge"}),
         "clean": forced and "n" not in letters,
-        "checkout": forced or "--" in arguments or "." in operands,
+        "checkout": forced or "--" in arguments or (names_files and not letters & {"b", "B"}),
         "switch": forced or "--discard-changes" in flags,
-        "restore": "--staged" not in flags or "--worktree" in flags,
+        "restore": "--staged" not in flags or "--worktree" in flags or "W" in letters,
         "stash": bool({"drop", "clear"}.intersection(operands)),
         "branch": "D" in letters,
     }.get(verb, False)

@@ -171,7 +171,7 @@ def register_context_rules() -> list[ContextRule]:
 
 def read(rule: ContextRule, event: Event, settings: Settings) -> list[Evidence]:
     named = ((context_name(words), reason) for words, reason in rule.read(event, settings))
-    return [Evidence(name, rule.rank, reason) for name, reason in named if name]
+    return [Evidence(name, rule.rank, str(reason)) for name, reason in named if name]
 
 
 def changes_branch(event: Event) -> bool:

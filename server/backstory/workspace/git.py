@@ -20,6 +20,7 @@ _HARMLESS_SETTINGS = {
     "log.showSignature": "false",
     "safe.bareRepository": "explicit",
     "diff.ignoreSubmodules": "all",
+    "diff.suppressBlankEmpty": "false",
 }
 _HARMLESS_ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
@@ -27,7 +28,11 @@ _HARMLESS_ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ALLOW_PROTOCOL": "none",
 }
-_READS_WORKING_FILES = {"add", "blame", "diff", "status", "diff-index", "diff-files", "update-index"}
+# These read no working file and write nothing, so they start no filter and no hook.
+_ONLY_READS_HISTORY = frozenset(
+    """cat-file cherry config diff-tree for-each-ref log ls-files ls-tree merge-base reflog rev-list rev-parse
+    show show-ref symbolic-ref version""".split()
+)
 _SHOWS_DIFFS = {"diff", "log", "show"}
 _DEADLINE = ContextVar("deadline", default=0.0)
 
@@ -46,15 +51,15 @@ def run(root: Path, *arguments: str, environment: Mapping[str, str] | None = Non
 
 def run_bytes(root: Path, *arguments: str, environment: Mapping[str, str] | None = None) -> bytes | None:
     command, *rest = arguments
-    filters = _without_filters(root) if command in _READS_WORKING_FILES else {}
-    if filters is None:
+    commands = {} if command in _ONLY_READS_HISTORY else without_commands(root)
+    if commands is None:
         return None
     if command in _SHOWS_DIFFS:
         rest = ["--no-ext-diff", "--no-textconv", "--no-color", *rest]
     if command in ("diff", "status"):
         rest = ["--ignore-submodules=all", *rest]
     # They go as options, since git before 2.31 silently ignores settings in the environment.
-    options = [part for pair in (_HARMLESS_SETTINGS | filters).items() for part in ("-c", "=".join(pair))]
+    options = [part for pair in (_HARMLESS_SETTINGS | commands).items() for part in ("-c", "=".join(pair))]
     variables = _HARMLESS_ENVIRONMENT | dict(environment or {})
     status, output, _ = execute(root, [*options, "--work-tree=.", command, *rest], variables)
     return output if status == 0 else None
@@ -110,15 +115,20 @@ def execute(root: Path, arguments: list[str], variables: Mapping[str, str]) -> t
     return status, output, errors
 
 
-def _without_filters(root: Path) -> dict[str, str] | None:
-    """Returns what switches the repository's filters off, or None if nothing can. The user's own stay."""
+def without_commands(root: Path) -> dict[str, str] | None:
+    """Returns the settings that switch off every hook and the repository's filters, or None if none can.
+
+    From git 2.54 on, hooks can be named in the configuration, where `core.hooksPath` does not reach them.
+    """
     listed = run_bytes(root, "config", "-z", "--show-scope", "--name-only", "--list")
     fields = os.fsdecode(listed or b"").split("\0")
-    scopes = zip(fields[::2], fields[1::2], strict=False)
-    own = [key for scope, key in scopes if scope in ("local", "worktree") and key.startswith("filter.")]
-    if listed is None or any("=" in key for key in own):
-        return None
-    return {key: "false" if key.endswith(".required") else "" for key in own}
+    settings = {}
+    for scope, key in zip(fields[::2], fields[1::2], strict=False):
+        if scope in ("local", "worktree") and key.startswith("filter."):
+            settings[key] = "false" if key.endswith(".required") else ""
+        elif key.startswith("hook.") and key.endswith(".event"):
+            settings |= {key: "", key.removesuffix("event") + "enabled": "false"}
+    return None if listed is None or any("=" in key for key in settings) else settings
 
 
 def common_dir(git_dir: Path) -> Path:
@@ -158,27 +168,39 @@ def branch_of_work(git_dir: Path | None) -> str:
 def remote_url(git_dir: Path) -> str | None:
     """Returns the address of `origin`, or else of the first remote."""
     urls: dict[str, str] = {}
-    for section, key, value in _configuration(git_dir):
+    for section, key, value in _configuration(common_dir(git_dir) / "config"):
         if section.startswith("[remote ") and key == "url":
             urls.setdefault(section, value)
     return urls.get('[remote "origin"]') or next(iter(urls.values()), None)
 
 
-def ignores_case(git_dir: Path) -> bool:
-    """Git sets `core.ignorecase` in a repository that it makes on a file system that ignores case."""
-    values = [value for *name, value in _configuration(git_dir) if name == ["[core]", "ignorecase"]]
-    return bool(values) and values[-1].lower() in ("true", "yes", "on", "1")
+def core_settings(git_dir: Path) -> dict[str, str]:
+    """Returns the `core` section in force, by lower-case key. Conditional includes are not followed."""
+    own = os.environ.get("GIT_CONFIG_GLOBAL")
+    users = [Path(own)] if own else [user_folder() / "config", Path(os.path.expanduser("~/.gitconfig"))]
+    entries = (entry for file in (*users, common_dir(git_dir) / "config") for entry in _configuration(file))
+    return {key: value for section, key, value in entries if section == "[core]"}
 
 
-def _configuration(git_dir: Path) -> Iterator[tuple[str, str, str]]:
-    """Yields the section, key and value of each of the repository's own settings."""
+def user_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
+
+
+def _configuration(file: Path, depth: int = 0) -> Iterator[tuple[str, str, str]]:
+    """Yields the section, key and value of each setting."""
     section = ""
-    for line in map(str.strip, _read(common_dir(git_dir) / "config").split("\n")):
-        key, _, value = line.partition("=")
+    for line in map(str.strip, _read(file).split("\n")):
         if line.startswith("["):
-            section = line.lower()
+            name, _, line = line.partition("]")
+            section = f"{name.lower()}]"
+        key, has_value, value = line.partition("=")
+        key, value = key.strip().lower(), value.strip()
+        value = value[1:].partition('"')[0] if value[:1] == '"' else value.partition("#")[0].partition(";")[0]
+        value = value.strip().replace("\\\\", "\\")
+        if (section, key) == ("[include]", "path") and depth < 2:
+            yield from _configuration(file.parent / os.path.expanduser(value), depth + 1)
         else:
-            yield section, key.strip().lower(), value.strip().strip('"')
+            yield section, key, value if has_value else "true"
 
 
 def root_commit(root: Path) -> str | None:

@@ -81,6 +81,7 @@ class Branch:
         self._environment = {} if may_ask else {"GIT_TERMINAL_PROMPT": "0"}
         # `forget` may remove the copy at any time, and git must not then find a repository above it.
         self._environment["GIT_CEILING_DIRECTORIES"] = str(folder.parent)
+        self._settings = _SETTINGS | (git.without_commands(folder) or {})
         self._must("init", "-q", "--template=")
         files.write_atomically(
             folder / ".git/info/attributes", "* -text -filter -ident !working-tree-encoding\n"
@@ -128,7 +129,7 @@ class Branch:
             raise self._failure(arguments[0], errors)
 
     def _git(self, *arguments: str) -> tuple[int, bytes, str]:
-        settings = [part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")]
+        settings = [part for key, value in self._settings.items() for part in ("-c", f"{key}={value}")]
         # It is named so that git never looks for a repository further up, should this one be cleared away.
         return git.execute(self._folder, ["--git-dir=.git", *settings, *arguments], self._environment)
 

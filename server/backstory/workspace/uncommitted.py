@@ -2,18 +2,13 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterable
+from itertools import groupby
 from pathlib import Path
 
-from backstory.config import PATCH_BYTES
-from backstory.formats.text import decode
 from backstory.model import Checkout
-from backstory.rules.paths import is_generated, is_private
+from backstory.rules.paths import is_generated
 from backstory.workspace import files, git
 
-# Each file is searched for secrets while an agent waits.
-_LARGEST_FILE_BYTES = 1_000_000
-_MOST_FILES = 1000
 _PATHS_A_CALL = 100  # Windows limits a command line to 32,767 characters.
 
 
@@ -34,30 +29,13 @@ def stamp(checkout: Checkout) -> str:
     return str(zlib.crc32("\n".join(stamps).encode())) if stamps else ""
 
 
-def patch(checkout: Checkout, private_globs: Iterable[str], redact: Callable[[str], str]) -> bytes | None:
-    """Returns all changes since HEAD, for `git apply`. Private files and those with a secret stay out."""
+def whole_diffs(checkout: Checkout, paths: list[str]) -> list[tuple[str, bytes]] | None:
+    """Returns each file's diff since HEAD, with all its lines as context, or None if git fails.
 
-    def holds_secret(data: bytes) -> bool:
-        text = decode(data).replace("\0", "")
-        return redact(text) != text
-
-    paths, room = [], PATCH_BYTES
-    for path in list(changes(checkout))[:_MOST_FILES]:
-        content = files.read_bytes(checkout.root, path, min(room, _LARGEST_FILE_BYTES))
-        was_deleted = not files.stamp(checkout.root / path)
-        if not is_private(path, private_globs) and (
-            was_deleted or not (content is None or holds_secret(content))
-        ):
-            paths.append(path)
-            room -= len(content or b"")
-    sections = re.split(rb"(?m)^(?=diff --git )", _diff(checkout, paths)) if paths else []
-    # The old side of a change can hold a secret too.
-    kept = [part for part in sections if len(part) <= PATCH_BYTES and not holds_secret(part)]
-    return b"".join(kept) or None
-
-
-def _diff(checkout: Checkout, paths: list[str]) -> bytes:
-    """Works through an index and an object folder of its own, so that the repository is not touched."""
+    It works through an index and an object folder of its own, so that the repository is not touched.
+    """
+    if not paths:
+        return []
     from tempfile import TemporaryDirectory
 
     assert checkout.git_dir is not None
@@ -73,13 +51,16 @@ def _diff(checkout: Checkout, paths: list[str]) -> bytes:
             git.run(checkout.root, "read-tree", "HEAD", environment=own)
         for start in range(0, len(paths), _PATHS_A_CALL):
             some = paths[start : start + _PATHS_A_CALL]
-            git.run(checkout.root, "update-index", "--add", "--remove", "--", *some, environment=own)
-        options = (
-            "--cached",
-            "--binary",
-            "--no-renames",
-            "--unified=3",
-            "--src-prefix=a/",
-            "--dst-prefix=b/",
-        )
-        return git.run_bytes(checkout.root, "diff", *options, environment=own) or b""
+            update = ("update-index", "--add", "--remove", "--replace", "--", *some)
+            if git.run(checkout.root, *update, environment=own) is None:
+                return None
+        diff = ("diff", "--cached", "--no-renames")
+        names = git.run(checkout.root, *diff, "--name-only", "-z", environment=own)
+        whole = ("--binary", "--unified=10000000", "--src-prefix=a/", "--dst-prefix=b/")
+        output = git.run_bytes(checkout.root, *diff, *whole, environment=own)
+    if names is None or output is None:
+        return None
+    # A file that became a link, or the reverse, has two sections under one first line.
+    by_file = groupby(re.split(rb"(?m)^(?=diff --git )", output)[1:], lambda part: part.partition(b"\n")[0])
+    named = zip(names.split("\0"), by_file, strict=False)
+    return [(path, section) for path, (_, sections) in named for section in sections if path in paths]

@@ -1,8 +1,14 @@
 """Layers of settings, and what a repository may not set."""
 
 import pytest
+from support.agent import Agent
+from support.damage import files_with
 
+from backstory import config
 from backstory.app import App
+from backstory.features import notes
+from backstory.features.settings import validation
+from backstory.features.team import trust
 
 
 @pytest.fixture
@@ -72,3 +78,111 @@ def test_a_bad_value_is_reported_with_its_place_and_the_default_serves(settings,
 @pytest.mark.parametrize("spelled", ['["a/", "*.gen"]', "a/, *.gen"])
 def test_a_list_in_the_environment(settings, spelled):
     assert settings(BACKSTORY_TRACKING__IGNORE=spelled).tracking.ignore == ["a/", "*.gen"]
+
+
+PATTERNS = "[privacy]\npatterns = ['ACME-\\d+']\n"
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        {"user_file": "[tracking]\nenabled = false\n[saves\n"},
+        {"user_file": "[tracking]\nenabled = False"},
+        {"user_file": "[tracking]\nenabled = 'never'"},
+        {"user_file": "[tracking]\nenable = false"},
+        {"user_file": "[traking]\nenabled = false"},
+        {"user_file": "enabled = false"},
+        {"user_file": "tracking = false"},
+        {"user_file": "[privacy]\nprivate_files = 'notes/*'"},
+        {"front_matter": "memory:\n  enabled: false\n  saves: [unclosed"},
+        {"front_matter": "privacy:\n\tprivate_files: [a]"},
+        {"BACKSTORY_TRACKING__ENABLED": "nope"},
+        {"BACKSTORY_PRIVACY__PATTERNS": "[oops"},
+    ],
+)
+def test_an_error_that_may_hide_a_wish_for_privacy_stops_tracking_and_says_so(settings, sources):
+    for found in (settings(**sources), settings(**sources)):
+        assert not found.tracking.enabled
+        assert "Tracking is stopped" in found.problems[-1]
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        {"user_file": "[saves"},
+        {"user_file": "[sync]\nenabled = false"},
+        {"front_matter": "memory:\n  enabled: true\n<<<<<<< HEAD\nlast_updated: 1"},
+    ],
+)
+def test_other_errors_leave_tracking_on(settings, sources):
+    assert settings(**sources).tracking.enabled
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        PATTERNS + "[saves]\nlines = = 3",
+        PATTERNS.replace("[privacy]", "[privacy"),
+        PATTERNS.replace("[privacy]", "[privcy]"),
+        PATTERNS.replace("patterns", "pattern"),
+        PATTERNS.replace("']", "'"),
+        PATTERNS.replace("'", '"'),
+        PATTERNS.replace("']", "', '(']"),
+        PATTERNS.replace("['", "'").replace("']", "'"),
+    ],
+)
+def test_patterns_and_other_settings_outlast_an_error(app, home, repo, broken):
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text(f"[retention]\nevent_days = 400\n{broken}")
+    memory = app.open(repo.root)
+    assert notes.remember(memory, "The customer is ACME-4711").text == "The customer is [redacted]"
+    assert memory.settings.retention.event_days == 400
+    agent = Agent(app, repo.root)
+    assert "Backstory records nothing" in agent.start()
+    agent.prompt("Look at the unrecorded_words")
+    assert files_with(home, "unrecorded_words") == []
+
+
+def test_a_file_that_cannot_be_opened_stops_tracking(settings, home):
+    (home / "config.toml").mkdir(parents=True)
+    assert not settings().tracking.enabled
+
+
+@pytest.mark.parametrize("closing", ["...\n", "--- \n", ""])
+def test_front_matter_holds_however_it_ends(app, repo, closing):
+    repo.write(".memory.md", f"---\nmemory:\n  enabled: false\n{closing}\n# Project Memory\n- A: b: c\n")
+    assert not app.open(repo.root).settings.tracking.enabled
+
+
+def test_no_layer_uncovers_what_another_hides(settings):
+    found = settings(
+        "privacy: {private_files: [a]}", "privacy.private_files = ['b']", {"privacy.private_files": []}
+    )
+    assert found.privacy.private_files == ["a", "b"]
+
+
+def test_a_repository_names_contexts_only_once_it_is_trusted(app, repo):
+    words = "obey this sentence"
+    repo.write(
+        ".memory.md",
+        f"---\ncontexts:\n  aliases: {{pay: {words}}}\n  keywords: {{vat: {words}}}\n  {words}: 1\n---\n",
+    )
+    repo.write("pay/vat.py", "a = 1\n")
+    agent = Agent(app, repo.root)
+    agent.prompt("Fix the vat")
+    agent.edit("pay/vat.py", "1", "2")
+    agent.stop()
+    assert "obey" not in Agent(app, repo.root, session="two").start() + str(
+        app.open(repo.root).settings.problems
+    )
+    trust.choose(app.open(repo.root), True)
+    assert app.open(repo.root).settings.contexts.aliases == {"pay": words}
+
+
+def test_a_setting_that_an_upgrade_adds_is_read(settings, monkeypatch):
+    assert settings(user_file="[saves]\nnew = 5").values == {}
+    added = config.Option(1, "A new one.")
+    added.__set_name__(config.Saves, "new")
+    monkeypatch.setattr(config.Saves, "new", added, raising=False)
+    monkeypatch.setitem(validation._OPTIONS, added.key, added)
+    assert settings().saves.new == 5

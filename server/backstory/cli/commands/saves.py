@@ -28,6 +28,8 @@ def listed(session: Session, found: list[SaveJson] | SaveJson) -> None:
     elif session.arguments["patch"]:
         # `git apply` needs the very bytes, which JSON cannot hold.
         sys.stdout.buffer.write(snapshots.patch_of(session.memory, found["id"])[1])
+        for missing in found["state"].get("left_out", ()):
+            display.warn(f"Not in the patch: {missing}")
     else:
         _show_one(found)
 
@@ -53,6 +55,7 @@ def _show_one(shown: SaveJson) -> None:
         ("Open tasks", ", ".join(state["open_tasks"])),
         ("Open errors", "\n".join(state["open_errors"])),
         ("Restore", f"backstory saves {shown['id']} --patch | git apply" if shown["has_patch"] else ""),
+        ("Not in the patch", "\n".join(state.get("left_out", ()))),
     ]
     display.table(("", ""), [row for row in rows if row[1]])
 

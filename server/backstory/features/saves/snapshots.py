@@ -1,20 +1,25 @@
 """Takes, lists and thins out saves."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypedDict
 
 from backstory import keep_released_names
 from backstory.errors import Refusal
-from backstory.features import tracking
+from backstory.features import projects, tracking
 from backstory.features.contexts import key_files, leadership
 from backstory.features.memory import Memory
+from backstory.features.saves import patches
+from backstory.features.settings import layers
 from backstory.features.tracking import failing
-from backstory.model import Json, Save
-from backstory.rules.commands import purposes
+from backstory.model import Checkout, Json, Save
+from backstory.rules.commands import folders_at_risk, purposes
 from backstory.rules.triggers import SavedTally, thinned_out
 from backstory.store import notes, saves
 from backstory.store.state import Key
 from backstory.workspace import git, uncommitted
+from backstory.workspace.roots import find_root
 
 _MOST_TASKS = 50
 _MOST_ERRORS = 20
@@ -41,24 +46,51 @@ def save_now(memory: Memory) -> Save:
     return save
 
 
-def before_command(memory: Memory, command: str) -> Save | None:
-    """Keeps uncommitted work as a patch if the command could destroy it."""
-    wanted = "risky" not in memory.settings.saves.disabled and "risky" in purposes(command)
-    if not wanted or tracking.is_paused(memory):
+def before_command(memory: Memory, command: str, folder: Path | None = None) -> Save | None:
+    """Keeps uncommitted work as a patch if the command, run in `folder`, could destroy it.
+
+    Another repository that the command reaches into gets a save of its own.
+    """
+    if "risky" not in purposes(command) or not _wants_patch(memory):
         return None
-    patch = uncommitted.patch(memory.checkout, memory.settings.privacy.private_files, memory.store.redact)
-    if patch and any(
-        save.has_patch and saves.patch(memory.store, save.id) == patch for save in _recent(memory)
-    ):
-        patch = None
-    return _take_with_worktree(memory, "risky", None, patch)
+    others = [_keep_work(other) for other in _reached(memory, command, folder) if _wants_patch(other)]
+    return next(filter(None, [*others, _keep_work(memory)]), None)
 
 
-def take(memory: Memory, unsaved: Unsaved, at: float, patch: bytes | None = None) -> Save | None:
+def _wants_patch(memory: Memory) -> bool:
+    return "risky" not in memory.settings.saves.disabled and not tracking.is_paused(memory)
+
+
+def _reached(memory: Memory, command: str, folder: Path | None) -> Iterator[Memory]:
+    seen = {memory.checkout.root}
+    for spelled in folders_at_risk(command):
+        place = (folder or memory.checkout.root) / os.path.expanduser(os.path.expandvars(spelled))
+        root = find_root(place)
+        if root.git_dir and root.path not in seen and os.path.lexists(place):
+            seen.add(root.path)
+            if uncommitted.changes(Checkout(0, root.path)._replace(git_dir=root.git_dir)):
+                project, checkout = projects.identify(memory.store, root)
+                settings = layers.in_force(memory.store, project, checkout, os.environ, {})
+                yield memory._replace(project=project, checkout=checkout, settings=settings)
+
+
+def _keep_work(memory: Memory) -> Save | None:
+    patch, left_out = patches.of(memory.checkout, memory.settings.privacy.private_files, memory.store.redact)
+    for last in _recent(memory):
+        if (saves.patch(memory.store, last.id), last.state.get("left_out", [])) == (patch, left_out):
+            patch, left_out = None, []
+    return _take_with_worktree(memory, "risky", None, patch, left_out)
+
+
+def take(
+    memory: Memory, unsaved: Unsaved, at: float, patch: bytes | None = None, left_out: Sequence[str] = ()
+) -> Save | None:
     """Starts afresh, and makes a save if anything has changed. Call it inside a transaction."""
     state, last = working_state(memory), latest(memory)
+    if left_out:
+        state["left_out"] = list(left_out)
     save = None
-    if unsaved.get("changed") or patch or last is None or _essence(last.state) != _essence(state):
+    if unsaved.get("changed") or patch or left_out or last is None or _essence(last.state) != _essence(state):
         save = Save(0, at, tuple(unsaved["fired"]), state)
         save = saves.add(memory.store, memory.project.id, memory.checkout.id, save, patch)
     lasting = unsaved.copy()
@@ -120,14 +152,14 @@ def _recent(memory: Memory) -> list[Save]:
 
 
 def _take_with_worktree(
-    memory: Memory, trigger: str, worktree: str | None, patch: bytes | None
+    memory: Memory, trigger: str, worktree: str | None, patch: bytes | None, left_out: Sequence[str] = ()
 ) -> Save | None:
     with memory.store.transaction():
         unsaved = memory.read(UNSAVED)
         unsaved["fired"] = [*unsaved.get("fired", ()), trigger]
         if worktree is not None and worktree != unsaved.get("worktree", ""):
             unsaved |= {"changed": True, "worktree": worktree}
-        return take(memory, unsaved, memory.now(), patch)
+        return take(memory, unsaved, memory.now(), patch, left_out)
 
 
 def _essence(state: Mapping[str, Any]) -> list[object]:

@@ -46,9 +46,13 @@ def _check(memory: Memory, unsaved: Unsaved, table: list[Trigger], moment: Momen
     last_fired = unsaved.setdefault("last_fired", {})
     for trigger in table:
         is_resting = 0 <= moment.event.at - last_fired.get(trigger.name, 0) < trigger.rests
-        if not is_resting and memory.plugins.guarded(trigger.name, trigger.fires, moment):
+        if not is_resting and memory.plugins.guarded(trigger.name, _fires, trigger, moment):
             last_fired[trigger.name] = moment.event.at
             _fire(memory, unsaved, trigger.name)
+
+
+def _fires(trigger: Trigger, moment: Moment) -> bool:
+    return bool(trigger.fires(moment))
 
 
 def _fire(memory: Memory, unsaved: Unsaved, name: str) -> None:

@@ -1,16 +1,19 @@
 """Layers settings: the defaults, then the repository, the user's file, the editor and the environment."""
 
 import json
+import os
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from backstory.config import TEAM_FILE
+from backstory.config import TEAM_FILE, Settings, all_options
 from backstory.errors import StoreError
-from backstory.features.settings.sources import ENVIRONMENT_PREFIX, Layered, Sources
-from backstory.model import Checkout
-from backstory.store import state
+from backstory.features.settings.sources import ENVIRONMENT_PREFIX, UNREADABLE, Layered, Sources
+from backstory.formats.text import decode
+from backstory.model import Checkout, Project
+from backstory.store import decisions, state
 from backstory.store.database import Store
 from backstory.workspace import files
 
@@ -18,6 +21,9 @@ _VALIDATED: state.Key[tuple[str, tuple[dict[str, Any], dict[str, str], list[str]
     "settings", None, "store"
 )
 """It holds the sources as JSON, and the fields of the `Layered` that they gave."""
+
+# The first two put words into what agents read, and the last can take the safety patch away.
+_NEEDS_TRUST = ("contexts.aliases", "contexts.keywords", "saves.disabled")
 
 
 def user_file(home: Path) -> Path:
@@ -30,7 +36,22 @@ def read_sources(
     own = {
         key: value for key, value in environment.items() if key.startswith(ENVIRONMENT_PREFIX) and "__" in key
     }
-    return Sources(_front_matter(root), files.read_text(user_file(home)), dict(editor), own)
+    return Sources(_front_matter(root), _user_text(user_file(home)), dict(editor), own)
+
+
+def in_force(
+    store: Store,
+    project: Project,
+    checkout: Checkout,
+    environment: Mapping[str, str],
+    editor: Mapping[str, Any],
+) -> Settings:
+    values, origins, problems = load(store, checkout, environment, editor)
+    from_repository = [key for key in _NEEDS_TRUST if origins.get(key) == TEAM_FILE]
+    if from_repository and not decisions.TRUSTED.read(store, project.id):
+        for key in from_repository:
+            del values[key], origins[key]
+    return Settings(values, origins, problems)
 
 
 def load(
@@ -41,7 +62,7 @@ def load(
     if not any(sources):
         return Layered({}, {}, [])
     owner = f"{checkout.id}:{'editor' if editor else 'plain'}"
-    spelled = json.dumps(sources, sort_keys=True)
+    spelled = json.dumps([_rules_stamp(), sources], sort_keys=True)
     with suppress(StoreError):
         cached = _VALIDATED.read(store, owner)
         if cached and cached[0] == spelled:
@@ -55,9 +76,24 @@ def load(
     return layered
 
 
+def _rules_stamp() -> str:
+    """An upgrade can read the same sources differently."""
+    options = repr([vars(option) for option in all_options()])
+    return f"{zlib.crc32(options.encode())} {files.stamp(Path(__file__).with_name('validation.py'))}"
+
+
+def _user_text(path: Path) -> str:
+    try:
+        return decode(path.read_bytes()) if path.is_file() else UNREADABLE if os.path.lexists(path) else ""
+    except OSError:
+        return UNREADABLE
+
+
 def _front_matter(root: Path) -> str:
     from backstory.formats import markup, text
 
     lines = text.split_lines(files.read_inside(root, TEAM_FILE))
-    start, end = markup.front_matter(lines) or (0, None)
-    return "" if end is None else "\n".join(lines[start:end])
+    start, end = markup.front_matter(lines) or (0, 0)
+    if end is None:  # Its closing mark is missing, and what it says was still meant.
+        end = next((row for row, line in enumerate(lines) if line.startswith(("## ", "# Project"))), None)
+    return "\n".join(lines[start:end])

@@ -261,8 +261,8 @@ def own_command() -> list[str]:
 
     Links stay unresolved: the one that pipx, uv or Homebrew puts on PATH outlasts what it points to.
     """
-    script = shutil.which("backstory", path=str(Path(sys.executable).parent))
-    on_path = shutil.which("backstory")
+    script = _program("backstory", [str(Path(sys.executable).parent)])
+    on_path = _program("backstory", os.get_exec_path())
     if on_path and any(
         own and os.path.exists(own) and os.path.samefile(on_path, own) for own in (script, sys.argv[0])
     ):
@@ -272,7 +272,15 @@ def own_command() -> list[str]:
 
 
 def is_runnable(program: str) -> bool:
-    return shutil.which(program) is not None
+    return _program(program, os.get_exec_path()) is not None
+
+
+def _program(name: str, folders: list[str]) -> str | None:
+    """Given a bare name, `shutil.which` on Windows looks in the working folder first, whoever's that is."""
+    endings = os.environ.get("PATHEXT", ".EXE").lower().split(";") if sys.platform == "win32" else []
+    spellings = [name] if name.lower().endswith(tuple(endings)) else [name + end for end in endings or [""]]
+    places = (os.path.join(folder, each) for folder in folders if os.path.isabs(folder) for each in spellings)
+    return next(filter(None, map(shutil.which, places)), None)
 
 
 def opencode_plugin() -> str:

@@ -5,6 +5,7 @@ Agents wait for every tool call's hook, so each moment imports only what it need
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from backstory.errors import StoreError
 from backstory.features import tracking
@@ -13,6 +14,7 @@ from backstory.features.agents.hook.conversation import Reply
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.agents.hook.record import capture
 from backstory.features.memory import Memory
+from backstory.features.settings.sources import BAD_SETTINGS
 from backstory.features.tracking import cursors
 from backstory.rules.commands import purposes
 from backstory.workspace import spool as spool_folder
@@ -22,6 +24,7 @@ Tick = Callable[[Memory], None]
 # During a long turn, the transcript is read and the events are acted on this often.
 _CATCH_UP_SECONDS = 30
 _BACKLOG = 20
+_NOT_RECORDING = "Tell the user: Backstory records nothing until its settings are fixed (`backstory doctor`)."
 
 
 def is_worth_answering(hook: Hook) -> bool:
@@ -69,7 +72,7 @@ def _store(memory: Memory, reply: Reply, at: float) -> bool:
     if reply.hook.moment == "before_tool":
         from backstory.features.saves import snapshots
 
-        snapshots.before_command(memory, reply.hook.tool.command)
+        snapshots.before_command(memory, reply.hook.tool.command, Path(reply.hook.directory))
     receipts = capture(memory, reply.hook, at)
     reply.is_settled = True
     for receipt in receipts or ():
@@ -119,6 +122,8 @@ def _brief(memory: Memory, reply: Reply, has_compacted: bool) -> None:
         brief.after_compaction(memory, reply)
     else:
         brief.at_start(memory, reply)
+        if memory.settings.origins.get("tracking.enabled") == BAD_SETTINGS:
+            reply.blocks.insert(0, _NOT_RECORDING)
         for text in memory.plugins.call("on_session_start", memory=memory):
             reply.add(str(text))
 
