@@ -111,7 +111,10 @@ class Summary(Section):
 class Retention(Section):
     name = "retention"
     event_days = threshold(30, "Days for which raw events are kept.")
-    messages = threshold(50, "Recent messages that stay at hand and searchable.")
+    exchange_days = Option(
+        365, "Days for which exchanges are kept. Unset, it follows an `event_days` below 30.", least=1
+    )
+    messages = threshold(50, "Recent messages that stay at hand for the brief, however old.")
     compact_entries = threshold(80, "Episodic entries at which the store is tidied.")
     compact_hours = threshold(15, "Hours between tidyings of the store.")
     compact_on_events = Option(True, "Also tidy on session end, error and project close.", shared=True)

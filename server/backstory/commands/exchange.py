@@ -17,6 +17,7 @@ class _Report(TypedDict):
     notes: int
     chapters: int
     contexts: int
+    exchanges: int
 
 
 class Imported(_Report):

@@ -103,9 +103,13 @@ def recall_tool(
 @command("index", only="terminal")
 def index(call: Call, *, rebuild: Annotated[bool, Arg("Index everything anew.")] = False) -> Indexed:
     """Fetch the embedding model if needed, and bring the search index up to date."""
+    from backstory.features.history.exchanges import published
+
     memory = call.memory
     if rebuild:
         checks.rebuild(memory)
+    with call.progress() as progress:
+        published.catch_up(memory, progress=partial(progress, "Reading sessions"))
     if not memory.settings.recall.by_meaning:
         return {"model": None, "embedded": 0}
     with call.progress() as progress:

@@ -13,13 +13,14 @@ from pathlib import Path
 from backstory.errors import Refusal
 from backstory.features import anchors
 from backstory.features.book.render import render
+from backstory.features.history.exchanges import records as exchange_records
 from backstory.features.imports.readers import own_markdown
 from backstory.features.memory import Memory
 from backstory.formats import records as formats_records
 from backstory.formats import times
 from backstory.formats.times import iso, parse_time
 from backstory.model import Json, Project
-from backstory.store import chapters, contexts, imports
+from backstory.store import chapters, contexts, exchanges, imports
 from backstory.workspace.files import read_text, write_atomically
 
 _VERSION = "2.0"
@@ -128,6 +129,7 @@ def export(memory: Memory, path: Path, format: str | None = None) -> Json:
         raise Refusal(f"{path} is the store itself: choose another path")
     found = all_records(memory)
     if format == "jsonl":
+        found += map(exchange_records.to_record, exchanges.in_project(memory.store, memory.project.id))
         write_atomically(path, "".join(f"{_json(record)}\n" for record in found))
     elif format == "markdown":
         found = [
@@ -138,7 +140,7 @@ def export(memory: Memory, path: Path, format: str | None = None) -> Json:
         found = [record for record in found if record.get("status") != "superseded"]
         _write_tree(memory, path, found)
     counts = Counter(record["type"] for record in found)
-    totals = {f"{name}s": counts[name] for name in ("note", "chapter", "context")}
+    totals = {f"{name}s": counts[name] for name in ("note", "chapter", "context", "exchange")}
     return {
         "imported": counts["note"] + counts["chapter"],
         "skipped": [],

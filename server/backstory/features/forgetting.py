@@ -12,13 +12,15 @@ from backstory.errors import Refusal, StoreError
 from backstory.features import notes as note_features
 from backstory.features import timeline
 from backstory.features.book import scrub
+from backstory.features.history.exchanges import erasing
 from backstory.features.memory import Memory
 from backstory.formats.text import one_line
 from backstory.model import Note
 from backstory.rules.identity import text_digest
-from backstory.store import backups, notes, recovery, schema
+from backstory.store import backups, imports, notes, recovery, schema
 from backstory.store.database import Store
 from backstory.store.events import drop_events_with
+from backstory.store.exchanges import Exchange
 from backstory.store.notes import Tombstone
 from backstory.workspace import files, log, sync_remote
 
@@ -88,8 +90,40 @@ def erase(memory: Memory, note: Note, at: float) -> None:
         _erase_files(memory, uneditable, [note.id, *_traces(texts)])
 
 
+def forget_exchanges(
+    memory: Memory, doomed: Sequence[Exchange], *, whole_session: bool = False
+) -> list[Note]:
+    """Erases exchanges of one session. Returns the automatic notes that quoted them, and went with them."""
+    until, ids = memory.now() if whole_session else None, [each.id for each in doomed]
+    quotations = erasing.Quotations(each.text for each in doomed)
+    quoting = [
+        note
+        for note in imports.all_notes(memory.store, doomed[0].project)
+        if note.is_automatic and not note.is_team
+        if note.extra.get("from") in ids or (not note.extra.get("from") and quotations.has_all_of(note.text))
+    ]
+    for note in quoting:
+        erase(memory, note, memory.now())
+    texts = [text for each in doomed for text in (each.request, *(step.text for step in each.steps))]
+    uneditable = []
+    for backup in backups.listing(memory.store.path):
+        uneditable.append(backup)
+        with suppress(StoreError), closing(Store(backup)) as store:
+            if backups.schema_of(backup) == len(schema.MIGRATIONS):
+                with store.transaction():
+                    erasing.erase(store, doomed, until)
+                uneditable.pop()
+    _erase_files(memory, uneditable, [*ids, *_traces([each.request for each in doomed]), *_traces(texts)])
+    with memory.store.transaction():
+        erasing.erase(memory.store, doomed, until)
+        scrub.scrub_files(memory, quotations.has_part_of)
+    sync_remote.clear_leftovers(memory.home / "sync", older_than=0)
+    return quoting
+
+
 def _erase_rows(store: Store, tombstone: Tombstone, texts: Sequence[str]) -> None:
     drop_events_with(store, _traces(texts))
+    erasing.cut_out(store, _traces(texts))
     notes.remove(store, tombstone.id)
     notes.add_tombstone(store, tombstone)
     store.rewrite_after_commit()

@@ -10,6 +10,7 @@ from backstory.features.book import tick as book_tick
 from backstory.features.contexts import tick as contexts_tick
 from backstory.features.fixes import habits
 from backstory.features.fixes import tick as fixes_tick
+from backstory.features.history.exchanges import keeping, live
 from backstory.features.memory import Memory
 from backstory.features.saves import snapshots
 from backstory.features.saves import tick as saves_tick
@@ -25,8 +26,8 @@ _TIDIED = Key[float]("tidied", 0, "checkout")
 _BEFORE = (spool.upkeep, team_tick.upkeep, git.look, fixes_tick.upkeep, habits.upkeep)
 _ANNOTATORS = (failing.annotate, contexts_tick.annotate)
 _READERS = (gathering.on_events, saves_tick.on_events, book_tick.on_events)
-_AFTER = (saves_tick.settle, book_tick.upkeep)
-_DAILY = (contexts_tick.archive_unused, snapshots.thin_out)
+_AFTER = (live.upkeep, saves_tick.settle, book_tick.upkeep)
+_DAILY = (contexts_tick.archive_unused, snapshots.thin_out, keeping.let_go)
 
 
 def tick(memory: Memory) -> None:

@@ -138,6 +138,11 @@ def _drop(store: Store, exchange_id: str) -> None:
         search_index.drop(store, "message", exchange_id)
 
 
+def drop_earlier_chapter(store: Store, chapter_id: str) -> None:
+    """The log of imports holds a replaced chapter's words, for undoing."""
+    store.execute("DELETE FROM import_changes WHERE ref = ? AND before IS NOT NULL", [chapter_id])
+
+
 def path_mark(path: str) -> int:
     return crc32(path.encode(errors="replace"))
 
@@ -165,6 +170,11 @@ def before(store: Store, exchange: Exchange, most: int = 1) -> list[Exchange]:
     """Lists the exchanges before it in its session, the nearest first."""
     where = "project = ? AND session = ? AND at < ? ORDER BY at DESC LIMIT ?"
     return _select(store, where, exchange.project, exchange.session, exchange.at, most)
+
+
+def sessions_starting_with(store: Store, project: str, prefix: str) -> list[str]:
+    sql = "SELECT DISTINCT session FROM exchanges WHERE project = ? AND session >= ? AND session < ? LIMIT 2"
+    return [row[0] for row in store.rows(sql, [project, prefix, f"{prefix}~"])]
 
 
 def in_session(store: Store, project: str, session: str) -> list[Exchange]:

@@ -10,7 +10,7 @@ from backstory.store import notes, search_index, state
 from backstory.store.database import Store
 from backstory.store.notes import Wording
 
-RecordType = Literal["note", "chapter", "context"]
+RecordType = Literal["note", "chapter", "context", "exchange"]
 
 
 class Import(NamedTuple):
@@ -58,6 +58,7 @@ def count_stored(store: Store, import_id: int) -> int:
         store.value(
             """SELECT count(*) FROM import_changes AS c WHERE "import" = ? AND CASE type
                WHEN 'note' THEN EXISTS (SELECT 1 FROM notes WHERE id = c.ref)
+               WHEN 'exchange' THEN EXISTS (SELECT 1 FROM exchanges WHERE id = c.ref)
                WHEN 'chapter' THEN EXISTS (SELECT 1 FROM chapters WHERE id = c.ref)
                ELSE EXISTS (SELECT 1 FROM contexts WHERE project = c.project AND name = c.ref) END""",
             [import_id],

@@ -15,9 +15,10 @@ from backstory.store.database import Store
 _LASTING = (
     *("projects", "checkouts", "notes", "note_history", "forgotten", "chapters"),
     *("contexts", "context_links", "key_files", "work_spans"),
+    *("exchanges", "forgotten_exchanges"),
 )
 # These are worked out again. Were `synced` kept, a lost note would reach other machines as a deletion.
-_DERIVED = ("passage", "places", "synced", "sqlite_")
+_DERIVED = ("passage", "places", "exchange_marks", "synced", "sqlite_")
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
 _MOST_FAILURES_IN_A_ROW = 3000
 # Running servers and cursors remember the highest id that they have seen.

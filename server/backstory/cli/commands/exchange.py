@@ -36,6 +36,8 @@ def import_(session: Session, path: str | None, dry_run: bool, undo: bool, proje
 @shows(exchange.export)
 def exported(session: Session, report: exchange.Exported) -> None:
     counts = f"{plural(report['notes'], 'note')} and {plural(report['chapters'], 'chapter')}"
+    if report["exchanges"]:
+        counts = f"{counts.replace(' and', ',')} and {plural(report['exchanges'], 'exchange')}"
     display.success(f"Exported {counts} to {Path(session.arguments['path'])} ({report['format']})")
 
 
@@ -89,7 +91,7 @@ def _show(report: exchange.Imported, path: Path) -> None:
     if report["backup"]:
         display.say(f"The store as it was before is in {report['backup']}")
     _show_skips(report["skipped"])
-    if not report["dry_run"] and (report["imported"] or report["updated"]):
+    if not report["dry_run"] and (report["imported"] or report["exchanges"] or report["updated"]):
         display.hint("To take it back: backstory import --undo")
 
 

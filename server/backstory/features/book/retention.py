@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
 from backstory.features.book import chapters, files
+from backstory.features.history.exchanges import keeping
 from backstory.features.memory import Memory
 from backstory.model import DAY, HOUR, MINUTE, Event
 from backstory.store import contexts
@@ -33,7 +34,7 @@ class Strategy(NamedTuple):
 def register_compaction_strategies() -> list[Strategy]:
     return [
         Strategy("fold", _fold_abandoned_work),
-        Strategy("messages", _let_go_of_messages),
+        Strategy("messages", lambda memory, _why: keeping.let_go(memory)),
         Strategy("retention", _let_go_of_old_events),
         Strategy("snapshots", lambda memory, _why: files.thin_out_snapshots(memory)),
     ]
@@ -42,8 +43,9 @@ def register_compaction_strategies() -> list[Strategy]:
 def follow(memory: Memory, events: list[Event]) -> None:
     why = next(filter(None, (_occasion(memory, event) for event in events)), None)
     if not why and any(event.kind == "message" for event in events):
-        entries = len(stored_events.searchable_messages(memory.store, memory.project.id))
-        why = "count" if entries >= memory.settings.retention.compact_entries else None
+        most, since = memory.settings.retention.compact_entries, memory.read(_TIDYING).get("last", 0)
+        entries = stored_events.latest(memory.store, memory.project.id, "message", most, since)
+        why = "count" if len(entries) >= most else None
     if why:
         tidying = memory.read(_TIDYING)
         tidying["due"] = why
@@ -84,11 +86,10 @@ def _fold_abandoned_work(memory: Memory, _why: str) -> None:
         chapters.write_finished(other)
 
 
-def _let_go_of_messages(memory: Memory, _why: str) -> None:
-    stored_events.keep_searchable(memory.store, memory.project.id, memory.settings.retention.messages)
-
-
 def _let_go_of_old_events(memory: Memory, _why: str) -> None:
     store, project, now = memory.store, memory.project.id, memory.now()
-    stored_events.drop_before(store, project, now - memory.settings.retention.event_days * DAY)
+    limits = memory.settings.retention
+    # The latest messages outlive other events, but never their exchanges.
+    at_hand = stored_events.latest(store, project, "message", limits.messages, keeping.oldest_kept(memory))
+    stored_events.drop_before(store, project, now - limits.event_days * DAY, [each.id for each in at_hand])
     contexts.drop_key_files_before(store, project, now - _KEY_FILE_DAYS * DAY)

@@ -1,6 +1,6 @@
 """Keeps words that are forgotten, or no longer true, out of chapters and readable files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from backstory.features.book import chapters as book_chapters
@@ -23,9 +23,13 @@ def scrub(memory: Memory, texts: Sequence[str]) -> None:
     """
     with memory.store.transaction():
         scrub_chapters(memory, texts)
-        book_files.write_chapters(memory)
-        for each in (memory, *book_chapters.others(memory, everywhere=True)):
-            _scrub_checkout(each, texts)
+        scrub_files(memory, lambda line: any(quotations.quotes(line, text) for text in texts))
+
+
+def scrub_files(memory: Memory, is_quoting: Callable[[str], bool]) -> None:
+    book_files.write_chapters(memory)
+    for each in (memory, *book_chapters.others(memory, everywhere=True)):
+        _scrub_checkout(each, is_quoting)
 
 
 def scrub_chapters(memory: Memory, texts: Sequence[str]) -> None:
@@ -60,13 +64,13 @@ def _revise(memory: Memory, wordings: Sequence[tuple[str, str | None]], project:
     return is_changed
 
 
-def _scrub_checkout(memory: Memory, texts: Sequence[str]) -> None:
+def _scrub_checkout(memory: Memory, is_quoting: Callable[[str], bool]) -> None:
     """Works line by line, since the file may hold edits that its checkout has yet to read back."""
     written = working_memory.written(memory)
     currents = memory.folder.rglob(book_files.CURRENT_CHAPTER) if written else []
     for file in (*currents, *([Path(written["path"])] if written else [])):
         lines = files.read_text(file).split("\n")
-        kept = [line for line in lines if not any(quotations.quotes(line, text) for text in texts)]
+        kept = [line for line in lines if not is_quoting(line)]
         if kept != lines:
             was_as_written = files.stamp(file) == written.get("stamp")
             files.write_atomically(file, "\n".join(kept))

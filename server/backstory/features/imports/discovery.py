@@ -8,6 +8,7 @@ from pathlib import Path
 
 from backstory.config import TEAM_FILE
 from backstory.errors import BackstoryError
+from backstory.features.history.exchanges import past
 from backstory.features.imports import owners, read
 from backstory.features.imports.planner import make_plan
 from backstory.features.imports.readers.entries import as_text
@@ -16,7 +17,6 @@ from backstory.formats import jsonc
 from backstory.formats.loose_json import mapping
 from backstory.formats.text import plural, well_formed
 from backstory.model import Json
-from backstory.store import projects
 from backstory.workspace.files import read_text, relative
 
 _IN_A_PROJECT = (
@@ -41,10 +41,16 @@ def find(memory: Memory, environment: Mapping[str, str] = os.environ) -> list[Js
     ]
     existing = dict.fromkeys(Path(os.path.realpath(path)) for path in places if os.path.exists(path))
     found = [offer for path in existing if (offer := _offer(memory, path))]
-    for host in hosts:
-        # Counted and not read: they can run to gigabytes.
-        if count := len(list(host.glob("*.jsonl"))):
-            found.append(_described(host, "transcript", plural(count, "conversation")))
+    # They are counted and not read, since they can run to gigabytes.
+    sessions = {host: list(host.glob("*.jsonl")) for host in hosts}
+    sessions |= {
+        chats: list(chats.glob("*.json*")) for chats in past.gemini_folders(memory, home, environment)
+    }
+    for folder, pattern in past.shared_folders(home, environment).items():
+        sessions[folder] = past.of_project(list(folder.glob(pattern)), past.roots(memory))
+    for folder, files in sessions.items():
+        if files:
+            found.append(_described(folder, "transcript", plural(len(files), "conversation")))
     return found
 
 
@@ -68,7 +74,7 @@ def _of_the_user(home: Path, claude: Path, environment: Mapping[str, str]) -> It
 
 def _slugs(memory: Memory) -> list[str]:
     """Lists Claude Code's folder names for each of the project's roots. Some versions kept `_`."""
-    roots = [seen.root for seen in projects.checkouts(memory.store) if seen.project == memory.project.id]
+    roots = past.roots(memory)
     return list(
         dict.fromkeys(
             re.sub(others, "-", root) for root in roots for others in ("[^A-Za-z0-9]", r"[^A-Za-z0-9_]")

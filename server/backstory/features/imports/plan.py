@@ -7,14 +7,15 @@ from typing import NamedTuple
 from backstory.features.imports.readers.entries import Owner, SourceEntry
 from backstory.formats.text import one_line, plural
 from backstory.model import Chapter, Context, Json, Note, Project, Skip
+from backstory.store.exchanges import Exchange
 
 _PREVIEWED = 20
 
 
 class Step(NamedTuple):
-    value: Note | Chapter | Context
+    value: Note | Chapter | Context | Exchange
     entry: SourceEntry
-    before: Note | Chapter | None = None
+    before: Note | Chapter | Exchange | None = None
     """The step replaces this."""
 
 
@@ -33,6 +34,7 @@ class Plan:
     def report(self) -> Json:
         added = Counter(type(step.value) for step in self.steps if step.before is None)
         counts = {"notes": added[Note], "chapters": added[Chapter], "contexts": added[Context]}
+        counts["exchanges"] = added[Exchange]
         updated = len(self.steps) - added.total()
         said = [plural(count, name[:-1]) for name, count in counts.items() if count]
         said += [f"{updated} updated"] if updated else []

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 
+from backstory.features.history.exchanges import keeping
 from backstory.features.imports import owners
 from backstory.features.imports.anchors import Anchoring
 from backstory.features.imports.plan import Plan, Step
@@ -11,9 +12,11 @@ from backstory.features.imports.read import Progress, silent
 from backstory.features.imports.readers.entries import Owner, SourceEntry
 from backstory.features.memory import Memory
 from backstory.formats.markup import heading_key
+from backstory.formats.text import plural
 from backstory.model import MINUTE, Chapter, Context, Note, Project, Skip
 from backstory.rules.identity import context_name, text_digest
-from backstory.store import chapters, contexts, imports
+from backstory.store import chapters, contexts, exchanges, imports
+from backstory.store.exchanges import Exchange
 
 
 def make_plan(
@@ -32,6 +35,7 @@ def make_plan(
         _plan_contexts(memory, project, plan, [(e.value, e) for e in own if isinstance(e.value, Context)])
         NotePlanner(memory, project, plan).plan([(e.value, e) for e in own if isinstance(e.value, Note)])
         _plan_chapters(memory, project, plan, [(e.value, e) for e in own if isinstance(e.value, Chapter)])
+    _plan_exchanges(memory, plan, entries)
     _finish_notes(memory, plan, progress)
     return plan
 
@@ -86,6 +90,28 @@ def _plan_chapters(
             is_free = chapter.id.isalnum() and not chapters.get(memory.store, chapter.id)
             plan.steps.append(Step(chapter if is_free else chapter._replace(id=""), entry))
         known.add(chapter.id or _likeness(chapter))
+
+
+def _plan_exchanges(memory: Memory, plan: Plan, entries: list[SourceEntry]) -> None:
+    """A folder can hold several copies of a session, and forks that repeat its beginning."""
+    sessions: dict[str, dict[str, Step]] = defaultdict(dict)
+    seen: dict[tuple[str, float], str] = {}
+    for entry in entries:
+        if isinstance(entry.value, Exchange):
+            new = keeping.named(memory, exchanges.redacted(memory.store, entry.value))
+            if seen.setdefault((new.digest, new.at), new.session) == new.session:
+                old = sessions[new.session].get(new.id)
+                if not (old and isinstance(old.value, Exchange) and len(old.value.steps) >= len(new.steps)):
+                    sessions[new.session][new.id] = Step(new, entry)
+    oldest = keeping.oldest_kept(memory)
+    for steps in sessions.values():
+        found = [step.value for step in steps.values() if isinstance(step.value, Exchange)]
+        entry = next(iter(steps.values())).entry
+        changes = keeping.changes(memory, found)
+        plan.steps += (Step(change.exchange, entry, change.before) for change in changes)
+        if old_ones := sum(each.at < oldest for each in found):
+            why = f"{plural(old_ones, 'exchange')} older than retention.exchange_days allows"
+            plan.skips.append(Skip(entry.where, why))
 
 
 def _likeness(chapter: Chapter) -> str:

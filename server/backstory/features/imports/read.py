@@ -7,6 +7,8 @@ from pathlib import Path
 from backstory.errors import BackstoryError, Refusal
 from backstory.features.book import working_memory
 from backstory.features.book.story.from_transcript import chapters_of
+from backstory.features.history.exchanges import past
+from backstory.features.history.exchanges.from_transcript import exchanges_of
 from backstory.features.imports import sources
 from backstory.features.imports.readers import recognition
 from backstory.features.imports.readers.entries import Parsed, Source, SourceEntry
@@ -45,7 +47,7 @@ def _parsed(memory: Memory, path: Path, progress: Progress) -> Parsed:
     fresh_since = memory.now() - memory.settings.working_memory.stale_hours * HOUR
     found: list[Source] = []
     outputs = [os.path.realpath(own) for own in _outputs(memory)]
-    files = list(sources.files_in(path))
+    files = past.without_other_projects(memory, path, list(sources.files_in(path)))
     for number, file in enumerate(files):
         progress("Reading", number, len(files))
         try:
@@ -88,7 +90,9 @@ def _transcript(memory: Memory, file: Path) -> Parsed:
     yield from (source.skip(line, "not valid JSON") for line in sources.damaged_lines(file))
     for chapter in chapters:
         yield source.entry(chapter, 1, str(chapter.started))._replace(format="transcript")
-    if not chapters:
+    exchanges = exchanges_of(memory, file)
+    yield from (source.entry(exchange, 1)._replace(format="transcript") for exchange in exchanges)
+    if not (chapters or exchanges):
         yield source.skip(1, "the conversation holds no work")
 
 

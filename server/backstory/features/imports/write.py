@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from backstory.errors import Refusal, StoreError
+from backstory.features.history.exchanges import keeping, records
 from backstory.features.imports import owners
 from backstory.features.imports.plan import Plan, Step
 from backstory.features.imports.read import Progress, silent
@@ -13,9 +14,10 @@ from backstory.features.memory import Memory
 from backstory.formats.text import one_line
 from backstory.model import Anchor, Chapter, Context, Note, Skip
 from backstory.rules.identity import context_name
-from backstory.store import chapters, contexts, imports, notes
+from backstory.store import chapters, contexts, exchanges, imports, notes
 from backstory.store.contexts import Link
 from backstory.store.database import Store
+from backstory.store.exchanges import Exchange
 from backstory.store.imports import ImportedRow
 from backstory.store.notes import Wording
 
@@ -77,6 +79,9 @@ def _batches(items: Sequence[T], stage: str, progress: Progress) -> Iterator[Seq
 def _was_added_meanwhile(memory: Memory, plan: Plan, step: Step) -> bool:
     """Another run of the same import may have added it."""
     note = step.value
+    if isinstance(note, Exchange):
+        before = step.before if isinstance(step.before, Exchange) else None
+        return not keeping.is_still_due(memory, keeping.Change(note, before))
     if step.before or not isinstance(note, Note):
         return False
     if note.updated != plan.now or not note.origin:
@@ -93,6 +98,9 @@ def _write(memory: Memory, plan: Plan, step: Step) -> ImportedRow:
         for kind, target in entry.links:
             contexts.put_link(store, project, Link(value.name, kind, context_name(store.redact(target))))
         return ImportedRow("context", project, value.name, value.updated)
+    if isinstance(value, Exchange):
+        replaced = records.to_record(before) if isinstance(before, Exchange) else None
+        return ImportedRow("exchange", project, exchanges.put(store, value).id, 0, replaced)
     if isinstance(value, Chapter):
         return ImportedRow(
             "chapter", project, chapters.put(store, value).id, 0, before._asdict() if before else None
@@ -112,7 +120,11 @@ def _write(memory: Memory, plan: Plan, step: Step) -> ImportedRow:
 def _revert(store: Store, change: ImportedRow) -> Skip | None:
     if change.type == "note":
         return _revert_note(store, change)
-    if change.type == "chapter" and change.before:
+    if change.type == "exchange" and change.before:
+        exchanges.put(store, records.from_record(change.before)._replace(project=change.project))
+    elif change.type == "exchange":
+        exchanges.drop(store, change.ref)
+    elif change.type == "chapter" and change.before:
         chapters.put(store, Chapter(**change.before))
     elif change.type == "chapter":
         chapters.remove(store, change.ref)

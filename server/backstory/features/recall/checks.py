@@ -4,7 +4,7 @@ from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning
 from backstory.formats.text import plural
 from backstory.model import Check
-from backstory.store import chapters, events, notes, projects, search_index
+from backstory.store import chapters, exchanges, notes, search_index
 
 
 def checks(memory: Memory) -> list[Check]:
@@ -20,13 +20,7 @@ def rebuild(memory: Memory) -> None:
             search_index.put(store, "note", note.id, note.project, note.text, note.created)
         for chapter in chapters.everywhere(store):
             chapters.index(store, chapter)
-        for project in projects.everything(store):
-            messages = events.latest(store, project.id, "message", memory.settings.retention.messages)
-            for event in reversed(messages):
-                if event.kind == "message":
-                    search_index.put(
-                        store, "message", str(event.id), project.id, event.data["text"], event.at
-                    )
+        exchanges.index_all(store)
 
 
 def _words(memory: Memory) -> Check:

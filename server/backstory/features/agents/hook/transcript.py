@@ -7,6 +7,7 @@ from backstory.features import gathering, tracking
 from backstory.features.agents.hook import conversation
 from backstory.features.agents.hook.conversation import Conversation, digest
 from backstory.features.agents.hook.payloads import Hook
+from backstory.features.history.exchanges import live
 from backstory.features.memory import Memory
 from backstory.features.tracking.turns import event_of
 from backstory.formats.injected import without_injected
@@ -29,6 +30,7 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
     with conversation.changing(memory, hook) as known:
         if known.offset != offset:
             return  # Another hook read it meanwhile.
+        live.amend(memory, reading.turns, reading.withdrawn)
         for turn in reading.turns:
             _record(memory, hook, known, turn)
         if hook.moment == "stop":
@@ -60,7 +62,7 @@ def _record(memory: Memory, hook: Hook, known: Conversation, turn: Turn) -> None
     elif event and event.kind == "message":
         if turn.text.strip() and digest(turn.text) not in known.messages:
             known.messages.append(digest(turn.text))
-            tracking.record(memory, "message", event.data)
+            tracking.record(memory, "message", event.data | {"at": turn.at} if turn.at else event.data)
     elif event is None or known.has_tool_hooks:
         return
     elif event.kind == "command":

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from backstory.formats.records import THIS_PROJECT, History, Links
 from backstory.model import NOTHING, Chapter, Context, Note, Skip
+from backstory.store.exchanges import Exchange
 
 
 class Owner(NamedTuple):
@@ -27,7 +28,7 @@ class Pointer(NamedTuple):
 
 
 class SourceEntry(NamedTuple):
-    value: Note | Chapter | Context
+    value: Note | Chapter | Context | Exchange
     file: str
     where: str
     group: str = ""
@@ -70,7 +71,9 @@ class Source(NamedTuple):
     def skip(self, place: int | str, why: str) -> Skip:
         return Skip(self.where(place), why)
 
-    def entry(self, value: Note | Chapter | Context, place: int | str, group: str = "") -> SourceEntry:
+    def entry(
+        self, value: Note | Chapter | Context | Exchange, place: int | str, group: str = ""
+    ) -> SourceEntry:
         return SourceEntry(value, self.path, self.where(place), group)
 
     def note(self, text: str, place: int | str, group: str = "", **fields: Any) -> SourceEntry:

@@ -1,6 +1,7 @@
 """Backstory's own exchange format: one record a line."""
 
 from backstory.errors import BackstoryError
+from backstory.features.history.exchanges import records as exchange_records
 from backstory.features.imports.readers.entries import Parsed, Pointer, Source, SourceEntry
 from backstory.features.imports.readers.json_values import Value
 from backstory.formats import records
@@ -10,7 +11,7 @@ from backstory.model import Json
 
 def recognises(record: Json) -> bool:
     has_text = any(name.strip().lower() == "text" for name in record)
-    return has_text or record.get("type") in ("chapter", "context")
+    return has_text or record.get("type") in ("chapter", "context", "exchange")
 
 
 def parse(source: Source, values: list[Value]) -> Parsed:
@@ -34,6 +35,8 @@ def _entry(source: Source, place: int | str, record: Json, problems: list[str]) 
     if record.get("type") == "chapter" and "title" in record:
         chapter = records.read_chapter(record, problems)
         return source.entry(chapter, place, chapter.id or str(chapter.started))
+    if record.get("type") == "exchange" and "text" not in record:
+        return source.entry(exchange_records.from_record(record), place)
     if record.get("type") == "context" and "text" not in record:
         context, links = records.read_context(record, problems)
         return source.entry(context, place)._replace(links=links)

@@ -1,0 +1,84 @@
+"""Erases exchanges, or a forgotten note's words in them, from one store: the real one or a backup."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from backstory.features.history.exchanges.keeping import SAME_MOMENT
+from backstory.model import Chapter
+from backstory.store import chapters, events, exchanges, search_index
+from backstory.store.database import Store
+from backstory.store.exchanges import Exchange
+
+_ERASED = "[forgotten]"
+_QUOTED_WORDS = 4
+_CHAPTER_LISTS = ("happened", "decisions", "outcomes", "continuity")
+
+
+def cut_out(store: Store, traces: Sequence[str]) -> None:
+    """Takes out each line that holds one of the texts. The caller scrubs the search index."""
+
+    def without(text: str) -> str:
+        lines = text.split("\n")
+        return "\n".join(
+            _ERASED if any(t.lower() in line.lower() for t in traces) else line for line in lines
+        )
+
+    for exchange in exchanges.holding(store, traces):
+        steps = tuple(step._replace(text=without(step.text)) for step in exchange.steps)
+        exchanges.drop(store, exchange.id)
+        exchanges.put(store, exchange._replace(request=without(exchange.request), steps=steps, sealed=True))
+
+
+def erase(store: Store, doomed: Sequence[Exchange], session_until: float | None) -> None:
+    """They are of one session, all of which goes if `session_until` is set."""
+    project, session = doomed[0].project, doomed[0].session
+    for exchange in doomed:
+        later = (each.at for each in exchanges.known(store, project, session) if each.at > exchange.at)
+        span = (exchange.at - SAME_MOMENT / 100, min(later, default=float("inf")) - SAME_MOMENT / 100)
+        events.drop_conversation(
+            store, project, session, *(span if session_until is None else (0, float("inf")))
+        )
+        exchanges.drop(store, exchange.id)
+        exchanges.add_tombstone(store, project, session, exchange.digest, exchange.at)
+    if session_until is not None:
+        exchanges.add_tombstone(store, project, session, "", max(session_until, doomed[-1].at))
+    quotations = Quotations(each.text for each in doomed)
+    for chapter in chapters.newest_first(store, project):
+        if (session and chapter.session.endswith(session)) or _overlaps(chapter, doomed):
+            _revise(store, chapter, quotations)
+    search_index.scrub(store)
+    store.rewrite_after_commit()
+
+
+class Quotations:
+    """Tells whether a text takes words from others, however it is cut, wrapped or marked up."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._text = " | ".join(f" {' '.join(_words(text))} " for text in texts)
+
+    def has_all_of(self, text: str) -> bool:
+        words = _words(text)
+        return bool(words) and f" {' '.join(words)} " in self._text
+
+    def has_part_of(self, text: str) -> bool:
+        words = _words(text)
+        runs = (words[start : start + _QUOTED_WORDS] for start in range(len(words) - _QUOTED_WORDS + 1))
+        return self.has_all_of(text) or any(f" {' '.join(run)} " in self._text for run in runs)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _overlaps(chapter: Chapter, doomed: Sequence[Exchange]) -> bool:
+    end = max([doomed[-1].at, *(step.at for step in doomed[-1].steps)])
+    return chapter.started <= end + SAME_MOMENT and doomed[0].at <= chapter.ended + SAME_MOMENT
+
+
+def _revise(store: Store, chapter: Chapter, quotations: Quotations) -> None:
+    lines = [chapter.title, *(line for name in _CHAPTER_LISTS for line in getattr(chapter, name))]
+    if quoted := list(filter(quotations.has_part_of, lines)):
+        kept = {name: tuple(x for x in getattr(chapter, name) if x not in quoted) for name in _CHAPTER_LISTS}
+        title = "A forgotten conversation" if chapter.title in quoted else chapter.title
+        chapters.put(store, Chapter(**chapter._asdict() | kept | {"title": title}))
+    exchanges.drop_earlier_chapter(store, chapter.id)

@@ -1,0 +1,91 @@
+"""Makes exchanges of an agent's transcript."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from backstory.features.history.exchanges import keeping, paths, steps
+from backstory.features.memory import Memory
+from backstory.features.tracking.pauses import paused_times
+from backstory.formats.transcripts.turns import Turn
+from backstory.store.exchanges import Exchange, Speaker, Step
+from backstory.workspace.transcripts import Transcript
+
+_SPEAKERS: dict[str, Speaker] = {"user": "user", "relayed": "agent"}
+_TICK = 0.001
+
+
+class _Part(NamedTuple):
+    request: Turn
+    at: float
+    branch: str | None
+    turns: list[Turn]
+
+
+def exchanges_of(memory: Memory, path: Path, session: str = "", undated: float = 0) -> list[Exchange]:
+    """They are redacted and not yet stored. A script's run has none."""
+    transcript = Transcript(path, scripts_count=memory.settings.tracking.scripts_count_as_user)
+    parts = _parts(memory, transcript, undated or path.stat().st_mtime)
+    reported = transcript.parser.reported
+    if not reported.has_user:
+        return []
+    edited = {turn.path for part in parts for turn in part.turns if turn.kind == "edit"}
+    files = paths.in_project(memory, edited, reported.folder)
+    name = memory.store.redact(session or reported.session or path.stem)[:100]
+    found: list[Exchange] = []
+    for part in parts:
+        request = steps.words(memory, part.request.text)
+        made = _steps(memory, part, files, found)
+        speaker = _SPEAKERS.get(part.request.kind, "user")
+        if request or made:
+            exchange = Exchange("", "", name, reported.host, part.at, request, speaker, made, part.branch)
+            found.append(keeping.named(memory, exchange))
+    return found
+
+
+def _parts(memory: Memory, transcript: Transcript, undated: float) -> list[_Part]:
+    """What answers a request from a pause is left out with it."""
+    was_paused = paused_times(memory)
+    parts: list[_Part] = []
+    is_open, last = False, 0.0
+    for turn in _with_last_prompt(transcript):
+        if turn.kind not in _SPEAKERS and not (turn.kind == "edit" or _step_of(turn, 0)):
+            continue
+        last = turn.at or (last + _TICK if last else undated)
+        if turn.kind in _SPEAKERS or not (parts or is_open):
+            request = turn if turn.kind in _SPEAKERS else Turn("user")
+            at = max(last, parts[-1].at + _TICK) if parts else last
+            part = _Part(request, at, transcript.parser.reported.branch or None, [])
+            parts += [] if was_paused(turn.at) else [part]
+            is_open = True
+        if turn.kind not in _SPEAKERS and not was_paused(turn.at):
+            part.turns.append(turn._replace(at=last, output=""))
+    return parts
+
+
+def _with_last_prompt(transcript: Transcript) -> Iterable[Turn]:
+    yield from transcript
+    yield from (turn for turn in transcript.parser.unanswered() if turn.kind == "user")
+
+
+def _steps(
+    memory: Memory, part: _Part, files: dict[str, str], earlier: Sequence[Exchange]
+) -> tuple[Step, ...]:
+    made: list[Step] = []
+    for turn in part.turns:
+        if step := _step_of(turn, turn.at or part.at):
+            made.append(step)
+        elif turn.path in files and not turn.failed:
+            edit = steps.edit(memory, files[turn.path], turn.text, turn.at or part.at)
+            before = (
+                step for each in reversed(earlier[-steps.UNDO_REACH :]) for step in reversed(each.steps)
+            )
+            made.append(steps.with_undoing(edit, chain(reversed(made), before)))
+    return steps.bounded([step._replace(text=steps.words(memory, step.text)) for step in made])
+
+
+def _step_of(turn: Turn, at: float) -> Step | None:
+    if turn.kind in ("assistant", "plan"):
+        return Step("prose", at, turn.text)
+    return steps.objection(turn, at)
