@@ -92,6 +92,7 @@ export interface Exported {
   notes: number;
   chapters: number;
   contexts: number;
+  exchanges: number;
   path: string;
   format: string;
 }
@@ -103,6 +104,13 @@ export interface File {
 export interface FileChange {
   path: string;
   diff: string;
+}
+
+export interface Forgotten {
+  id: string;
+  session: string;
+  exchanges: string[];
+  notes: string[];
 }
 
 export interface Host {
@@ -118,6 +126,7 @@ export interface Imported {
   notes: number;
   chapters: number;
   contexts: number;
+  exchanges: number;
   updated: number;
   unchanged: number;
   formats: string[];
@@ -159,6 +168,7 @@ export interface MessageHit {
 }
 
 export interface Note {
+  from: string | null;
   id: string;
   text: string;
   kind: string;
@@ -172,6 +182,7 @@ export interface Note {
 }
 
 export interface NoteHit {
+  from: string | null;
   id: string;
   text: string;
   kind: string;
@@ -219,6 +230,7 @@ export interface Promoted {
 }
 
 export interface Remembered {
+  from: string | null;
   id: string;
   text: string;
   kind: string;
@@ -485,8 +497,9 @@ export interface Commands {
   forget: {
     arguments: {
       id: string;
+      session?: boolean;
     };
-    result: Note;
+    result: Note | Forgotten;
   };
   hosts: {
     arguments: object;

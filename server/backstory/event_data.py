@@ -111,6 +111,8 @@ class GitData(TypedDict):
 class MessageData(TypedDict):
     role: Literal["user", "assistant"]
     text: str
+    at: NotRequired[float]
+    """It was said then, by the transcript, which is read later."""
 
 
 class UsageData(TypedDict):

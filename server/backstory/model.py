@@ -149,8 +149,10 @@ class Place(NamedTuple):
 
 
 if TYPE_CHECKING:
+    _Learned = TypedDict("_Learned", {"from": str}, total=False)
+    """This is the id of the exchange or commit that the note quotes."""
 
-    class NoteExtra(TypedDict, total=False):
+    class NoteExtra(_Learned, total=False):
         """Backstory's own keys in `Note.extra`. Keys from an import lie beside them, and are kept."""
 
         promoted: list[str]

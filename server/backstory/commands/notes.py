@@ -183,9 +183,32 @@ def done_tool(call: Call, id: str) -> str:
     return answers.receipt("Finished", _stored(call, done(call, id)))
 
 
+class Forgotten(TypedDict):
+    id: str
+    session: str
+    exchanges: list[str]
+    notes: list[str]
+
+
 @command("forget", writes=True)
-def forget(call: Call, id: str) -> NoteJson:
-    """Erase a note for good, from backups too."""
+def forget(
+    call: Call,
+    id: str,
+    *,
+    session: Annotated[bool, Arg("Erase the whole session that has this id, or this exchange.")] = False,
+) -> NoteJson | Forgotten:
+    """Erase a note or an exchange for good, from backups too.
+
+    The automatic notes that quote an exchange go with it.
+    """
+    if doomed := forgetting.exchanges_named(call.memory, id, whole_session=session):
+        quoting = forgetting.forget_exchanges(call.memory, doomed, whole_session=session)
+        return {
+            "id": doomed[0].session if session else doomed[0].id,
+            "session": doomed[0].session,
+            "exchanges": [each.id for each in doomed],
+            "notes": [note.id for note in quoting],
+        }
     return _changed(call, forgetting.forget(call.memory, id))
 
 

@@ -6,18 +6,19 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from backstory.errors import Refusal, StoreError
 from backstory.features import notes as note_features
 from backstory.features import timeline
 from backstory.features.book import scrub
-from backstory.features.history.exchanges import erasing
+from backstory.features.history.exchanges import erasing, live
 from backstory.features.memory import Memory
-from backstory.formats.text import one_line
+from backstory.formats.text import one_line, well_formed
 from backstory.model import Note
-from backstory.rules.identity import text_digest
-from backstory.store import backups, imports, notes, recovery, schema
+from backstory.rules.identity import text_digest, with_id
+from backstory.store import backups, exchanges, imports, notes, recovery, schema
 from backstory.store.database import Store
 from backstory.store.events import drop_events_with
 from backstory.store.exchanges import Exchange
@@ -64,6 +65,7 @@ _SHORTEST_TEXT, _SHORTEST_LINE = 12, 30
 # By its start alone a line is also found where it was cut.
 _TRACE_LENGTH = 80
 _MOST_TRACES = 100
+_SHORTEST_ID = 4
 
 
 def forget(memory: Memory, note_id: str) -> Note:
@@ -88,6 +90,28 @@ def erase(memory: Memory, note: Note, at: float) -> None:
             file for file in backups.listing(memory.store.path) if not _edit(memory, file, tombstone, texts)
         ]
         _erase_files(memory, uneditable, [note.id, *_traces(texts)])
+
+
+def exchanges_named(memory: Memory, given: str, *, whole_session: bool = False) -> list[Exchange]:
+    """Takes an exchange's id or a session's, or the start of one. A note's id names no exchange."""
+    store, project, wanted = memory.store, memory.project.id, well_formed(given).strip()
+    if not whole_session and (len(wanted) < _SHORTEST_ID or notes.starting_with(store, wanted.lower())):
+        return []
+    live.catch_up(memory)
+    if len(wanted) >= _SHORTEST_ID and exchanges.starting_with(store, wanted.lower()):
+        found = with_id("exchange", wanted, partial(exchanges.starting_with, store))
+        return exchanges.in_session(store, found.project, found.session) if whole_session else [found]
+    if not whole_session:
+        return []
+    name = wanted.partition(":")[2] or wanted
+    sessions = exchanges.sessions_starting_with(store, project, name) if len(name) >= _SHORTEST_ID else []
+    if name and (
+        found_all := exchanges.in_session(store, project, sessions[0] if len(sessions) == 1 else name)
+    ):
+        return found_all
+    if sessions:
+        raise Refusal(f"Several sessions have an id that starts with {name}: give more of it")
+    raise Refusal(f"There is no session or exchange with the id {one_line(wanted, 40)!r}")
 
 
 def forget_exchanges(

@@ -17,7 +17,10 @@ class PlaceJson(TypedDict):
     state: AnchorState
 
 
-class NoteJson(TypedDict):
+_Learned = TypedDict("_Learned", {"from": str | None})
+
+
+class NoteJson(_Learned):
     id: str
     text: str
     kind: str
@@ -49,6 +52,7 @@ def note_json(note: Note) -> NoteJson:
         "critical": note.critical,
         "created": iso(note.created),
         "source": note.source,
+        "from": source if isinstance(source := note.extra.get("from"), str) else None,
         "status": note.status,
         "anchor": place and cast(PlaceJson, place._asdict()),
     }

@@ -20,8 +20,6 @@ def add(store: Store, project: str, event: Event) -> int:
             [project, event.checkout, session, event.at, event.kind, path, data, branch],
         ).lastrowid
         assert event_id is not None
-        if event.kind == "message":
-            search_index.put(store, "message", str(event_id), project, json.loads(data)["text"], event.at)
     return event_id
 
 
@@ -114,21 +112,27 @@ def message_passages(store: Store, project: str) -> list[tuple[str, str]]:
     return [(ref, text) for ref, text in store.rows(sql, [project])]
 
 
-def searchable_messages(store: Store, project: str) -> list[str]:
-    return list(dict(message_passages(store, project)))
+def of_conversations(store: Store, project: str, after_id: int, limit: int) -> list[Event]:
+    """Gives the messages and the agents' edits after an event, in order."""
+    sql = """SELECT * FROM events WHERE id > ? AND +project = ?
+        AND (+kind = 'message' OR +kind = 'edit' AND json_extract(data, '$.by') = 'agent') ORDER BY id LIMIT ?"""
+    return [_to_event(row) for row in store.rows(sql, [after_id, project, limit])]
 
 
-def keep_searchable(store: Store, project: str, most: int) -> None:
-    with store.transaction():
-        for ref in searchable_messages(store, project)[most:]:
-            search_index.drop(store, "message", ref)
+def last_id(store: Store) -> int:
+    return int(store.value("SELECT max(id) FROM events") or 0)
 
 
-def drop_before(store: Store, project: str, at: float) -> None:
-    """Messages that are still searchable stay."""
+def drop_conversation(store: Store, project: str, session: str, since: float, until: float) -> None:
+    """Drops what was said, run and changed in a time of one session, whichever host it is named after."""
     store.execute(
-        """DELETE FROM events WHERE project = :project AND at < :at AND id NOT IN (
-            SELECT CAST(ref AS INTEGER) FROM passages INDEXED BY passages_of_messages
-            WHERE project = :project AND type = 'message')""",
-        {"project": project, "at": at},
+        """DELETE FROM events WHERE project = :project AND kind IN ('message', 'edit', 'command')
+        AND substr(session, instr(session, ':') + 1) = :session AND (:session != '' OR kind = 'message')
+        AND min(at, coalesce(json_extract(data, '$.at'), at)) < :until AND at >= :since""",
+        {"project": project, "session": session, "since": since, "until": until},
     )
+
+
+def drop_before(store: Store, project: str, at: float, kept: Sequence[int] = ()) -> None:
+    sql = "DELETE FROM events WHERE project = ? AND at < ? AND id NOT IN (SELECT value FROM json_each(?))"
+    store.execute(sql, [project, at, json.dumps(kept)])

@@ -1,7 +1,7 @@
 """Writing, listing, correcting, reviewing and promoting notes."""
 
 import sys
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -13,7 +13,7 @@ from backstory.config import NOTE_BYTES
 from backstory.features.notes import own, was_redacted
 from backstory.features.promotion import GLOBAL
 from backstory.formats.json_views import NoteJson, note_from_json, place_label
-from backstory.formats.text import decode, one_line
+from backstory.formats.text import decode, one_line, plural
 from backstory.formats.times import ago, from_iso
 from backstory.model import Place
 
@@ -34,9 +34,21 @@ def _with_place(verb: str) -> Show[NoteJson]:
 
 shows(notes.keep)(_in_one_line("Kept"))
 shows(notes.done)(_in_one_line("Finished"))
-shows(notes.forget)(_in_one_line("Forgot"))
 shows(recall.merge)(_in_one_line("Merged into"))
 shows(anchors.confirm)(_with_place("Confirmed"))
+
+
+@shows(notes.forget)
+def forgot(session: Session, gone: NoteJson | notes.Forgotten) -> None:
+    if "text" in gone:
+        _in_one_line("Forgot")(session, cast(NoteJson, gone))
+        return
+    quoting = (
+        f", and {plural(len(gone['notes']), 'automatic note')} taken from there" if gone["notes"] else ""
+    )
+    display.success(
+        f"Forgot {plural(len(gone['exchanges']), 'exchange')} of session {gone['session']}{quoting}"
+    )
 
 
 @handles(notes.remember)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
 from backstory.features.book import chapters, files
-from backstory.features.history.exchanges import keeping
+from backstory.features.history.exchanges import keeping, live
 from backstory.features.memory import Memory
 from backstory.model import DAY, HOUR, MINUTE, Event
 from backstory.store import contexts
@@ -89,6 +89,8 @@ def _fold_abandoned_work(memory: Memory, _why: str) -> None:
 def _let_go_of_old_events(memory: Memory, _why: str) -> None:
     store, project, now = memory.store, memory.project.id, memory.now()
     limits = memory.settings.retention
+    if live.upkeep(memory):
+        return  # Old messages have yet to become exchanges.
     # The latest messages outlive other events, but never their exchanges.
     at_hand = stored_events.latest(store, project, "message", limits.messages, keeping.oldest_kept(memory))
     stored_events.drop_before(store, project, now - limits.event_days * DAY, [each.id for each in at_hand])

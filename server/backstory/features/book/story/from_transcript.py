@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 from backstory.features.book.story.facts import Facts
 from backstory.features.book.story.write import Background, tell
+from backstory.features.history.exchanges.from_transcript import without_forgotten
 from backstory.features.memory import Memory
 from backstory.features.tracking import without_private_contents
 from backstory.features.tracking.turns import event_of
@@ -49,7 +50,7 @@ def _stretches(memory: Memory, transcript: Transcript) -> Iterator[list[Turn]]:
     settings = memory.settings
     turns: list[Turn] = []
     last, messages = None, 0
-    for turn in transcript:
+    for turn in without_forgotten(memory, transcript):
         has_paused = turn.at and last and is_idle(settings, turn.at - last)
         is_due = has_paused or is_long_conversation(settings, messages)
         if is_due and turn.kind == "user" and not gist.is_confirmation(turn.text):

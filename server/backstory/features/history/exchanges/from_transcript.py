@@ -1,6 +1,6 @@
 """Makes exchanges of an agent's transcript."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +32,7 @@ def exchanges_of(memory: Memory, path: Path, session: str = "", undated: float =
         return []
     edited = {turn.path for part in parts for turn in part.turns if turn.kind == "edit"}
     files = paths.in_project(memory, edited, reported.folder)
-    name = memory.store.redact(session or reported.session or path.stem)[:100]
+    name = _name(memory, session or reported.session or path.stem)
     found: list[Exchange] = []
     for part in parts:
         request = steps.words(memory, part.request.text)
@@ -42,6 +42,22 @@ def exchanges_of(memory: Memory, path: Path, session: str = "", undated: float =
             exchange = Exchange("", "", name, reported.host, part.at, request, speaker, made, part.branch)
             found.append(keeping.named(memory, exchange))
     return found
+
+
+def without_forgotten(memory: Memory, transcript: Transcript) -> Iterator[Turn]:
+    """Leaves of a forgotten exchange only the times at which something happened."""
+    is_forgotten = False
+    for turn in transcript:
+        if turn.kind in _SPEAKERS:
+            name = _name(memory, transcript.parser.reported.session or transcript.path.stem)
+            request = Exchange("", "", name, "", turn.at or 0, steps.words(memory, turn.text))
+            [twin] = keeping.twins(memory, [keeping.named(memory, request)])
+            is_forgotten = twin is not None and not twin.id
+        yield Turn("tool", at=turn.at) if is_forgotten and turn.kind != "system" else turn
+
+
+def _name(memory: Memory, session: str) -> str:
+    return memory.store.redact(session[:100])
 
 
 def _parts(memory: Memory, transcript: Transcript, undated: float) -> list[_Part]:
@@ -64,7 +80,7 @@ def _parts(memory: Memory, transcript: Transcript, undated: float) -> list[_Part
     return parts
 
 
-def _with_last_prompt(transcript: Transcript) -> Iterable[Turn]:
+def _with_last_prompt(transcript: Transcript) -> Iterator[Turn]:
     yield from transcript
     yield from (turn for turn in transcript.parser.unanswered() if turn.kind == "user")
 

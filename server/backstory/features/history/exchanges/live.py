@@ -21,8 +21,8 @@ _BRANCH_KNOWN_SECONDS = 3600
 
 
 def upkeep(memory: Memory) -> bool:
-    """Reads a part of the new events, and says whether there were any."""
-    if not _unread(memory, 1):
+    """Reads a part of the new events, and says whether more are waiting."""
+    if not _is_worth_a_write(memory):
         return False
     with memory.store.transaction():
         new = _unread(memory, _EVENTS_AT_ONCE)
@@ -32,8 +32,14 @@ def upkeep(memory: Memory) -> bool:
                 if event.session == name:
                     session.take(event)
             session.store()
-        memory.write(_CURSOR, new[-1].id if new else memory.read(_CURSOR))
-    return True
+        is_more = len(new) == _EVENTS_AT_ONCE
+        memory.write(_CURSOR, new[-1].id if is_more else events.last_id(memory.store))
+    return is_more
+
+
+def _is_worth_a_write(memory: Memory) -> bool:
+    """The cursor passes other events only now and then, so that they are not searched at every tick."""
+    return events.last_id(memory.store) - memory.read(_CURSOR) > _EVENTS_AT_ONCE or bool(_unread(memory, 1))
 
 
 def catch_up(memory: Memory, stop: Stop | None = None) -> None:
