@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
 
 from backstory.errors import Refusal, StoreError
@@ -17,7 +16,7 @@ from backstory.features.history.exchanges import erasing, live
 from backstory.features.memory import Memory
 from backstory.formats.text import one_line, well_formed
 from backstory.model import Note
-from backstory.rules.identity import text_digest, with_id
+from backstory.rules.identity import text_digest
 from backstory.store import backups, exchanges, imports, notes, recovery, schema
 from backstory.store.database import Store
 from backstory.store.events import drop_events_with
@@ -98,8 +97,10 @@ def exchanges_named(memory: Memory, given: str, *, whole_session: bool = False) 
     if not whole_session and (len(wanted) < _SHORTEST_ID or notes.starting_with(store, wanted.lower())):
         return []
     live.catch_up(memory)
-    if len(wanted) >= _SHORTEST_ID and exchanges.starting_with(store, wanted.lower()):
-        found = with_id("exchange", wanted, partial(exchanges.starting_with, store))
+    if len(wanted) >= _SHORTEST_ID and (matches := exchanges.starting_with(store, wanted.lower())):
+        found, *others = matches
+        if others:
+            raise Refusal(f"Several exchanges have an id that starts with {wanted}: give more of it")
         return exchanges.in_session(store, found.project, found.session) if whole_session else [found]
     if not whole_session:
         return []

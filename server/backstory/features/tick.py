@@ -23,7 +23,13 @@ _EVENTS_A_TRANSACTION = 200
 _TIDIED = Key[float]("tidied", 0, "checkout")
 
 # Outside the transaction, since they ask git or touch files. Each is cheap when it has nothing to do.
-_BEFORE = (spool.upkeep, team_tick.upkeep, git.look, fixes_tick.upkeep, habits.upkeep)
+_BEFORE: tuple[Callable[[Memory], object], ...] = (
+    spool.upkeep,
+    team_tick.upkeep,
+    git.look,
+    fixes_tick.upkeep,
+    habits.upkeep,
+)
 _ANNOTATORS = (failing.annotate, contexts_tick.annotate)
 _READERS = (gathering.on_events, saves_tick.on_events, book_tick.on_events)
 _AFTER = (live.upkeep, saves_tick.settle, book_tick.upkeep)

@@ -115,7 +115,8 @@ def message_passages(store: Store, project: str) -> list[tuple[str, str]]:
 def of_conversations(store: Store, project: str, after_id: int, limit: int) -> list[Event]:
     """Gives the messages and the agents' edits after an event, in order."""
     sql = """SELECT * FROM events WHERE id > ? AND +project = ?
-        AND (+kind = 'message' OR +kind = 'edit' AND json_extract(data, '$.by') = 'agent') ORDER BY id LIMIT ?"""
+        AND (+kind = 'message' OR +kind = 'edit' AND json_extract(data, '$.by') = 'agent')
+        ORDER BY id LIMIT ?"""
     return [_to_event(row) for row in store.rows(sql, [after_id, project, limit])]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from backstory.features.history.exchanges.keeping import SAME_MOMENT
-from backstory.model import Chapter
+from backstory.model import Chapter, Json
 from backstory.store import chapters, events, exchanges, search_index
 from backstory.store.database import Store
 from backstory.store.exchanges import Exchange
@@ -78,7 +78,9 @@ def _overlaps(chapter: Chapter, doomed: Sequence[Exchange]) -> bool:
 def _revise(store: Store, chapter: Chapter, quotations: Quotations) -> None:
     lines = [chapter.title, *(line for name in _CHAPTER_LISTS for line in getattr(chapter, name))]
     if quoted := list(filter(quotations.has_part_of, lines)):
-        kept = {name: tuple(x for x in getattr(chapter, name) if x not in quoted) for name in _CHAPTER_LISTS}
+        kept: Json = {
+            name: tuple(x for x in getattr(chapter, name) if x not in quoted) for name in _CHAPTER_LISTS
+        }
         title = "A forgotten conversation" if chapter.title in quoted else chapter.title
-        chapters.put(store, Chapter(**chapter._asdict() | kept | {"title": title}))
+        chapters.put(store, chapter._replace(title=title, **kept))
     exchanges.drop_earlier_chapter(store, chapter.id)

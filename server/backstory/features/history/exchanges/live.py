@@ -1,4 +1,4 @@
-"""Makes exchanges of the events that hooks record. It is part of a tick, so no prompt or tool waits for it."""
+"""Makes exchanges of the events that hooks record. A tick does it, so no prompt waits for it."""
 
 from collections.abc import Sequence
 from itertools import chain
