@@ -12,8 +12,8 @@ from backstory.model import DAY, Chapter
 from backstory.store import events
 
 
-def searchable(memory):
-    return len(events.searchable_messages(memory.store, memory.project.id))
+def has_old_event(memory):
+    return bool(events.latest(memory.store, memory.project.id, "focus", 1))
 
 
 def talk(work, messages):
@@ -34,12 +34,15 @@ def talk(work, messages):
     ],
     ids=["count", "time", "session end", "window", "error"],
 )
-def test_compaction_leaves_the_last_fifty_messages_searchable(work, memory, occasion):
+def test_each_occasion_tidies_the_store(work, memory, occasion):
+    work.wait(seconds=1)
+    work.event("focus", "a.py")
+    memory.store.execute("UPDATE events SET at = at - ? WHERE kind = 'focus'", [31 * DAY])
     talk(work, 79)
     work.wait(minutes=1)
-    assert searchable(memory) == 79
+    assert has_old_event(memory)
     occasion(work)
-    assert searchable(memory) == 50
+    assert not has_old_event(memory)
 
 
 def test_old_events_go_while_their_chapter_the_notes_and_the_last_messages_stay(work, memory):
@@ -81,8 +84,8 @@ def test_a_year_of_daily_work_stays_within_bounds(work, memory, clock, monkeypat
     assert count_tokens(text) <= 1500
     assert text.index("Never deploy on Fridays") < text.index("Build report 364")
     assert len((memory.folder / "session-context.md").read_text("utf-8").splitlines()) <= 75
-    # A day brings 20 KB of events. Once old ones go, only its chapter and its note add to the store.
-    assert (sizes[-1] - sizes[-201]) / 200 < 4000
+    # A day brings 20 KB of events. Once old ones go, only its chapter, exchange and note add to the store.
+    assert (sizes[-1] - sizes[-201]) / 200 < 5000
     assert len(list((memory.folder / "snapshots").iterdir())) < 100
 
 

@@ -256,7 +256,7 @@ def test_a_transcript_becomes_a_chapter_that_grows_with_it(host, memory, repo, b
     assert bring({})["summary"] == "nothing new"
     talk.user("Now reverse it on refunds")
     talk.edit("refund.py", "pass", "return -tax")
-    assert bring({"talk.jsonl": talk.text()})["summary"] == "1 updated"
+    assert bring({"talk.jsonl": talk.text()})["summary"] == "1 exchange, 1 updated"
     (chapter,) = exports.all_records(memory)
     assert chapter["files"] == ["tax.py", "refund.py"]
     undo(memory)
@@ -268,7 +268,7 @@ def test_a_conversation_that_the_hooks_heard_is_not_told_twice(memory, bring):
     talk = transcripts.Claude()
     talk.user("Round the tax to whole cents")
     talk.edit("tax.py", "total * RATE", "round(total * RATE)")
-    assert bring({"abc.jsonl": talk.text()})["summary"] == "nothing new"
+    assert bring({"abc.jsonl": talk.text()})["chapters"] == 0
 
 
 def test_what_backstory_wrote_itself_is_not_imported(app, memory, bring, tmp_path):

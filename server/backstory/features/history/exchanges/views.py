@@ -10,5 +10,6 @@ def exchange_json(exchange: Exchange) -> Json:
         "type": "message",
         **{name: getattr(exchange, name) for name in ("id", "text", "request", "speaker", "files")},
         **{name: getattr(exchange, name) for name in ("session", "host", "branch", "position", "published")},
+        "role": "user" if exchange.request else "assistant",
         "created": iso(exchange.at),
     }
