@@ -80,6 +80,9 @@ class Call:
     def show(self, text: str) -> None:
         """Shows a result in an editor that would drop it."""
 
+    def show_page(self, name: str, markdown: str) -> None:
+        """Opens a longer result in an editor."""
+
     @contextmanager
     def progress(self) -> Iterator[Progress]:
         yield lambda _stage, _done, _total: None

@@ -86,6 +86,10 @@ class Annotations:
         if errors := [*context.diagnostics, *self._diagnostics_on(document, *lines_of(selection))]:
             with suppress(StoreError):
                 actions += await self._window.aside(lsp_cards.code_actions, memory, uri, errors)
+        if is_asked:
+            actions.append(
+                _action("Why is this here?", "why", {"uri": uri, "range": selection, "show": True})
+            )
         return actions
 
     async def _notes_on(self, document: Document, first: int, last: int) -> list[Note]:

@@ -69,6 +69,10 @@ class EditorCall(Call):
         if not self._window.reports_focus:
             self._window.show(text)
 
+    def show_page(self, name: str, markdown: str) -> None:
+        if not self._window.reports_focus:
+            self._window.show_page(name, markdown)
+
 
 def _run(window: Window, name: str, command: Command, fields: Mapping[str, Any]) -> Any:
     call = EditorCall(window, fields.get("uri"))

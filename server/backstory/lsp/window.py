@@ -2,8 +2,10 @@
 
 import asyncio
 import os
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -76,6 +78,21 @@ class Window:
     def show(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         # Some editors turn `[text](command:…)` in a message into a link that runs the command.
         self.server.window_show_message(types.ShowMessageParams(kind, message.replace("](", "] (")))
+
+    def show_page(self, name: str, markdown: str) -> None:
+        """LSP can only open files, so the page is a scratch file. Without even that it is a message."""
+        abilities = self.server.client_capabilities.window
+        if not (abilities and abilities.show_document and abilities.show_document.support):
+            self.show(markdown)
+            return
+        # Each has a name of its own, since not every editor reads an open file again.
+        file = Path(tempfile.mkdtemp(dir=self._pages.name), f"{name}.md").resolve()
+        file.write_text(markdown, encoding="utf-8")
+        self.server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
+
+    @cached_property
+    def _pages(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="backstory-")
 
     def say_once(self, problem: str) -> None:
         if problem not in self._said:

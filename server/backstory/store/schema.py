@@ -19,6 +19,7 @@ MIGRATIONS = [
     "m009_vector_order",
     "m010_exchanges",
     "m011_branches",
+    "m012_repository",
 ]
 
 

@@ -7,10 +7,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.model import DETACHED
 from backstory.workspace.files import read_text
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 _HARMLESS_SETTINGS = {
     "core.fsmonitor": "",
@@ -33,6 +36,8 @@ _ONLY_READS_HISTORY = frozenset(
     """cat-file cherry config diff-tree for-each-ref log ls-files ls-tree merge-base reflog rev-list rev-parse
     show show-ref symbolic-ref version""".split()
 )
+# A git hook that calls Backstory sets these, and they would point git at another repository.
+_POINT_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _SHOWS_DIFFS = {"diff", "log", "show"}
 _DEADLINE = ContextVar("deadline", default=0.0)
 
@@ -91,11 +96,23 @@ def _execute_until(
     return 124, b"", "git did not answer in time"
 
 
+def start(root: Path, *arguments: str) -> "Popen[bytes] | None":
+    """Starts a git that answers on its output what it is asked on its input, and reads no working file."""
+    from subprocess import DEVNULL, PIPE, Popen
+
+    options = [part for pair in _HARMLESS_SETTINGS.items() for part in ("-c", "=".join(pair))]
+    inherited = {name: value for name, value in os.environ.items() if name not in _POINT_ELSEWHERE}
+    try:
+        command = ["git", "-C", str(root), *options, *arguments]
+        return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=inherited | _HARMLESS_ENVIRONMENT)
+    except (OSError, ValueError):
+        return None
+
+
 def execute(root: Path, arguments: list[str], variables: Mapping[str, str]) -> tuple[int, bytes, str]:
     """Returns the exit status, output and error text of git, with no safeguards."""
     os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # Otherwise a missing git fails the import.
-    # A git hook that calls Backstory sets these, and they would point git at another repository.
-    for inherited in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"):
+    for inherited in _POINT_ELSEWHERE:
         os.environ.pop(inherited, None)
     if deadline := _DEADLINE.get():
         return _execute_until(deadline, ["git", "-C", str(root), *arguments], variables)

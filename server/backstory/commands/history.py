@@ -1,0 +1,58 @@
+"""Asking why some code is the way it is."""
+
+import re
+from typing import Annotated
+
+from backstory.commands.call import Call, Selection
+from backstory.commands.definition import Arg, command
+from backstory.commands.tools import tool
+from backstory.errors import Refusal
+from backstory.features.anchors.locate import Locator
+from backstory.features.history import why as backstory_of
+from backstory.features.history import wording
+from backstory.features.history.why import Why
+from backstory.formats.json_views import parse_place
+from backstory.formats.markup import LINE_RANGE
+
+
+@command("why", in_order=False)
+def why(
+    call: Call,
+    at: Annotated[str | None, Arg(metavar="FILE[:LINE[-LINE]|:SYMBOL]")] = None,
+    *,
+    range: Annotated[Selection | None, Arg(only="editor")] = None,
+    show: Annotated[bool, Arg(only="editor")] = False,
+) -> Why:
+    """Tell the backstory of a file, some lines or a symbol: its notes, conversations and commits."""
+    if range:
+        path, first, last = call.code_at(range)
+        span: tuple[int, int] | None = first, last
+    elif at and at.strip():
+        path, span = _code_named(call, at.strip())
+    else:
+        raise Refusal("Say which code: FILE, FILE:LINE, FILE:LINE-LINE or FILE:SYMBOL")
+    found = backstory_of.why(call.memory, path, span, call.buffers)
+    if show:
+        found["page"] = wording.as_page(found)
+        call.show_page("why", found["page"])
+    return found
+
+
+@tool("why", read_only=True)
+def why_tool(call: Call, at: Annotated[str, Arg(agent="FILE, FILE:LINE[-LINE] or FILE:SYMBOL")]) -> str:
+    """Why code is as it is: its notes, conversations, commits and reverted attempts."""
+    return wording.for_agent(why(call, at))
+
+
+def _code_named(call: Call, at: str) -> tuple[str, tuple[int, int] | None]:
+    files = Locator(call.memory, call.buffers)
+    # A compiler's FILE:LINE:COLUMN is often pasted.
+    if re.fullmatch(f".+{LINE_RANGE}", place := re.sub(r"(:\d+):\d+:?$", r"\1", at)):
+        file, first, last = parse_place(place)
+        return call.project_path(file), (first, last)
+    named = re.fullmatch(r"((?:[A-Za-z]:[\\/]|file:)?.+?)::?([^/\\]+)", at)
+    if named and (lines := files.lines(path := call.project_path(named[1]))) is not None:
+        from backstory.features.anchors import symbols
+
+        return path, symbols.lines_of(path, lines, named[2])
+    return call.project_path(at), None

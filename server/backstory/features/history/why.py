@@ -1,0 +1,267 @@
+"""Gathers the backstory of some lines: their notes, conversations, commits and companions, best first."""
+
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
+from typing import Literal, NotRequired, TypedDict, cast
+
+from backstory.errors import Refusal
+from backstory.features import anchors
+from backstory.features.anchors.locate import Buffers, Locator
+from backstory.features.history.exchanges.authorship import Written, that_wrote
+from backstory.features.history.exchanges.views import exchange_json
+from backstory.features.history.lineage import Lineage, Share
+from backstory.features.history.past import Past, companions
+from backstory.features.history.versions import Version
+from backstory.features.history.views import commit_json, section_json
+from backstory.features.memory import Memory
+from backstory.formats.commits import Commit, references
+from backstory.formats.json_views import NoteJson, note_json
+from backstory.formats.text import one_line, plural
+from backstory.store import commits as cache
+from backstory.store import documents
+from backstory.workspace import commits as repository
+
+_MOST_EXCHANGES, _MOST_COMMITS, _MOST_TRIED, _MOST_DOCUMENTS, _MOST_COMPANIONS = 3, 5, 3, 2, 4
+_MOST_LINES_FOLLOWED = 300
+_LEAST_SHARE_OF_THE_BEST = 0.06
+_LEAST_TIMES, _LEAST_SHARE_OF_CHANGES = 3, 0.3
+
+
+class WhySource(TypedDict):
+    """This is a hit, with all the fields of its type."""
+
+    type: Literal["message", "commit", "doc"]
+    id: str
+    text: str
+    score: float
+    created: str
+    relation: Literal["wrote", "tried", "reverted", "mentions"]
+    lines: list[tuple[int, int]]
+    """These runs of the lines that were asked about come from it."""
+    changed_since: bool
+    request: NotRequired[str]
+    reason: NotRequired[str]
+    proposal: NotRequired[str]
+    published: NotRequired[bool]
+    speaker: NotRequired[str]
+    author: NotRequired[str]
+    files: NotRequired[list[str]]
+    reverted_by: NotRequired[str | None]
+    references: NotRequired[list[str]]
+    merged_as: NotRequired[str]
+    """This is the title of the pull request that brought a commit."""
+    earlier_path: NotRequired[str]
+    path: NotRequired[str]
+    line: NotRequired[int]
+    title: NotRequired[str]
+    status: NotRequired[str | None]
+
+
+class ChangesWith(TypedDict):
+    path: str
+    times: int
+
+
+class Why(TypedDict):
+    path: str
+    start_line: int | None
+    end_line: int | None
+    notes: list[NoteJson]
+    sources: list[WhySource]
+    changes_with: list[ChangesWith]
+    notices: list[str]
+    """They say what could not be known."""
+    page: NotRequired[str]
+    """An editor that asks with `show` also gets it all as Markdown."""
+
+
+def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffers | None = None) -> Why:
+    """No `span` means the whole file. It needs no index, though it is quicker with one."""
+    lines = Locator(memory, buffers).lines(path)
+    if lines is None:
+        raise Refusal(f"There is no text file {one_line(path, 200)} in this project")
+    count = max(1, len(lines) - (not lines[-1]))
+    first, last = span or (1, count)
+    if not 1 <= first <= last or first > len(lines):
+        raise Refusal(f"{path} has {plural(count, 'line')}, so there is no line {first}-{last}")
+    last = min(last, max(first, count))
+    notes = [
+        note_json(note)
+        for note in anchors.in_file(memory, path, lines, buffers)
+        if note.place and note.place.start_line <= last and first <= note.place.end_line
+    ]
+    start_line, end_line = (first, last) if span else (None, None)
+    found = Why(
+        path=path,
+        start_line=start_line,
+        end_line=end_line,
+        notes=notes,
+        sources=[],
+        changes_with=[],
+        notices=[],
+    )
+    text = Version("\n".join(lines).encode(errors="replace"))
+    rows = _followed(text, first, last)
+    ancestry = repository.ancestry(memory.checkout.root, memory.checkout.git_dir)
+    if not (ancestry and ancestry.positions):
+        found["sources"] = _exchanges(that_wrote(memory, path, lines, first, last, {}), None)
+        found["notices"] = [
+            "There are no commits to read." if ancestry else "Git cannot read this repository."
+        ]
+        return found
+    with closing(Past(memory, ancestry)) as past:
+        lineage = Lineage(past, path, text, rows)
+        committed = {row + 1: at for row, at in lineage.committed.items()}
+        # Blame's times are only known here for the lines that were followed.
+        written = that_wrote(
+            memory, path, lines, first, last, committed if last - first < _MOST_LINES_FOLLOWED else None
+        )
+        shares = _best(lineage)
+        found["sources"] = [
+            *_exchanges(written, lineage),
+            *(_wrote(memory, past, path, share, score, text) for score, share in shares),
+            *_tried(memory, past, path, lineage, is_whole_file=span is None),
+            *_documents(memory, path, [share.commit for _, share in shares[:2]], is_whole_file=span is None),
+        ]
+        found["changes_with"] = _changes_with(past, path, lineage)
+    found["notices"] = list(_notices(lineage, rows, is_shallow=bool(ancestry.cut)))
+    return found
+
+
+def _followed(text: Version, first: int, last: int) -> list[int]:
+    """A blank line or a lone bracket is explained by the code above it. Of many lines a sample is taken."""
+    rows = [row for row in range(first - 1, min(last, len(text.keys))) if text.keys[row]]
+    rows = rows or [row for row in range(min(first, len(text.keys))) if text.keys[row]][-1:]
+    return rows[:: math.ceil(len(rows) / _MOST_LINES_FOLLOWED) or 1]
+
+
+def _best(lineage: Lineage) -> list[tuple[float, Share]]:
+    shares = [share for share in lineage.shares.values() if share.commit.hash not in lineage.undone]
+    telling = [share for share in shares if not share.is_cosmetic] or shares
+    ranked = sorted(
+        ((share.weight * _worth(share.commit), share) for share in telling), key=lambda pair: -pair[0]
+    )
+    return [pair for pair in ranked[:_MOST_COMMITS] if pair[0] >= _LEAST_SHARE_OF_THE_BEST * ranked[0][0]]
+
+
+def _worth(commit: Commit) -> float:
+    """A commit explains more the fewer files it changed, and where it gives a reason or names an issue."""
+    prose = commit.prose
+    focus = 1 / (1 + math.log10(max(1, len(commit.changes) / 4)))
+    return focus * (0.3 if commit.is_routine else 1 if len(prose) > 100 or references(prose) else 0.8)
+
+
+def _exchanges(written: Sequence[Written], lineage: Lineage | None) -> list[WhySource]:
+    return [
+        _source(
+            exchange_json(each.exchange),
+            1 / place,
+            "wrote",
+            each.lines,
+            reason=each.reason,
+            proposal=each.proposal,
+        )
+        | {"changed_since": bool(lineage and _is_edited_after(each, lineage))}
+        for place, each in enumerate(written[:_MOST_EXCHANGES], 1)
+    ]
+
+
+def _is_edited_after(written: Written, lineage: Lineage) -> bool:
+    """The exchange's own commit is the first after it. A later one has changed what it wrote."""
+    since = [share for share in lineage.shares.values() if share.commit.committed >= written.exchange.at]
+    return any(share.edited_since.intersection(line - 1 for line in written.lines) for share in since)
+
+
+def _wrote(memory: Memory, past: Past, path: str, share: Share, score: float, text: Version) -> WhySource:
+    rows = set(share.lines)
+    # Blank lines and lone brackets between two of its lines do not part them.
+    for row in sorted(share.lines):
+        after = next((below for below in range(row + 1, len(text.keys)) if text.keys[below]), row)
+        rows.update(range(row, after) if after in share.lines else ())
+    source = _commit(memory, past, share.commit, score, "wrote", [row + 1 for row in rows])
+    source["changed_since"] = 2 * len(share.edited_since) >= len(share.lines)
+    if share.path != path:
+        source["earlier_path"] = memory.store.redact(share.path)
+    return source
+
+
+def _tried(
+    memory: Memory, past: Past, path: str, lineage: Lineage, *, is_whole_file: bool
+) -> Iterator[WhySource]:
+    pairs = lineage.tried
+    if is_whole_file:
+        known = {commit.hash: commit for commit in past.touching(path)}
+        undone = (commit for commit in known.values() if commit.reverted_by in known)
+        pairs = pairs | {commit.hash: (commit, known[commit.reverted_by or ""]) for commit in undone}
+    for tried, revert in sorted(pairs.values(), key=lambda pair: past.position(pair[1]))[:_MOST_TRIED]:
+        yield _commit(memory, past, tried, 0.01, "tried")
+        yield _commit(memory, past, revert, 0.01, "reverted")
+
+
+def _commit(
+    memory: Memory, past: Past, commit: Commit, score: float, relation: str, lines: Collection[int] = ()
+) -> WhySource:
+    source = _source(commit_json(cache.redacted(memory.store, commit)), score, relation, lines)
+    merge = past.ancestry.merged_by.get(commit.hash)
+    for merged in past.commits([merge] if merge else []):
+        subject, _, body = memory.store.redact(merged.prose).partition("\n")
+        if named := references(subject) or re.findall(r"(?m)^See merge request \S*(!\d+)", body):
+            source["references"] = list(dict.fromkeys([*source["references"], *named]))
+            title = body.strip().partition("\n")[0] if merged.is_routine else subject
+            source["merged_as"] = title if named[0] in title else f"{title} ({named[0]})".strip()
+    return source
+
+
+def _documents(
+    memory: Memory, path: str, best: Sequence[Commit], *, is_whole_file: bool
+) -> Iterator[WhySource]:
+    """A decision record counts if it came with the code or names its file. For a whole file others do too."""
+    came_with = [other for commit in best if len(commit.changes) <= 30 for other in commit.changes]
+    sections = documents.about(
+        memory.store, memory.checkout.id, path, came_with, records_only=not is_whole_file
+    )
+    names = re.compile(rf"(?<![\w-]){re.escape(path)}(?![\w-])")
+    best_of_file = {
+        each.path: each
+        for each in sorted(sections, key=lambda each: -len(each.text))
+        if each.path != path and ((each.status and each.path in came_with) or names.search(each.text))
+    }
+    for section in sorted(best_of_file.values(), key=lambda each: (not each.status, -each.at))[
+        :_MOST_DOCUMENTS
+    ]:
+        naming = next(
+            (part for part in re.split(r"\n\s*\n|\n(?=\s*[-*|])", section.text) if names.search(part)), ""
+        )
+        yield _source(section_json(section), 0.005, "mentions", reason=naming)
+
+
+def _changes_with(past: Past, path: str, lineage: Lineage) -> list[ChangesWith]:
+    names = [path, *(other for other in lineage.renamed_from if other != path)]
+    touching = {commit.hash: commit for name in names for commit in past.touching(name)}
+    usual = (
+        ChangesWith(path=each.path, times=each.times)
+        for each in companions(sorted(touching.values(), key=past.position), names)
+        if each.times >= max(_LEAST_TIMES, _LEAST_SHARE_OF_CHANGES * each.of)
+        and (past.root / each.path).is_file()
+    )
+    return list(usual)[:_MOST_COMPANIONS]
+
+
+def _notices(lineage: Lineage, rows: Sequence[int], *, is_shallow: bool) -> Iterator[str]:
+    if lineage.uncommitted:
+        share = "This code is" if len(lineage.uncommitted) == len(rows) else "Some of this code is"
+        yield f"{share} not committed yet."
+    if lineage.is_cut_off and is_shallow:
+        yield "The code is older than this shallow clone. To see more: git fetch --unshallow"
+    elif lineage.is_cut_off:
+        yield "Earlier versions of this code cannot be read: the clone lacks them, or they are too large."
+
+
+def _source(hit: object, score: float, relation: str, lines: Collection[int] = (), **more: str) -> WhySource:
+    runs: list[tuple[int, int]] = []
+    for line in sorted(lines):
+        runs.append((runs.pop()[0], line) if runs and runs[-1][1] == line - 1 else (line, line))
+    fields = {"score": round(score, 3), "relation": relation, "lines": runs, "changed_since": False}
+    return cast(WhySource, cast(dict[str, object], hit) | fields | more)
