@@ -18,7 +18,7 @@ _LASTING = (
     *("exchanges", "forgotten_exchanges"),
 )
 # These are worked out again. Were `synced` kept, a lost note would reach other machines as a deletion.
-_DERIVED = ("passage", "places", "exchange_marks", "synced", "sqlite_")
+_DERIVED = ("passage", "history_", "places", "exchange_marks", "synced", "sqlite_")
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
 _MOST_FAILURES_IN_A_ROW = 3000
 # Running servers and cursors remember the highest id that they have seen.
