@@ -18,7 +18,7 @@ from backstory.features.settings.validation import validate
 from backstory.features.sync import wire
 from backstory.features.team import entries
 from backstory.features.team.file import TeamFile
-from backstory.formats import documents, injected, jsonc, prose, text, times
+from backstory.formats import diffs, documents, injected, jsonc, prose, text, times
 from backstory.lsp.positions import path_of
 from backstory.model import Note
 from backstory.rules import commands, failures, identity, paths, prompts, terms
@@ -55,7 +55,7 @@ PARSERS = {
     "output": lambda given: [
         fingerprints.fingerprint(each) for each in failures.errors_in(failures.plain(given))
     ],
-    "diffs": lambda given: patches.net(patches.hunks_in("a.py", given)),
+    "diffs": lambda given: patches.net(diffs.replacements_in("a.py", given)),
     "prompts": lambda given: [
         read(given) for read in (prompts.to_remember, prompts.topic_asked, prompts.is_farewell)
     ],
