@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import reduce
 
 from backstory.features import notes, tracking
+from backstory.features.history.exchanges import live
 from backstory.features.memory import Memory
 from backstory.formats.transcripts.turns import Todo, Turn, todos_after
 from backstory.model import Event, Note
@@ -17,7 +18,9 @@ def on_events(memory: Memory, events: Iterable[Event]) -> None:
         source, findings = _findings(event)
         for found in findings:
             if found.kind != "outcome":
-                notes.gather(memory, Note(found.text, found.kind, created=event.at, source=source))
+                note = Note(found.text, found.kind, created=event.at, source=source)
+                quoted = event.data.get("commit") if event.kind == "git" else live.exchange_of(memory, event)
+                notes.gather(memory, note._replace(extra={"from": quoted}) if quoted else note)
         # A commit saves anyway.
         if event.kind == "message" and any(found.kind == "decision" for found in findings):
             tracking.record(

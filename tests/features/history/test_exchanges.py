@@ -1,5 +1,7 @@
 import json
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 from support.agent import Agent
@@ -12,6 +14,7 @@ from backstory.features.history.exchanges.authorship import that_wrote
 from backstory.features.imports import discovery, run
 from backstory.features.recall import checks
 from backstory.features.recall.search import recall
+from backstory.formats.json_views import note_json
 from backstory.model import DAY, Note
 from backstory.store import backups, decisions, events, exchanges, search_index
 
@@ -305,3 +308,32 @@ def test_only_this_projects_codex_sessions_are_offered(memory, repo, clock, tmp_
     assert offer["description"] == "1 conversation"
     run.import_path(memory, tmp_path / offer["path"])
     assert [each.request for each in stored(memory)] == ["ours"]
+
+
+def test_this_projects_sessions_are_read_from_opencodes_database(memory, repo, clock, tmp_path):
+    file = tmp_path / "opencode" / "opencode.db"
+    file.parent.mkdir()
+    with closing(sqlite3.connect(file)) as database, database:
+        database.executescript(
+            """CREATE TABLE session (id, directory, parent_id); CREATE TABLE part (id, message_id, data);
+            CREATE TABLE message (id, session_id, time_created, data)"""
+        )
+        for name, folder in (("ses_ours", repo.root), ("ses_theirs", tmp_path / "other")):
+            database.execute("INSERT INTO session VALUES (?, ?, NULL)", [name, str(folder)])
+            for n, row in enumerate(OpenCode(folder, clock() - 99).user(name).assistant(REASON).rows):
+                key = f"{name}{n}"
+                database.execute(
+                    "INSERT INTO message VALUES (?,?,?,?)", [key, name, n, json.dumps(row["info"])]
+                )
+                database.execute("INSERT INTO part VALUES (1, ?, ?)", [key, json.dumps(row["parts"][-1])])
+    [offer] = discovery.find(memory, {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path)})
+    assert (offer["path"], offer["description"]) == (str(file), "1 conversation")
+    run.import_path(memory, file)
+    assert [(e.session, e.request, e.prose) for e in stored(memory)] == [("ses_ours", "ses_ours", REASON)]
+    assert run.import_path(memory, file)["summary"] == "nothing new"
+
+
+def test_a_gathered_note_names_its_exchange(work, memory):
+    work.say("We decided to use Postgres because the ledger needs transactions.")
+    [note] = notes.current(memory)
+    assert note_json(note)["from"] == stored(memory)[0].id

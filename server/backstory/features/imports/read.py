@@ -9,7 +9,7 @@ from backstory.features.book import working_memory
 from backstory.features.book.story.from_transcript import chapters_of
 from backstory.features.history.exchanges import past
 from backstory.features.history.exchanges.from_transcript import exchanges_of
-from backstory.features.imports import sources
+from backstory.features.imports import opencode_sessions, sources
 from backstory.features.imports.readers import recognition
 from backstory.features.imports.readers.entries import Parsed, Source, SourceEntry
 from backstory.features.memory import Memory
@@ -52,6 +52,9 @@ def _parsed(memory: Memory, path: Path, progress: Progress) -> Parsed:
         progress("Reading", number, len(files))
         try:
             _refuse_unless_safe(memory, file, path if path.is_dir() else path.parent, outputs)
+            if file.name == opencode_sessions.FILE:
+                yield from _opencode(memory, file)
+                continue
             if sources.is_transcript(file):
                 yield from _transcript(memory, file)
                 continue
@@ -84,8 +87,14 @@ def _refuse_unless_safe(memory: Memory, file: Path, folder: Path, outputs: list[
         raise Refusal("a private file, whose contents are never stored")
 
 
-def _transcript(memory: Memory, file: Path) -> Parsed:
-    source = Source(_name(file), "")
+def _opencode(memory: Memory, database: Path) -> Parsed:
+    for session in opencode_sessions.of_project(database, past.roots(memory)):
+        with opencode_sessions.exported(database, session) as export:
+            yield from _transcript(memory, export, f"{_name(database)}/{session}")
+
+
+def _transcript(memory: Memory, file: Path, name: str = "") -> Parsed:
+    source = Source(name or _name(file), "")
     chapters = chapters_of(memory, file)
     yield from (source.skip(line, "not valid JSON") for line in sources.damaged_lines(file))
     for chapter in chapters:

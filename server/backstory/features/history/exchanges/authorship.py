@@ -8,7 +8,7 @@ from typing import NamedTuple
 from backstory.features.history.exchanges import fingerprints
 from backstory.features.history.exchanges.fingerprints import RUN
 from backstory.features.memory import Memory
-from backstory.model import MINUTE
+from backstory.model import DAY, MINUTE
 from backstory.rules.gist import is_confirmation
 from backstory.store import exchanges
 from backstory.store.exchanges import Exchange, Step
@@ -22,6 +22,8 @@ _WORDS_ELSEWHERE = 20
 _WORDS_IF_REPEATED = 12
 _SHARE_OF_A_LINE = 0.85
 _CLOCKS_DIFFER = 5 * MINUTE
+_SOON = 2 * DAY
+_FEWEST_LETTERS = 10
 _SHORT_REQUEST = 5
 _SHORTEST_REASON = 60
 
@@ -43,6 +45,15 @@ class _Claim(NamedTuple):
     is_whole: bool
     words: int
     """So many words in a row, the line's among them, are the exchange's."""
+    is_weak: bool
+    """The line is common or short, so its commit must follow soon for the claim to hold."""
+
+    def fits(self, committed: float | None) -> bool:
+        if committed is None:
+            return not self.is_weak
+        return committed - self.step.at >= -_CLOCKS_DIFFER and (
+            not self.is_weak or committed - self.step.at <= _SOON
+        )
 
 
 class _Text:
@@ -80,8 +91,8 @@ def that_wrote(
         committed = _committed(memory, path, lines, min(claims) + 1, max(claims) + 1)
     won: dict[str, list[tuple[int, int, _Claim]]] = defaultdict(list)
     for row, rivals in claims.items():
-        limit = (committed or {}).get(row + 1, float("inf")) + _CLOCKS_DIFFER
-        for rank, claim in enumerate(_best([claim for claim in rivals if claim.step.at <= limit])):
+        at = (committed or {}).get(row + 1)
+        for rank, claim in enumerate(_best([claim for claim in rivals if claim.fits(at)])):
             won[claim.exchange.id].append((rank, row, claim))
     ranked = sorted(won.values(), key=lambda wins: -sum(len(text.words[row]) / 4**n for n, row, _ in wins))
     return [_written(memory, wins) for wins in ranked]
@@ -100,7 +111,7 @@ def _candidates(memory: Memory, path: str, text: _Text, asked: Sequence[int]) ->
 def _claims(exchange: Exchange, path: str, text: _Text, asked: Sequence[int]) -> list[tuple[int, _Claim]]:
     by_file: dict[str, list[Step]] = defaultdict(list)
     for step in exchange.steps:
-        if step.runs:
+        if step.added:
             by_file[step.path].append(step)
     found: dict[int, _Claim] = {}
     near = text.runs[max(0, text.starts[asked[0]] - RUN) : text.starts[asked[-1] + 1]]
@@ -115,8 +126,12 @@ def _claims(exchange: Exchange, path: str, text: _Text, asked: Sequence[int]) ->
             is_whole, words = text.hashes[row] in added, max(own)
             if row in found or not (is_whole or sum(map(bool, own)) >= _SHARE_OF_A_LINE * len(own)):
                 continue
-            if words >= _words_needed(text, row, file == path, is_whole):
-                found[row] = _Claim(exchange, _step_of(steps, text, row), file == path, is_whole, words)
+            is_weak = words < _words_needed(text, row, file == path, is_whole)
+            if not is_weak or (
+                file == path and is_whole and sum(map(len, text.words[row])) >= _FEWEST_LETTERS
+            ):
+                step = _step_of(steps, text, row)
+                found[row] = _Claim(exchange, step, file == path, is_whole, words, is_weak)
     return list(found.items())
 
 
@@ -147,7 +162,9 @@ def _best(rivals: Sequence[_Claim]) -> list[_Claim]:
     """Of those with an equal claim the first wrote it, and a later one only wrote it out again."""
     longest = max((claim.words for claim in rivals), default=0)
     strong = [claim for claim in rivals if claim.words >= longest / 2 or (claim.is_here and claim.is_whole)]
-    return sorted(strong, key=lambda c: (not c.is_here, not c.is_whole, c.words < longest / 2, c.step.at))[:2]
+    return sorted(
+        strong, key=lambda c: (c.is_weak, not c.is_here, not c.is_whole, c.words < longest / 2, c.step.at)
+    )[:2]
 
 
 def _committed(memory: Memory, path: str, lines: Sequence[str], first: int, last: int) -> dict[int, float]:

@@ -9,6 +9,7 @@ from backstory.features.history.exchanges import keeping, paths, steps
 from backstory.features.memory import Memory
 from backstory.features.tracking.pauses import paused_times
 from backstory.formats.transcripts.turns import Turn
+from backstory.store import exchanges
 from backstory.store.exchanges import Exchange, Speaker, Step
 from backstory.workspace.transcripts import Transcript
 
@@ -45,14 +46,22 @@ def exchanges_of(memory: Memory, path: Path, session: str = "", undated: float =
 
 
 def without_forgotten(memory: Memory, transcript: Transcript) -> Iterator[Turn]:
-    """Leaves of a forgotten exchange only the times at which something happened."""
-    is_forgotten = False
+    """Leaves of a forgotten exchange only the times at which something happened.
+
+    Lines that went with a forgotten note are left out too.
+    """
+    is_forgotten, kept = False, None
     for turn in transcript:
         if turn.kind in _SPEAKERS:
             name = _name(memory, transcript.parser.reported.session or transcript.path.stem)
             request = Exchange("", "", name, "", turn.at or 0, steps.words(memory, turn.text))
             [twin] = keeping.twins(memory, [keeping.named(memory, request)])
             is_forgotten = twin is not None and not twin.id
+            stored = exchanges.get(memory.store, twin.id) if twin else None
+            kept = stored.text if stored and stored.sealed else None
+        if kept is not None and turn.kind in ("user", "assistant"):
+            lines = memory.store.redact(turn.text).split("\n")
+            turn = turn._replace(text="\n".join(line for line in lines if line.strip() in kept))
         yield Turn("tool", at=turn.at) if is_forgotten and turn.kind != "system" else turn
 
 

@@ -7,7 +7,7 @@ from backstory.config import Retention
 from backstory.features.memory import Memory
 from backstory.model import DAY
 from backstory.rules.identity import text_digest
-from backstory.store import exchanges, search_index
+from backstory.store import exchanges
 from backstory.store.exchanges import Exchange, Known
 
 # A hook and the transcript date one request this far apart, and may spell it differently.
@@ -108,4 +108,3 @@ def let_go(memory: Memory) -> None:
         with memory.store.transaction():
             for exchange_id in old:
                 exchanges.drop(memory.store, exchange_id)
-            search_index.scrub(memory.store)

@@ -51,6 +51,16 @@ def _unread(memory: Memory, most: int) -> list[Event]:
     return events.of_conversations(memory.store, memory.project.id, memory.read(_CURSOR), most)
 
 
+def exchange_of(memory: Memory, event: Event) -> str | None:
+    """Returns the id of the exchange that holds a message."""
+    if event.kind != "message":
+        return None
+    upkeep(memory)
+    session = _Session(memory, event.session)
+    found = (session.open_at(at) for at in (event.data.get("at", event.at), event.at))
+    return next((each.id for each in found if each and event.data["text"].strip() in each.text), None)
+
+
 def amend(memory: Memory, turns: Sequence[Turn], withdrawn: Sequence[Turn]) -> None:
     """Adds what only a transcript tells: where the user objected, and which requests were rewound."""
     was_paused = paused_times(memory)

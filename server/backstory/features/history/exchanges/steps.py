@@ -50,14 +50,10 @@ def edit(memory: Memory, path: str, diff: str, at: float) -> Step:
     runs, runs_before = (
         fingerprints.of_runs([word for line in lines for word in line]) for lines in (new, old)
     )
-    return Step(
-        "edit",
-        at,
-        path=path,
-        added=fingerprints.of_lines(new),
-        removed=fingerprints.of_lines(old),
-        runs=() if runs and runs == runs_before else tuple(dict.fromkeys(runs)),
-    )
+    if runs and runs == runs_before:
+        return Step("edit", at, path=path)  # It only laid the code out anew.
+    lines = fingerprints.of_lines(new), fingerprints.of_lines(old)
+    return Step("edit", at, "", path, *lines, tuple(dict.fromkeys(runs)))
 
 
 def with_undoing(step: Step, earlier: Iterable[Step]) -> Step:
