@@ -91,7 +91,7 @@ def cases(root, folder, files, chance):
                 kinds["written"].append((number, (edits[0][0][2], edits[0][1])))
         for kind, found in kinds.items():
             for number, truth in chance.sample(found, min(LINES_A_FILE, len(found))):
-                yield kind, path, [text for text, _, _ in lines], number, truth
+                yield kind, path, lines, number, truth
 
 
 def reformatted(lines, number):
@@ -118,14 +118,15 @@ def measure(root, folder, options):
         for file in sorted(folder.glob("*.jsonl")):
             for change in keeping.changes(memory, exchanges_of(memory, file, file.stem)):
                 exchanges.put(memory.store, change.exchange)
-        for kind, path, lines, number, truth in cases(
+        for kind, path, blame, number, truth in cases(
             root, folder, options.files, random.Random(options.seed)
         ):
+            lines, dates = [text for text, _, _ in blame], {number: blame[number - 1][2]}
             ways = {
-                "as it is": (path, lines, number, number),
+                "as it is": (path, lines, number, number, dates),
                 "without blame": (path, lines, number, number, {}),
                 "reformatted": (path, *reformatted(lines, number), {}),
-                "renamed": ("moved/elsewhere.txt", lines, number, number, {}),
+                "renamed": ("moved/elsewhere.txt", lines, number, number, dates),
             }
             for way, arguments in ways.items():
                 began = time.process_time()
@@ -133,7 +134,7 @@ def measure(root, folder, options):
                 seconds.append(time.process_time() - began)
                 right = bool(truth) and any(is_right(memory, each, truth) for each in found[:2])
                 counts[way].update({kind: 1, "right": right, f"wrong {kind}": bool(found) and not right})
-                if options.misses == way and not right and (truth or found):
+                if way in options.misses and not right and (truth or found):
                     print(f"  {kind} {len(found)} {path}:{number} {lines[number - 1].strip()[:90]}")
     return counts, sorted(seconds)[len(seconds) // 2]
 
@@ -143,7 +144,13 @@ def main():
     parser.add_argument("teams", nargs="+", metavar="REPOSITORY=FOLDER")
     parser.add_argument("--files", type=int, default=60)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--misses", metavar="WAY", help="List the lines that were missed in this way.")
+    parser.add_argument(
+        "--misses",
+        action="append",
+        default=[],
+        metavar="WAY",
+        help="List the lines that were missed in this way.",
+    )
     options = parser.parse_args()
     os.environ["BACKSTORY_RETENTION__EXCHANGE_DAYS"] = "36500"
     for team in options.teams:
@@ -153,7 +160,8 @@ def main():
         for way, count in counts.items():
             print(
                 f"  {way}: {count['right']} of {count['written']} among the first two, "
-                f"{count['wrong written']} wrong; {count['wrong older']} of {count['older']} older lines claimed",
+                f"{count['wrong written']} wrong; "
+                f"{count['wrong older']} of {count['older']} older lines claimed",
                 flush=True,
             )
 

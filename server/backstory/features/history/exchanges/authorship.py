@@ -88,7 +88,7 @@ def that_wrote(
         for row, claim in _claims(exchange, path, text, asked):
             claims[row].append(claim)
     if claims and committed is None:
-        committed = _committed(memory, path, lines, min(claims) + 1, max(claims) + 1)
+        committed = _committed(memory, path, lines)
     won: dict[str, list[tuple[int, int, _Claim]]] = defaultdict(list)
     for row, rivals in claims.items():
         at = (committed or {}).get(row + 1)
@@ -114,6 +114,7 @@ def _claims(exchange: Exchange, path: str, text: _Text, asked: Sequence[int]) ->
         if step.added:
             by_file[step.path].append(step)
     found: dict[int, _Claim] = {}
+    moved = _found_there(exchange)
     near = text.runs[max(0, text.starts[asked[0]] - RUN) : text.starts[asked[-1] + 1]]
     for file, steps in sorted(by_file.items(), key=lambda item: item[0] != path):
         runs = {run for step in steps for run in step.runs}
@@ -124,7 +125,9 @@ def _claims(exchange: Exchange, path: str, text: _Text, asked: Sequence[int]) ->
         for row in asked:
             own = stretch[text.starts[row] : text.starts[row + 1]]
             is_whole, words = text.hashes[row] in added, max(own)
-            if row in found or not (is_whole or sum(map(bool, own)) >= _SHARE_OF_A_LINE * len(own)):
+            if row in found or text.hashes[row] in moved:
+                continue
+            if not (is_whole or sum(map(bool, own)) >= _SHARE_OF_A_LINE * len(own)):
                 continue
             is_weak = words < _words_needed(text, row, file == path, is_whole)
             if not is_weak or (
@@ -133,6 +136,16 @@ def _claims(exchange: Exchange, path: str, text: _Text, asked: Sequence[int]) ->
                 step = _step_of(steps, text, row)
                 found[row] = _Claim(exchange, step, file == path, is_whole, words, is_weak)
     return list(found.items())
+
+
+def _found_there(exchange: Exchange) -> set[int]:
+    """Gives the lines that it removed and had not written. If it wrote one again, it only moved it."""
+    own: dict[str, set[int]] = defaultdict(set)
+    found = set()
+    for step in exchange.steps:
+        found |= set(step.removed) - own[step.path]
+        own[step.path].update(step.added)
+    return found
 
 
 def _words_needed(text: _Text, row: int, is_here: bool, is_whole: bool) -> int:
@@ -167,14 +180,14 @@ def _best(rivals: Sequence[_Claim]) -> list[_Claim]:
     )[:2]
 
 
-def _committed(memory: Memory, path: str, lines: Sequence[str], first: int, last: int) -> dict[int, float]:
+def _committed(memory: Memory, path: str, lines: Sequence[str]) -> dict[int, float]:
     """A line that an editor has yet to save is not the one that blame speaks of."""
-    blamed = git.run(memory.checkout.root, "blame", "--line-porcelain", f"-L{first},{last}", "--", path)
+    blamed = git.run(memory.checkout.root, "blame", "-w", "-M", "-C", "--line-porcelain", "--", path)
     entry = r"(?m)^\w{40,} \d+ (\d+).*\n(?:[^\t].*\n)*?committer-time (\d+)\n(?:[^\t].*\n)*\t(.*)"
     return {
         int(line): float(at)
         for line, at, code in re.findall(entry, blamed or "")
-        if code.strip() == lines[int(line) - 1].strip()
+        if int(line) <= len(lines) and code.strip() == lines[int(line) - 1].strip()
     }
 
 
