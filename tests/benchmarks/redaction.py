@@ -1,14 +1,18 @@
 """How much redaction catches, how much real text it touches, and what it costs.
 
-python -m benchmarks.redaction GIT_DIRECTORY... [--show]
+python -m benchmarks.redaction [FORMS.jsonl | GIT_DIRECTORY]... [--show]
+
+A line of forms is {"secret": true or false, "text": "…"}, with {{password}}, {{token}} or {{hex}} to fill in.
 """
 
 import argparse
+import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
-from support.secrets import made_up_secrets
+from support.secrets import judged_forms, made_up_secrets
 
 from backstory.formats.text import decode
 from backstory.rules.secrets.redaction import redact
@@ -27,10 +31,21 @@ HOSTILE = [
     "mysql ",
 ]
 HOSTILE += ["curl -u ", "--token ", "-----BEGIN " + "PRIVATE KEY-----", "cookie: ", "<token>", "pwd=a(", "\\"]
+HOSTILE += [
+    "key ",
+    "pw.",
+    "token a1B2c3D4 ",
+    "name: TOKEN ",
+    " -u ",
+    "echo ",
+    "a:b",
+    "密码",
+    "password='a1' -> ",
+]
 FIRST_CALL = """
 import re, time, typing
 start = time.process_time()
-from backstory.rules.redaction import redact
+from backstory.rules.secrets.redaction import redact
 redact({!r})
 print((time.process_time() - start) * 1000)
 """
@@ -68,20 +83,38 @@ def report_cost():
     print(f"a note: {seconds('Invoices round half-even, as the ledger does', 5000) * 1e6:.1f} µs")
     clues = " ".join(text for _, text, _ in made_up_secrets() if "private" not in text.lower())
     redact(clues)
-    growth = {unit: seconds(clues + unit * 20_000) / seconds(clues + unit * 5_000) for unit in HOSTILE}
+    growth = {unit: seconds(clues + unit * 8_000) / seconds(clues + unit * 2_000) for unit in HOSTILE}
     worst = max(growth, key=growth.get)
     print(f"four times the hostile input takes at most {growth[worst]:.1f} times as long ({worst!r})")
 
 
+def report_forms(file, show, rounds=20):
+    kinds = [json.loads(line)["secret"] for line in Path(file).read_bytes().splitlines() if line.strip()]
+    results = [judged_forms(file, redact, seed) for seed in range(rounds)]
+    caught = [sum(kinds) - len(leaked) for leaked, _ in results]
+    print(
+        f"{file}: {sum(caught) / rounds:.1f} of {sum(kinds)} caught ({min(caught)} to {max(caught)} in"
+        f" {rounds} fillings), {len(results[0][1])} of {kinds.count(False)} harmless touched"
+    )
+    if show:
+        print(*(f"    leaked: {text!r}" for leaked, _ in results[:4] for text in leaked), sep="\n")
+        print(*(f"    touched: {text!r}" for text in results[0][1]), sep="\n")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repositories", nargs="*")
+    parser.add_argument("paths", nargs="*")
     parser.add_argument("--show", action="store_true", help="print each touched line")
     options = parser.parse_args()
+    forms = [path for path in options.paths if path.endswith(".jsonl")]
+    for file in forms:
+        report_forms(file, options.show)
+    if forms and forms == options.paths:
+        return
     secrets = [secret for seed in range(100, 200) for secret in made_up_secrets(seed)]
     missed = [kind for kind, text, value in secrets if value in redact(text)]
     print(f"{len(made_up_secrets())} kinds: {len(missed)} of {len(secrets)} missed {sorted(set(missed))}")
-    for directory in options.repositories:
+    for directory in (path for path in options.paths if path not in forms):
         for name, texts in real_texts(directory).items():
             lines = touched_lines(texts)
             touched = [before for before, after in lines if before != after]

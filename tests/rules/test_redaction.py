@@ -3,7 +3,7 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.secrets import made_up_secrets
+from support.secrets import FORMS, judged_forms, made_up_secrets
 
 from backstory.rules.secrets.redaction import redact
 
@@ -35,6 +35,13 @@ HARMLESS = [
     "Wrap it in `<private>` tags to keep it out",
     "--- PASS: TestRound2 (0.00s)",
     "credentials: 'same-origin'",
+    "Bearer YOUR_API_TOKEN",
+    "<label>Password:</label>",
+    "password=db_pass",
+    "MAX_TOKEN=4096",
+    "sign(privateKey: HonoJsonWebKey, secret: Uint8Array)",
+    "Derive the key from the password using PBKDF2/Argon2, for **JWT/JWKS token checks**",
+    "It takes --password only in tests",
 ]
 
 
@@ -68,6 +75,16 @@ def test_harmless_text_is_untouched(text):
     ("template", "value"),
     [
         ("DB_PASSWORD={}", "swordfish"),
+        ("SMTP_PASSWORD_EUROPE={}", "swordfish"),
+        ("TOKEN_SLACK={}", "a1b2c3d4e5"),
+        ("- name: DB_PASSWORD\n  value: {}", "swordfish"),
+        ('~ password = "{0}" -> "{0}"', "swordfish"),
+        ("app:{}@tcp(db)/shop", "swordfish"),
+        ('getenv("SECRET", "{}")', "swordfish"),
+        ("curl -b '{}' example.com", "sid=a1b2c3d4e5f6"),
+        ("echo {} | docker login --password-stdin", "swordfish"),
+        ("Passwort: {}", "swordfish"),
+        ("密码：{}", "hunter2"),
         ("password: {}", "swordfish"),
         ("password={} host=db", "swordfish"),
         ("passphrase = '{}'", "correct horse battery staple"),
@@ -80,6 +97,14 @@ def test_harmless_text_is_untouched(text):
 )
 def test_only_the_value_goes(template, value):
     assert redact(template.format(value)) == template.format("[redacted]")
+
+
+@pytest.mark.parametrize("file", FORMS, ids=lambda file: file.stem)
+def test_everyday_forms_are_caught_and_their_lookalikes_are_not(file):
+    secret_forms = file.read_text(encoding="utf-8").count('"secret": true')
+    results = [judged_forms(file, redact, seed) for seed in range(10)]
+    assert sum(len(leaked) for leaked, _ in results) <= 0.02 * secret_forms * len(results)
+    assert results[0][1] == []
 
 
 def test_text_around_private_passages_stays():

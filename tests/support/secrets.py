@@ -5,6 +5,7 @@ import json
 import random
 import re
 import string
+from pathlib import Path
 
 ALPHABETS = {
     "a": string.ascii_letters + string.digits,
@@ -134,6 +135,45 @@ def made_up_secrets(seed=0):
         value = fill(shape)
         secrets.append((kind, text % value, value))
     return secrets + _private_keys(fill)
+
+
+FORMS = sorted(Path(__file__).with_name("secret_forms").glob("*.jsonl"))
+_WORDS = "Winter Falcon Maple Orange Harbor Copper Tiger Garden".split()
+
+
+def _password(chance):
+    """A third each are random letters and digits, the same with symbols, and as people make them up."""
+    body = "".join(chance.choices(ALPHABETS["a"], k=chance.randint(10, 16)))
+    chosen = "".join(chance.sample(_WORDS, chance.randint(1, 2))) + str(chance.randint(100, 2030))
+    with_symbols = f"{body[:4]}{chance.choice('!#%*_-')}{body[4:]}{chance.randrange(10)}"
+    return chance.choice([body, with_symbols, chosen + chance.choice(["", "!"])])
+
+
+def judged_forms(file, redact, seed):
+    """Fills in a file of forms. Returns the secret ones that leak and the harmless ones that are touched."""
+    chance = random.Random(seed)
+    leaked, touched = [], []
+    for form in map(json.loads, filter(str.strip, Path(file).read_text(encoding="utf-8").split("\n"))):
+        fills = {
+            "{{password}}": _password(chance),
+            "{{token}}": "".join(chance.choices(ALPHABETS["a"], k=chance.randint(24, 48))),
+            "{{hex}}": "".join(chance.choices(ALPHABETS["h"], k=chance.choice([32, 40, 64]))),
+        }
+        text = form["text"]
+        for mark, value in fills.items():
+            text = text.replace(mark, value)
+        cleaned = redact(text)
+        pieces = (
+            value[at : at + 8]
+            for mark, value in fills.items()
+            if mark in form["text"]
+            for at in range(len(value) - 7)
+        )
+        if form["secret"] and (cleaned == text or any(piece in cleaned for piece in pieces)):
+            leaked.append(cleaned)
+        elif not form["secret"] and cleaned != text:
+            touched.append(text)
+    return leaked, touched
 
 
 def _private_keys(fill):

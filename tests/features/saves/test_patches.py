@@ -30,7 +30,7 @@ def text(*lines):
 
 
 def test_only_the_secret_is_left_out_and_it_is_named(memory, repo, cli):
-    controls = text("Bearer YOUR_API_TOKEN")
+    controls = text("Bearer YOUR_API_TOKEN", "<label>Password:</label>", "password=db_pass", "MAX_TOKEN=4096")
     repo.commit("Base", {"beside.py": text(1, 2, SECRET_LINE, 3, 4), "far.py": text(*range(20))})
     changed = {
         "beside.py": text("one", 2, SECRET_LINE, "three", 4),

@@ -6,8 +6,9 @@ Hooks run this, so a pattern is compiled only once a text holds one of its clues
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from backstory.rules.secrets.syntax import Span
 from backstory.rules.secrets.tokens import TOKENS
-from backstory.rules.secrets.values import Span, secret_values
+from backstory.rules.secrets.values import secret_values
 
 REDACTED = "[redacted]"
 
@@ -33,7 +34,7 @@ def redact(text: str, extra_patterns: Sequence[str] = ()) -> str:
 
 
 def _secrets(text: str) -> Iterator[Span]:
-    lowered = text.lower()
+    lowered = text.replace("İ", "i").lower()  # That letter alone would grow, and shift the positions.
     if "private" in lowered:
         yield from _private_passages(text)
         yield from _private_keys(text)

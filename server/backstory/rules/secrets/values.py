@@ -1,230 +1,141 @@
-"""Finds secrets that only their surroundings give away: a name, a flag, a header, a URL or a sentence."""
+"""Finds secrets that only their surroundings give away.
+
+There are three ways. The syntax binds a value to a secret's name; a value that looks like no word stands near
+such a name; or a place is a secret's by its own syntax, as in a URL. The clearer the tie, the plainer the
+value may look.
+"""
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
-Span = tuple[int, int]
+from backstory.rules.secrets import shapes
+from backstory.rules.secrets.names import mentions, names_a_secret
+from backstory.rules.secrets.nearby import nearby_values
+from backstory.rules.secrets.shapes import GENERATED, MIXED, NO_VALUE, ODD, grade
+from backstory.rules.secrets.syntax import Span, Value, bound_values, value_at
 
-# A quoted value may sit inside JSON, where its quotes are escaped, and may be cut off.
-_VALUE = (
-    r"(?:[bru]?(?P<quote>\\{0,3}[\"'`])(?:[\"']{2})?(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){0,8000}+)"
-    r"|(?P<bare>(?:[^\s\"'`\\\x1b]|\\(?![nr\"']))++))"
-)
-_PASSWORD = r"pass(?:word|wd|phrase|code)?|pwd?"
-_KEY = (
-    r"secret|token|credentials?|auth|"
-    r"(?:api|access|account|app|auth|client|encryption|license|master|private|secret|signing)[_ .-]?key|_key"
-)
-_NAME = rf"(?P<name>{_PASSWORD}|{_KEY})(?:[_-]?(?:base|value|data|prod|dev|live|test|\d{{1,2}}))?"
-_NAME_CLUES = "pass pw secret token credential auth key"
-
-# These words stand where a value would, in code and in prose.
-_NOT_VALUES = frozenset(
-    """a an and any are as auto bool boolean bytes char default disabled empty enabled error expired false
-    field file for from hashed in include incorrect input inherit int integer invalid is missing new nil no
-    none not null number object of off omit on option optional or prompt read required same-origin self set
-    str string text that the this to true undefined unknown value varchar via when with write wrong yes
-    """.split()
-)
-_PLACEHOLDER = (
-    r"\$[{(]|\$[A-Z_]+\d?$|\$[a-z_]+$|\$env:|\{\{|\{[\w.\[\]]*\}|<[A-Za-z_.-]+>?$|<[\w .-]+>"
-    r"|%(?:[sv]$|\(|\w+%)|#\{"
-    r"|[\W_xX]*$|(?:your|my)[_ -][a-z_ -]+$|\[redacted\]"
-)
-_EXPRESSION = r"[&*!@$(\[{]*[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*"
-
-
-class Rule(NamedTuple):
-    clues: str
-    pattern: str
-    is_secret: Callable[[re.Match[str], str], bool]
+_ARGUMENTS = r"\b[^\n|;&]{0,200}? "
+_USER_AND = r"[^\s:/\"'<>]{0,100}:"
 
 
 def secret_values(text: str, lowered: str) -> Iterator[Span]:
-    # Every test run prints these, and its hook would wait for the password patterns to compile.
-    lowered = lowered.replace("passed", " ").replace("passing", " ")
-    for clues, rule in _RULES:
+    if "\\" in text or "\x1b" in text:
+        # Escaped line ends and colour codes become blanks of the same length.
+        text = re.sub(r"\\[nrt]|(?:\x1b|\\u001b)\[[\d;]{0,20}m", _blank, text)
+        lowered = text.replace("İ", "i").lower()
+    if names := mentions(text, lowered):
+        position = 0
+        for name in names:
+            for span in bound_values(text, name) if name.start >= position else ():
+                position = span[1]
+                yield span
+        yield from nearby_values(text, names)
+    for clues, pattern, is_secret in _PLACES:
         if any(map(lowered.__contains__, clues)):
-            yield from _spans(rule, text)
+            for found in re.finditer(pattern, text):
+                is_whole = found.lastindex is not None
+                value = (
+                    Value(found[1], found.start(1), False, "") if is_whole else value_at(text, found.end())
+                )
+                if value and grade(value.text[:300]) != NO_VALUE and is_secret(value.text[:300]):
+                    yield value.span
 
 
-def _spans(rule: Rule, text: str) -> Iterator[Span]:
-    pattern = re.compile(rule.pattern, re.IGNORECASE | re.ASCII)
-    position = searched = 0
-    while match := pattern.search(text, position):
-        start, end = _value_span(match)
-        value = text[start:end]
-        if not re.match(_PLACEHOLDER, value) and rule.is_secret(match, value):
-            yield start, end
-            position = max(end, match.end())
-        elif searched < 4 * len(text):
-            # A harmless value can hold the next assignment, as in `auth=Login(password=...)`.
-            position, searched = max(start, match.start() + 1), searched + match.end() - start
-        else:
-            position = match.end()
+def _blank(escape: re.Match[str]) -> str:
+    return " \n" if escape[0] == "\\n" else " " * len(escape[0])
 
 
-def _value_span(match: re.Match[str]) -> Span:
-    if _is_quoted(match):
-        return match.span("quoted")
-    value = match["bare"]
-    if match.string[match.start() - 1 : match.start()] != " ":
-        # In a query or a connection string the next pair is not part of the value.
-        value = re.split(r"[&;,](?=[A-Za-z_]{2,30}=)", value, maxsplit=1)[0]
-    if not value.startswith("["):
-        value = value.rstrip(".,;)]}")
-    return match.start("bare"), match.start("bare") + len(value)
+def _is_any(value: str) -> bool:
+    is_stand_in = value.isupper() and value.replace("_", "").isalpha()
+    return value[0] != "-" and not is_stand_in and value not in ("password", "pass", "pwd", "passwd", "token")
 
 
-def _is_quoted(match: re.Match[str]) -> bool:
-    return match.groupdict().get("quoted") is not None
-
-
-def _looks_random(value: str, shortest: int) -> bool:
-    """Tells whether it is unlike a word, a name or a path."""
-    if len(value) < shortest or " " in value or re.match(r"[.~]{0,2}/[a-z_.-]{2,}/[a-z]{2}|\w+://", value):
-        return False
-    has_digit = re.search(r"\d", value) is not None
-    return has_digit or len(re.findall(r"[a-z][A-Z]", value)) > len(value) / 7 or _has_symbol(value)
-
-
-def _has_symbol(value: str) -> bool:
-    return re.search(r"\w[!@#$%^&*+]+\w", value) is not None
-
-
-def _is_code(value: str) -> bool:
-    """Tells whether it is a call, an index, a generic type or an attribute."""
-    head = re.match(_EXPRESSION, value)
-    if head is None:
-        return False
-    rest = value[head.end() :]
-    is_name = not re.search(r"\d[A-Za-z]|[A-Z]\d", head[0])
-    return is_name and (
-        rest.startswith(("(", "[", "<", "{", "::")) or (not rest and bool(re.search(r"\.|::|->", value)))
+def _is_odd(value: str) -> bool:
+    return (
+        grade(value) >= ODD and not shapes.is_code(value) and not shapes.is_digest(value) and "=" not in value
     )
 
 
-def _repeats_name(value: str) -> bool:
-    """Tells whether it is a variable, a label or a message about the secret, such as `new_password`."""
-    return not re.search(r"[\d!@#]", value) and bool(re.search("(?i)pass|pwd|secret|token|key|auth", value))
+def _is_odd_password(value: str) -> bool:
+    return _is_odd(value) and all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d", r"^[^/:.]+$"))
 
 
-def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
-    name, sign = match["name"], match["sign"]
-    before = match.string[max(0, match.start() - 60) : match.start()]
-    is_short = name.lower() in ("pass", "pw", "pwd", "auth")
-    if is_short and before[-1:].isalpha() and name.islower():
-        return False  # bypass, oauth
-    if value.lower() in _NOT_VALUES or (name.lower() == "pwd" and value.startswith("/")):
-        return False
-    if (not _is_quoted(match) and _is_code(value)) or match[0].startswith("PASS: "):
-        return False
-    is_password = re.fullmatch(_PASSWORD, name.lower()) is not None
-    if name.lower() == "_key":
-        return _looks_random(value, 16) and not re.search(r"(?i)(public|cache|primary|sort)$", before)
-    if name.isupper() and sign == "=" and (before[-1:] == "_" or not is_short):
-        return len(value) > 3 or not value.isdigit()  # It is an environment variable.
-    if is_password and (not is_short or before[-1:] == "_"):
-        return _is_password(match, value)
-    if is_password:
-        return _looks_random(value, 6) and re.search("[A-Za-z]{3}", value) is not None
-    if name.lower() not in ("token", "auth") and _is_quoted(match) and " " not in value:
-        return len(value) >= 8 and not _repeats_name(value)
-    return _looks_random(value, 8) and not re.fullmatch(r"[A-Z_]+\d?|[a-z_]+_[a-z]+\d?", value)
+def _is_mixed(value: str) -> bool:
+    return grade(value) >= MIXED and len(value) >= 6 and not shapes.is_code(value) and "=" not in value[:-2]
 
 
-def _is_password(match: re.Match[str], value: str) -> bool:
-    if _is_quoted(match):
-        return not _repeats_name(value) or re.fullmatch("(?!password$)[a-z-]+", value) is not None
-    if _looks_random(value, 4):
-        return True
-    if match["sign"] == "=":
-        return not re.fullmatch(r"(?i)\w*(?:password|passwd|pwd)|.{1,3}", value)
-    # A plain word is a value in a settings file, where nothing follows it, and code or prose elsewhere.
-    ends_line = match.string[match.end() : match.end() + 1] in ("", "\n", "\r") and value == match["bare"]
-    return ends_line and len(value) > 3 and not re.search("(?i)password|passwd|pwd|^[A-Z]\\w+Str$", value)
+def _is_generated(value: str) -> bool:
+    return grade(value) == GENERATED
 
 
-def _is_stated_secret(match: re.Match[str], value: str) -> bool:
-    is_password = re.fullmatch(_PASSWORD, match["name"].lower()) is not None
-    if value.lower() in _NOT_VALUES or _is_code(value):
-        return False
-    if is_password and _is_quoted(match) and match["verb"]:
-        return not _repeats_name(value)
-    is_term = re.fullmatch(
-        r"(?i)(?:base|sha|utf|md|aes|rsa|argon|pbkdf|[hre]s|ed)-?\d+[\w-]*|\d+-[a-z]+", value
-    )
-    shortest = (6 if is_password else 10) + (0 if match["verb"] else 2)
-    return not is_term and _looks_random(value, shortest) and not re.search(r"[=(\[<]\w", value)
-
-
-def _is_flag_secret(match: re.Match[str], value: str) -> bool:
-    return value.lower() not in _NOT_VALUES and not re.fullmatch(r"-.*|[A-Z_]+|flags?|argument", value)
-
-
-def _is_header_secret(match: re.Match[str], value: str) -> bool:
-    return _looks_random(value, 8) or (len(value) >= 20 and value.isalpha())
-
-
-def _always(match: re.Match[str], value: str) -> bool:
-    return True
-
-
-_SIGN = (
-    r"(?:\\{0,3}[\"'])?\]?(?:: ?&?(?:str|string)(?= ?=))?"
-    r"(?P<sign>[ \t]{0,40}(?:=>|:=|=(?!=)|:(?!:)|：)[ \t]{0,40})"
-)
-_ARGUMENTS = r"\b[^\n|;&]{0,200}? "
-_RULES = [
-    (rule.clues.split(), rule)
-    for rule in (
-        Rule(_NAME_CLUES, _NAME + _SIGN + _VALUE, _is_assigned_secret),
-        Rule(
-            "password passphrase passcode secret token key",
-            rf"(?<![a-z])(?P<name>pass(?:word|phrase|code)|secret|token|(?:api|access|secret)[_ ]?key)"
-            rf"(?: (?:for|of|to|on)(?: [\w.@-]{{1,40}}){{1,4}}?(?= (?:is|was)))?"
-            rf"(?P<verb> (?:is|was|to|set to|changed to)(?: now| still)?:?)? {{1,8}}{_VALUE}",
-            _is_stated_secret,
+# Each row has clues, a pattern and a test. The value is the pattern's group, or else what follows it.
+_PLACES: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
+    (("@",), rf"://{_USER_AND}(?!\d{{1,5}}[/?])([^\s\"<>]{{1,300}}?)@(?=[\w.\[\]:${{}}-]*+(?!@))", _is_any),
+    (("@",), r"://([\w-]{20,300})(?::[\w-]{0,20})?@", _is_generated),
+    (("@tcp(", "@unix(", "@("), r"\w:([^\s:\"']{1,100})@(?:tcp|unix)?\(", _is_any),
+    (("@",), r"\w[:/](?!/)([^\s:/\"'@]{8,100})@[a-z\d/]", _is_odd),
+    (("mysql", "mariadb"), rf"(?:mysql|mariadb)[a-z]{{0,8}}{_ARGUMENTS}-p", _is_any),
+    (
+        ("sshpass", " login", "mongo", "redis-cli"),
+        rf"(?:(?:sshpass|(?:docker|podman|az|registry) login|mongo[a-z]{{0,8}}){_ARGUMENTS}-p"
+        rf"|redis-cli{_ARGUMENTS}-a) ?",
+        _is_any,
+    ),
+    (
+        ("curl", "http"),
+        rf" (?:-[uUa] ?|--(?:proxy-)?(?:user|auth)[ =])[\"']?{_USER_AND}(?!//)([^\s\"']++)",
+        lambda value: _is_any(value) and (not value.isdigit() or len(value) > 5),
+    ),
+    (("curl",), r" (?:-u ?|--user[ =])[\"']?([\w-]{20,300}):", _is_generated),
+    (
+        (" -u",),
+        rf" -[uU]{_ARGUMENTS[2:]}-[pPw] ?",
+        lambda value: _is_mixed(value) and shapes.is_chosen(value),
+    ),
+    (
+        (" -p", " -w", " -a", " -n", " -k", " -x", " /p"),
+        r" (?:-[pPwaANkKX] ?|/[pP][ :])(?=[\"']?[^\s\"']{8})",
+        lambda value: _is_odd(value) and not re.search(r"\w[_/-]\w+[_/-]|::", value),
+    ),
+    (
+        (" -p", " /p"),
+        r"(?<!mkdir) (?:-[pP] ?|/[pP][ :])",
+        lambda value: value[0].isupper() and shapes.is_chosen(value),
+    ),
+    (("identified",), r"(?i)identified (?:with \w{1,40} )?by (?=[\"'])", _is_any),
+    (
+        ("-stdin", "chpasswd", "sudo -s"),
+        r"(?:echo|printf)(?: -n| [\"']?%s[\"']?)? "
+        r"(?=[^|\n]{1,300}\|[^|\n]{0,200}(?:-stdin|chpasswd|sudo -S))",
+        lambda value: _is_any(value) and "$" not in value[1:-1].partition(":")[2][:1],
+    ),
+    (("-stdin",), r"-stdin[^<\n]{0,100}<<< ?", _is_any),
+    (
+        ("authorization",),
+        r"(?i)authorization\\?[\"']?\]? ?[:=,] ?\\?[\"']?(?:[a-z]{3,10} )?+([\w.~+/=:-]{8,}+)(?![(\[])",
+        lambda value: _is_mixed(value) and not (names_a_secret(value) and grade(value) < ODD),
+    ),
+    (
+        ("bearer ",),
+        r"(?i)\bbearer ([\w.~+/=-]{8,}+)",
+        lambda value: _is_mixed(value) and not names_a_secret(value),
+    ),
+    (
+        ("cookie", "curl"),
+        r"(?:[Cc]ookie: ?|(?:--cookie| -b)[ =][\"']?)((?<=[\"'])[\w.-]{1,60}=[^\n\"'\\]++"
+        r"|(?<=: )[\w.-]{1,60}=[^\n\"'\\]++|[\w.-]{1,60}=[^\s\"'\\]++)",
+        lambda pairs: any(
+            len(each) >= 10 and grade(each) >= MIXED for each in re.findall(r"=([^\s;]+)", pairs)
         ),
-        Rule(
-            "-pass -pw -secret -token -key -apikey",
-            rf"(?<![\w-])--?(?:[a-z]{{1,20}}-){{0,3}}(?:password|passwd|passphrase|pass|pw|secret|token"
-            rf"|(?:api|access|secret)-?key)(?<!no-password)[ =]{_VALUE}",
-            _is_flag_secret,
-        ),
-        Rule("mysql mariadb", rf"(?:mysql|mariadb)[a-z]{{0,8}}{_ARGUMENTS}(?-i:-p){_VALUE}", _always),
-        Rule(
-            "sshpass login mongo redis-cli",
-            rf"(?:(?:sshpass|(?:docker|podman|az|registry) login|mongo[a-z]{{0,8}}){_ARGUMENTS}(?-i:-p)"
-            rf"|redis-cli{_ARGUMENTS}-a) ?{_VALUE}",
-            _is_flag_secret,
-        ),
-        Rule(
-            "curl",
-            r" (?:-u ?|--user[ =])[\"']?[^\s:\"']{0,100}:(?P<bare>[^\s\"']++)",
-            lambda match, value: not value.isdigit() or len(value) > 5,
-        ),
-        Rule("identified", rf"identified (?:with \w{{1,40}} )?by (?=[\"']){_VALUE}", _always),
-        Rule("password", rf"(?:with|encrypted|login) password (?=[\"']){_VALUE}", _always),
-        Rule("</", rf"<\w{{0,30}}?{_NAME}>(?P<bare>[^<\n]++)</", _always),
-        Rule(
-            "://",
-            r"://[^\s:/\"'<>]{0,100}:(?!\d{1,5}[/?])(?P<bare>[^\s\"<>]{1,300}?)@(?=[\w.\[\]:${}-]*+(?!@))",
-            _always,
-        ),
-        Rule("://", r"://(?P<bare>[\w-]{20,300})@", _is_header_secret),
-        Rule(
-            "authorization",
-            r"authorization\\?[\"']?\]? ?[:=,] ?\\?[\"']?(?:[a-z]{3,10} )?+"
-            r"(?P<bare>[\w.~+/=:-]{8,}+)(?![(\[])",
-            lambda match, value: not _is_code(value) and not re.fullmatch("(?:[A-Z]?[a-z_]{2,}+)++", value),
-        ),
-        Rule("bearer", r"\bbearer (?P<bare>[\w.~+/=-]++)", _is_header_secret),
-        Rule(
-            "cookie:",
-            r"cookie: ?(?P<bare>[\w.-]{1,60}=[^\n\"'\\]++)",
-            lambda match, value: re.search(r"=[^\s;]{12}", value) is not None,
-        ),
-    )
+    ),
+    (("://",), r"/(?:reset|invite|verify|confirm|magic)[a-z-]{0,20}/([\w-]{20,300}+)", _is_odd),
+    # A call's last arguments are a user and a password, or a client is made from its key.
+    (('")', "')"), r"[\"'], ?[\"']([^\s\"']{10,20})[\"']\)", _is_odd_password),
+    (
+        ('")', "')"),
+        r"\((?:(?<=Client\()|(?<=A[pP][iI]\()|(?<=Bot\()|(?<=init\()|(?<='\)\()|(?<=\"\)\())"
+        r"(?:\w{1,30}, ?)?[\"']([\w:.-]{20,300})[\"']",
+        lambda value: _is_generated(value) and not (shapes.is_digest(value) and "-" in value),
+    ),
+    (("new ",), r"new [A-Z][\w.]{1,40}\([\"']([\w-]{24,300})[\"']", _is_odd),
 ]
