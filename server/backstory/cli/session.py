@@ -13,7 +13,7 @@ from backstory.app import App
 from backstory.cli import display
 from backstory.commands.call import Call, Progress, Selection
 from backstory.errors import Refusal, StoreError
-from backstory.features import backup_schedule
+from backstory.features import backup_schedule, forgetting
 from backstory.features.memory import Memory
 from backstory.formats.json_views import parse_place
 
@@ -41,6 +41,7 @@ class Session(Call):
     def tick(self) -> None:
         """Follows a change, so that saves, readable files and backups have it."""
         self._tick(self.memory)
+        forgetting.finish_abandoned(self.memory)
         backup_schedule.if_due(self.memory)
 
     def _tick(self, memory: Memory) -> None:
@@ -58,17 +59,17 @@ class Session(Call):
     def file(self, path: str) -> Path:
         return Path(path).expanduser()
 
-    def project_path(self, file: str) -> str:
+    def _named(self, file: str) -> Path | str:
         """The file is looked for in the working directory, and then in the project's root."""
         from_here = Path(file).absolute()
-        return self.memory.project_path(from_here if from_here.exists() else file)
+        return from_here if from_here.exists() else file
 
     def code_at(self, where: str | Selection) -> tuple[str, int, int]:
         try:
             file, first, last = parse_place(str(where))
         except Refusal as error:
             raise click.UsageError(str(error)) from error
-        return self.project_path(file), first, last
+        return self.enter(file, only_known=False), first, last
 
     def warn(self, problem: str) -> None:
         display.warn(problem)

@@ -57,14 +57,26 @@ class Call:
 
     def project_path(self, file: str) -> str:
         """Names a file of the project from its root."""
-        return self.memory.project_path(file)
+        return self.memory.project_path(self._named(file))
+
+    def enter(self, file: str, *, only_known: bool = True) -> str:
+        """From here on the command works in the project that holds the file. Returns its path there."""
+        named = self.memory.checkout.root / self._named(file)
+        self.memory = self.memory.holding(named, only_known=only_known) or self.memory
+        return self.memory.project_path(named)
+
+    def _named(self, file: str) -> Path | str:
+        return file
 
     def code_at(self, where: str | Selection) -> tuple[str, int, int]:
-        """Gives the path, first line and last line of `FILE:LINE[-LINE]` or of a selection."""
+        """Gives the path, first line and last line of `FILE:LINE[-LINE]` or of a selection.
+
+        The command goes on in that file's project.
+        """
         if isinstance(where, Selection):
             raise Refusal("A note can only sit on a file: save the document first")
         file, first, last = parse_place(where)
-        return self.project_path(file), first, last
+        return self.enter(file, only_known=False), first, last
 
     def followed(self, note: Note) -> Note:
         """Gives the note the place that an editor knows from the typing, where a search would give up."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from backstory.config import TEAM_FILE
 from backstory.errors import BackstoryError, StoreBusyError, StoreError
-from backstory.features import backup_schedule
+from backstory.features import backup_schedule, forgetting
 from backstory.features.agents.connect import checks as connect_checks
 from backstory.features.book import files
 from backstory.features.memory import Memory
@@ -72,13 +72,14 @@ def examine(store: Store, open_memory: Opener) -> list[Check]:
 def repair(store: Store, open_memory: Opener, now: float) -> list[str]:
     """Says what was done, and what is missing."""
     done = []
-    is_damaged = store.path.exists() and backups.damage(store.path)
+    is_damaged = store.path.exists() and backups.damage_in_use(store)
     if is_damaged or backup_schedule.was_emptied(store):
         store.close()
         kept = recovery.keep_damaged(store.path, backup_stamp(now))
         done += _told(recovery.recover(store.path, needs_backup=not is_damaged))
         done.append(f"The file as it was is kept as {kept}, until a note that it holds is forgotten")
     memory = open_memory()
+    forgetting.finish(memory)
     recall_checks.rebuild(memory)
     files.rebuild(memory)
     state.bump_revision(store)
@@ -93,7 +94,7 @@ def as_json(found: list[Check]) -> Json:
 def _store(store: Store) -> Check:
     advice = "run `backstory doctor --repair`"
     try:
-        if store.path.exists() and (damage := backups.damage(store.path)):
+        if store.path.exists() and (damage := backups.damage_in_use(store)):
             return Check("store", "broken", f"{store.path} is damaged ({damage}): {advice}")
         if backup_schedule.was_emptied(store):
             afresh = f"or remove {backups.folder(store.path)} to start afresh"

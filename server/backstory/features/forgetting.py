@@ -4,9 +4,10 @@ import json
 import mmap
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any, TypedDict
 
 from backstory.errors import Refusal, StoreError
 from backstory.features import notes as note_features
@@ -15,13 +16,13 @@ from backstory.features.book import scrub
 from backstory.features.history.exchanges import erasing, live
 from backstory.features.memory import Memory
 from backstory.formats.text import one_line, well_formed
-from backstory.model import Note
+from backstory.model import MINUTE, Note
 from backstory.rules.identity import text_digest
-from backstory.store import backups, exchanges, imports, notes, recovery, schema
+from backstory.store import backups, exchanges, imports, notes, recovery, schema, search_index, slack, sweeps
 from backstory.store.database import Store
-from backstory.store.events import drop_events_with
 from backstory.store.exchanges import Exchange
 from backstory.store.notes import Tombstone
+from backstory.store.state import Key
 from backstory.workspace import files, log, sync_remote
 
 
@@ -33,7 +34,7 @@ def remove_those_with(candidates: Iterable[Path], traces: Sequence[str]) -> None
 
 
 def drop_lines_with(file: Path, traces: Sequence[str]) -> None:
-    lines = files.read_text(file).splitlines(keepends=True)
+    lines = re.findall(r".*\n|.+", files.read_text(file))
     kept = [line for line in lines if not re.search(_pattern(traces), line.encode())]
     if kept != lines:
         files.write_atomically(file, "".join(kept))
@@ -65,9 +66,22 @@ _SHORTEST_TEXT, _SHORTEST_LINE = 12, 30
 _TRACE_LENGTH = 80
 _MOST_TRACES = 100
 _SHORTEST_ID = 4
+_ABANDONED_SECONDS = MINUTE
+
+
+class _Erasure(TypedDict):
+    tombstone: list[Any]
+    texts: list[str]
+    since: float
+
+
+_UNFINISHED = Key[dict[str, _Erasure]]("erasing", {}, "store")
+"""The notes are gone, and their words are still being looked for everywhere else."""
 
 
 def forget(memory: Memory, note_id: str) -> Note:
+    if any(erased.startswith(note_id) for erased in memory.read(_UNFINISHED)):
+        finish(memory)
     with memory.store.transaction():
         note = note_features.own(memory, note_id)
         erase(memory, note, memory.now())
@@ -78,17 +92,17 @@ def forget(memory: Memory, note_id: str) -> Note:
 def erase(memory: Memory, note: Note, at: float) -> None:
     """Leaves only a digest, so that importing or gathering it again does not bring it back.
 
-    The store commits last: a process that is killed half-way leaves the note to be forgotten again.
+    The note goes at once. The search for its words takes long in a large store, so it follows the commit.
     """
-    tombstone = Tombstone(note.id, note.project, text_digest(note.text), note.origin, at)
-    with memory.store.transaction():
-        texts = [note.text, *(wording.text for wording in notes.wordings(memory.store, note.id))]
-        _erase_rows(memory.store, tombstone, texts)
-        scrub.scrub(memory, texts)
-        uneditable = [
-            file for file in backups.listing(memory.store.path) if not _edit(memory, file, tombstone, texts)
-        ]
-        _erase_files(memory, uneditable, [note.id, *_traces(texts)])
+    store, tombstone = memory.store, Tombstone(note.id, note.project, text_digest(note.text), note.origin, at)
+    with store.transaction():
+        texts = [note.text, *(wording.text for wording in notes.wordings(store, note.id))]
+        erasure = _Erasure(tombstone=list(tombstone), texts=texts, since=memory.now())
+        memory.write(_UNFINISHED, memory.read(_UNFINISHED) | {note.id: erasure})
+        _remove_note(store, tombstone)
+        for file in memory.home.glob("briefs/*.jsonl"):
+            drop_lines_with(file, [note.id, *_traces(texts)])
+        store.after_commit("erasing", lambda: finish(memory))
 
 
 def exchanges_named(memory: Memory, given: str, *, whole_session: bool = False) -> list[Exchange]:
@@ -127,40 +141,100 @@ def forget_exchanges(
         if note.is_automatic and not note.is_team
         if note.extra.get("from") in ids or (not note.extra.get("from") and quotations.has_all_of(note.text))
     ]
-    for note in quoting:
-        erase(memory, note, memory.now())
+    with memory.store.transaction():
+        for note in quoting:
+            erase(memory, note, memory.now())
     texts = [text for each in doomed for text in (each.request, *(step.text for step in each.steps))]
     uneditable = []
     for backup in backups.listing(memory.store.path):
         uneditable.append(backup)
-        with suppress(StoreError), closing(Store(backup)) as store:
+        with suppress(StoreError), closing(Store(backup, is_backed_up=False)) as store:
             if backups.schema_of(backup) == len(schema.MIGRATIONS):
                 with store.transaction():
                     erasing.erase(store, doomed, until)
+                _leave_no_byte(store)
                 uneditable.pop()
     _erase_files(memory, uneditable, [*ids, *_traces([each.request for each in doomed]), *_traces(texts)])
     with memory.store.transaction():
         erasing.erase(memory.store, doomed, until)
         scrub.scrub_files(memory, quotations.has_part_of)
+        memory.store.after_commit("bytes", lambda: _leave_no_byte(memory.store))
     sync_remote.clear_leftovers(memory.home / "sync", older_than=0)
     return quoting
 
 
-def _erase_rows(store: Store, tombstone: Tombstone, texts: Sequence[str]) -> None:
-    drop_events_with(store, _traces(texts))
-    erasing.cut_out(store, _traces(texts))
+def finish_abandoned(memory: Memory) -> None:
+    """Takes over from a process that was killed half-way."""
+    with suppress(StoreError):
+        unfinished = memory.read(_UNFINISHED).values()
+        if any(abs(memory.now() - erasure["since"]) > _ABANDONED_SECONDS for erasure in unfinished):
+            finish(memory)
+
+
+def finish(memory: Memory) -> None:
+    """Every step can be taken again, so it does no harm if two processes take them."""
+    store = memory.store
+    with store.transaction():
+        erasures = memory.read(_UNFINISHED)
+        if not erasures:
+            return
+        memory.write(_UNFINISHED, {key: each | {"since": memory.now()} for key, each in erasures.items()})
+    tombstones = [Tombstone(*erasure["tombstone"]) for erasure in erasures.values()]
+    texts = [text for erasure in erasures.values() for text in erasure["texts"]]
+    traces = [trace for erasure in erasures.values() for trace in _traces(erasure["texts"])]
+    edited: set[Path] = set()
+
+    def erase_beside_the_store() -> None:
+        for draft in backups.drafts(store.path):  # First, or one could become a backup unseen.
+            remove(draft)
+        new = set(backups.listing(store.path)) - edited
+        edited.update(new)
+        uneditable = [file for file in new if not _edit(memory, file, tombstones, texts, traces)]
+        _erase_files(memory, uneditable, [*erasures, *traces])
+
+    _erase_rows(store, traces)
+    scrub.scrub(memory, texts)
+    erase_beside_the_store()
+    _amend(store, {key: each | {"texts": []} for key, each in erasures.items()})
+    _leave_no_byte(store)
+    erase_beside_the_store()  # A backup may have been taken meanwhile.
+    _amend(store, dict.fromkeys(erasures))
+
+
+def _amend(store: Store, erasures: Mapping[str, _Erasure | None]) -> None:
+    with store.transaction():
+        amended = {key: erasures.get(key, each) for key, each in _UNFINISHED.read(store).items()}
+        _UNFINISHED.write(store, {key: each for key, each in amended.items() if each})
+
+
+def _remove_note(store: Store, tombstone: Tombstone) -> None:
     notes.remove(store, tombstone.id)
     notes.add_tombstone(store, tombstone)
-    store.rewrite_after_commit()
 
 
-def _edit(memory: Memory, backup: Path, tombstone: Tombstone, texts: Sequence[str]) -> bool:
+def _erase_rows(store: Store, traces: Sequence[str]) -> None:
+    sweeps.drop_events_with(store, traces)
+    erasing.cut_out(store, traces)
+
+
+def _leave_no_byte(store: Store) -> None:
+    search_index.scrub(store)
+    slack.clear(store)
+
+
+def _edit(
+    memory: Memory, backup: Path, tombstones: list[Tombstone], texts: list[str], traces: list[str]
+) -> bool:
     """Returns False for a backup that is damaged or of another schema."""
-    with suppress(StoreError), closing(Store(backup)) as store:
+    with suppress(StoreError), closing(Store(backup, is_backed_up=False)) as store:
         if backups.schema_of(backup) == len(schema.MIGRATIONS):
             with store.transaction():
-                _erase_rows(store, tombstone, texts)
+                for tombstone in tombstones:
+                    _remove_note(store, tombstone)
+                _amend(store, dict.fromkeys(tombstone.id for tombstone in tombstones))
+                _erase_rows(store, traces)
                 scrub.scrub_chapters(memory._replace(store=store), texts)
+            _leave_no_byte(store)
             return True
     return False
 

@@ -1,12 +1,15 @@
 """Holds what every feature works on: one checkout's view of the store."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from backstory.config import Settings
 from backstory.errors import Refusal
+from backstory.features import projects
 from backstory.features.plugins import Plugins
+from backstory.features.settings import layers
 from backstory.formats.text import one_line
 from backstory.model import Checkout, Project, Scope
 from backstory.store import decisions, state
@@ -37,6 +40,11 @@ class Memory(NamedTuple):
         return self.home / "projects" / self.project.id
 
     @property
+    def in_hook(self) -> bool:
+        """An agent's session waits, under its host's name."""
+        return self.for_agent and ":" in self.session
+
+    @property
     def scope(self) -> Scope:
         """What a repository brings reaches an agent only once the user trusts it."""
         sees_team = not self.for_agent or bool(self.read(decisions.TRUSTED))
@@ -48,6 +56,21 @@ class Memory(NamedTuple):
         if inside is None:
             raise Refusal(f"{one_line(str(file), 200)} is outside the project {self.checkout.root}")
         return inside
+
+    def holding(self, file: Path | str, *, only_known: bool = False) -> "Memory | None":
+        """Gives the memory of the project that holds the file, which may lie inside this one or beside it.
+
+        With `only_known` no project is made for it, since looking at a file makes none.
+        """
+        file, own = Path(os.path.realpath(self.checkout.root / file)), self.checkout.root
+        root = projects.root_of(file, own if file.is_relative_to(own) else None)
+        if root.path == own:
+            return self
+        if not (projects.is_known(self.store, root) or (root.git_dir and not only_known)):
+            return self if file.is_relative_to(own) else None
+        project, checkout = projects.identify(self.store, root)
+        settings = layers.in_force(self.store, project, checkout, os.environ, {})
+        return self._replace(project=project, checkout=checkout, settings=settings)
 
     def read(self, key: state.Key[T]) -> T:
         return key.read(self.store, self._owner(key))

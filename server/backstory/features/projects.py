@@ -1,9 +1,11 @@
 """Finds the project that a checkout belongs to, wherever it went, and never confuses it with another."""
 
 import os
+from contextlib import suppress
 from itertools import count
 from pathlib import Path, PurePath
 
+from backstory.errors import StoreError
 from backstory.formats.text import well_formed
 from backstory.model import Checkout, Project
 from backstory.rules.identity import normal_remote, project_id
@@ -11,23 +13,53 @@ from backstory.rules.paths import is_generated
 from backstory.store import projects
 from backstory.store.database import Store
 from backstory.store.projects import KnownCheckout
+from backstory.store.state import Key
 from backstory.workspace import git
 from backstory.workspace.roots import Root, find_root, project_name
+
+_STAMP = Key[str | None]("repository", None, "checkout")
+"""This is `Root.stamp` as it was last seen."""
 
 
 def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
     common_dir = well_formed(str(root.common_dir)) if root.common_dir else None
     now = KnownCheckout(None, "", well_formed(str(root.path)), common_dir, root.remote, None, None)
     known = projects.checkout_at(store, now.root)
-    if known is None or _needs_another_look(known, now, root):
+    stamp = _STAMP.read(store, known.id) if known else None
+    is_replaced = bool(known and stamp != root.stamp and _was_replaced(known, stamp, root))
+    if known is None or is_replaced or _needs_another_look(known, now, root):
         if commit := git.head(root.git_dir).commit:
             now = now._replace(root_commit=git.root_commit(root.path) or "", head=commit)
         with store.transaction():
-            known = _register(store, root, now)
+            # Another process may have seen to it while git was asked.
+            is_replaced &= projects.checkout_at(store, now.root) == known
+            known = _register(store, root, now, is_replaced)
+            _STAMP.write(store, root.stamp, known.id)
+    elif stamp != root.stamp:
+        with suppress(StoreError), store.waiting_at_most(0):
+            _STAMP.write(store, root.stamp, known.id)
     project = projects.get(store, known.project)
     assert project is not None
     assert known.id is not None
     return project, Checkout(known.id, root.path, root.git_dir, root.is_worktree)
+
+
+def _was_replaced(old: KnownCheckout, stamp: str | None, root: Root) -> bool:
+    """Tells whether an unrelated history has come to lie at a known path. Where git cannot say, none has."""
+    if root.remote and root.remote == old.remote:
+        return False
+    if not old.root_commit:
+        # A later `git init` goes on from the folder's files. A clone needs an empty folder.
+        return stamp == "" and root.git_dir is not None and git.was_cloned(root.git_dir)
+    if root.git_dir is None:
+        return True
+    if not git.accepts(root.path):
+        return False
+    if stamp is None:
+        return not any(git.has_commit(root.path, commit) for commit in (old.root_commit, old.head) if commit)
+    # Repositories from one template share their first commits, so it takes the last one seen.
+    is_bare_template = bool(old.remote and root.remote) and old.head == old.root_commit
+    return is_bare_template or not git.has_commit(root.path, old.head or old.root_commit)
 
 
 def root_of(file: Path, workspace: Path | None) -> Root:
@@ -51,11 +83,17 @@ def _needs_another_look(known: KnownCheckout, now: KnownCheckout, root: Root) ->
     return (known.common_dir, known.remote) != (now.common_dir, now.remote) or has_first_commit_now
 
 
-def _register(store: Store, root: Root, now: KnownCheckout) -> KnownCheckout:
+def _register(store: Store, root: Root, now: KnownCheckout, is_replaced: bool) -> KnownCheckout:
+    before = projects.checkout_at(store, now.root)
+    if before and (is_replaced or not _continues(store, before, now)):
+        # It stays known under a path that leads nowhere, since it may come back, here or elsewhere.
+        projects.put_checkout(
+            store, before._replace(root=f"{before.root} (left, {before.id})", common_dir=None)
+        )
+        before = None
     seen = projects.checkouts(store)
-    before = next((old for old in seen if old.root == now.root and _continues(store, old, now)), None)
-    before = before or next((old for old in seen if _was_moved(old, now, root)), None)
-    project = projects.get(store, before.project) if before else _relative_of(store, seen, now)
+    before = before or next((old for old in seen if _was_moved(store, old, now, root)), None)
+    project = projects.get(store, before.project) if before else _relative_of(store, seen, now, root)
     project = project or mint(store, well_formed(project_name(root)), root.main_path, root.remote)
     # Only the newest remote identifies a project: the one before may have been a template's.
     if now.remote and (not project.remote or (before and before.remote != now.remote)):
@@ -75,22 +113,32 @@ def _continues(store: Store, old: KnownCheckout, now: KnownCheckout) -> bool:
     return project is not None and project.remote in (old.remote, now.remote)
 
 
-def _was_moved(old: KnownCheckout, now: KnownCheckout, root: Root) -> bool:
+def _was_moved(store: Store, old: KnownCheckout, now: KnownCheckout, root: Root) -> bool:
     """A shared root commit is not enough, as repositories from one template have it too."""
     return (
         bool(now.root_commit)
         and old.root_commit == now.root_commit
-        and not os.path.exists(old.common_dir or old.root)
+        and _has_left(store, old)
         and (old.remote == now.remote or old.remote is None or old.head != old.root_commit)
         and git.has_commit(root.path, old.head or "HEAD")
     )
 
 
-def _relative_of(store: Store, seen: list[KnownCheckout], now: KnownCheckout) -> Project | None:
+def _has_left(store: Store, old: KnownCheckout) -> bool:
+    if not os.path.exists(old.common_dir or old.root):
+        return True
+    there, stamp = find_root(Path(old.root)), _STAMP.read(store, old.id)
+    return str(there.path) == old.root and stamp != there.stamp and _was_replaced(old, stamp, there)
+
+
+def _relative_of(store: Store, seen: list[KnownCheckout], now: KnownCheckout, root: Root) -> Project | None:
     """Finds the project of another worktree or clone."""
     others = [old for old in seen if old.root != now.root]
     for old in others:
-        if _is_same_folder(old.common_dir or old.root, now.common_dir or now.root):
+        is_shared = _is_same_folder(old.common_dir or old.root, now.common_dir or now.root)
+        # A worktree of a repository that was since replaced still names its git directory.
+        stamp = _STAMP.read(store, old.id) if is_shared else None
+        if is_shared and (stamp == root.stamp or not _was_replaced(old, stamp, root)):
             return projects.get(store, old.project)
     for project in projects.everything(store):
         if now.remote and project.remote == now.remote:

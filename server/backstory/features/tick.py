@@ -5,7 +5,7 @@ from typing import Any
 
 from backstory.errors import StoreError
 from backstory.features import gathering
-from backstory.features.agents.hook import spool
+from backstory.features.agents.hook import spool, standby
 from backstory.features.book import tick as book_tick
 from backstory.features.contexts import tick as contexts_tick
 from backstory.features.fixes import habits
@@ -32,8 +32,8 @@ _BEFORE: tuple[Callable[[Memory], object], ...] = (
 )
 _ANNOTATORS = (failing.annotate, contexts_tick.annotate)
 _READERS = (gathering.on_events, saves_tick.on_events, book_tick.on_events)
-_AFTER = (live.upkeep, saves_tick.settle, book_tick.upkeep)
-_DAILY = (contexts_tick.archive_unused, snapshots.thin_out, keeping.let_go)
+_AFTER = (live.upkeep, saves_tick.settle, book_tick.upkeep, standby.upkeep)
+_DAILY = (contexts_tick.archive_unused, snapshots.thin_out)
 
 
 def tick(memory: Memory) -> None:
@@ -49,6 +49,7 @@ def tick(memory: Memory) -> None:
             memory.write(_TIDIED, memory.now())
             for step in _DAILY:
                 _guarded(step, memory)
+        _guarded(keeping.let_go, memory)
 
 
 def _act_on_new_events(memory: Memory) -> None:

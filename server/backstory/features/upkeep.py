@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from threading import Event
 
-from backstory.features import backup_schedule
+from backstory.features import anchors, backup_schedule, forgetting
 from backstory.features.history.exchanges import published
 from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning
 
 # Each step costs next to nothing when there is nothing to do, and a long one returns once the event is set.
 STEPS: list[Callable[[Memory, Event], None]] = [
+    lambda memory, _stop: forgetting.finish_abandoned(memory),
+    lambda memory, _stop: anchors.search_for_the_missing(memory),
     lambda memory, _stop: backup_schedule.if_due(memory),
     published.keep_current,
     by_meaning.keep_current,

@@ -14,7 +14,7 @@ from typing import Any
 from backstory.app import App
 from backstory.config import Settings
 from backstory.errors import BackstoryError, Refusal
-from backstory.features.agents.hook import payloads
+from backstory.features.agents.hook import payloads, whereabouts
 from backstory.features.agents.hook.conversation import Reply
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.agents.hook.respond import is_worth_answering, respond
@@ -32,7 +32,9 @@ _SMALL_INPUT_BYTES = 500_000
 def run(argv: list[str]) -> int:
     gc.disable()  # Collecting garbage is wasted on a process this short.
     with suppress(Exception):
-        _Run(argv).finish()
+        this = _Run(argv)
+        with this.app.store.ahead_of_long_work():
+            this.finish()
     if threading.active_count() > 1:
         # Whatever is still waiting is abandoned; SQLite rolls its transaction back.
         os._exit(0)
@@ -54,9 +56,12 @@ class _Run:
         self._until(self.seconds * _WORK_SHARE, self._work)
         if (reply := self.reply) is None:
             return
+        if not reply.is_answered:
+            self._until(self.seconds, lambda: self._stand_in(reply))
+        answer = payloads.reply(reply.hook, reply.text)
         if not reply.is_settled:
             self._until(self.seconds, lambda: self._put_aside(reply))
-        if answer := payloads.reply(reply.hook, reply.text):
+        if answer:
             self.output.write(answer.encode(errors="replace") + b"\n")
             self.output.flush()
 
@@ -68,16 +73,21 @@ class _Run:
         if hook.moment == "before_tool":
             self.app.store.wait *= 2  # A patch cannot be taken later.
         self.reply = Reply(hook := _located(hook, folder))
-        memory = self.app.open(
-            Path(hook.directory),
-            session=hook.conversation,
-            for_agent=True,
-            fallback_root=Path(hook.launched_in),
-        )
+        hook = self.reply.hook = whereabouts.as_remembered(self.app.store, hook)
+        memory = self.app.open(Path(hook.launched_in), session=hook.conversation, for_agent=True)
         self.settings = memory.settings
         # Plugins may print, and only the reply belongs on standard output.
         sys.stdout = sys.stderr
         respond(memory, self.reply, self.app.tick, self.started)
+
+    def _stand_in(self, reply: Reply) -> None:
+        """The store was held or damaged, or the work took too long."""
+        if reply.hook.moment in ("start", "compacted") and not reply.blocks:
+            from backstory.features.agents.hook import standby
+
+            reply.add(standby.brief(self.app.home, reply.hook))
+        elif reply.hook.moment == "prompt":
+            reply.add("Backstory could not read its store in time, so notes on this request may be missing.")
 
     def _put_aside(self, reply: Reply) -> None:
         from backstory.features.agents.hook import spool
@@ -119,16 +129,11 @@ def _arguments(argv: list[str]) -> tuple[str, str]:
 
 
 def _located(hook: Hook, folder: str) -> Hook:
-    directory = hook.directory if os.path.isdir(hook.directory) else folder or hook.directory or "."
-    if not os.path.isdir(directory):
-        raise Refusal(f"There is no folder {directory}")
-    directory = os.path.abspath(directory)
-    # Claude Code's working directory follows its shell into subfolders.
-    launched_in = os.environ.get("CLAUDE_PROJECT_DIR")
-    is_below = launched_in and Path(directory).is_relative_to(launched_in)
-    return hook._replace(
-        directory=directory, launched_in=launched_in if launched_in and is_below else directory
-    )
+    named = (hook.directory, folder, os.environ.get("CLAUDE_PROJECT_DIR"), "" if hook.directory else ".")
+    directory = next((each for each in named if each and os.path.isdir(each)), None)
+    if directory is None:
+        raise Refusal(f"There is no folder {folder or hook.directory or '.'}")
+    return whereabouts.as_the_host_says(hook._replace(directory=os.path.abspath(directory)))
 
 
 def _payload() -> dict[str, Any]:

@@ -34,8 +34,8 @@ class EditorCall(Call):
 
     in_editor = True
 
-    def __init__(self, window: Window, uri: object) -> None:
-        memory, self._path = window.locate_for(uri)
+    def __init__(self, window: Window, uri: object, is_about_code: bool = False) -> None:
+        memory, self._path = window.locate_for(uri, is_about_code=is_about_code)
         super().__init__(window.app, lambda: memory)
         self._window = window
 
@@ -46,8 +46,8 @@ class EditorCall(Call):
     def file(self, path: str) -> Path:
         return path_of(path) or super().file(path)
 
-    def project_path(self, file: str) -> str:
-        return self.memory.project_path(path_of(file) or file)
+    def _named(self, file: str) -> Path | str:
+        return path_of(file) or file
 
     def code_at(self, where: str | Selection) -> tuple[str, int, int]:
         if isinstance(where, Selection) and self._path is not None:
@@ -75,7 +75,7 @@ class EditorCall(Call):
 
 
 def _run(window: Window, name: str, command: Command, fields: Mapping[str, Any]) -> Any:
-    call = EditorCall(window, fields.get("uri"))
+    call = EditorCall(window, fields.get("uri"), any(fields.get(each) for each in ("range", "id")))
     # `global` is a keyword, and a long option's name has hyphens.
     given = {
         "is_global" if key == "global" else key.replace("-", "_"): value

@@ -75,7 +75,7 @@ class Tracker:
         cursor: FocusData = {"line": position.line + 1, "character": position.character} if position else {}
 
         def focus(memory: Memory, path: str, at: float) -> None:
-            self._window.focused_root = memory.checkout.root
+            self._window.focus(memory)
             tracking.record(memory, "focus", cursor, path=path, at=at)
 
         self._about(file, focus)

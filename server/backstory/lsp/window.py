@@ -43,6 +43,7 @@ class Window:
         """Until the client does, opening a document stands for focusing it."""
         self.revision = 0
         """The store had this revision after the window's last command. It serves while the store is busy."""
+        self._own_files = Path(os.path.realpath(app.home))
         self._writer = ThreadPoolExecutor(1, "writer")
         self._readers = ThreadPoolExecutor(3, "reader")
         self._said: set[str] = set()
@@ -100,28 +101,51 @@ class Window:
             self.show(f"Backstory: {problem}", types.MessageType.Warning)
 
     def locate(self, file: Path, *, on_request: bool = False) -> Located | None:
-        """The project comes from the file. A stray file outside every folder starts one only on request."""
-        holder = max((folder for folder in self.folders if file.is_relative_to(folder)), default=None)
+        """The project comes from the file. One outside every folder starts a project only on request."""
+        holder = self._holder(file)
+        if file.is_relative_to(self._own_files):
+            return None
         root = projects.root_of(file, holder)
-        is_wanted = holder or on_request or not self.folders or root.git_dir or root.path in self.memories
-        if not (is_wanted or projects.is_known(self.app.store, root)):
+        is_wanted = holder or on_request or not self.folders or root.path in self.memories
+        if not (is_wanted or self._is_of_a_folder(root.path) or projects.is_known(self.app.store, root)):
             return None
         memory = self.memories.get(root.path) or self._open(root.path)
         return Located(memory, file.relative_to(root.path).as_posix())
 
-    def locate_for(self, uri: object) -> tuple[Memory, str | None]:
-        """Finds the project and the path that a command's optional `uri` picks."""
+    def locate_for(self, uri: object, *, is_about_code: bool = False) -> tuple[Memory, str | None]:
+        """Finds the project and the path that a command's optional `uri` picks.
+
+        A file that is merely in view picks a project only among the window's own.
+        """
         file = path_of(uri) if isinstance(uri, str) else None
-        return (file and self.locate(file, on_request=True)) or (self.current(), None)
+        located = file and self.locate(file, on_request=is_about_code)
+        return (
+            located if located and (is_about_code or self._is_own(located.memory)) else (self.current(), None)
+        )
+
+    def focus(self, memory: Memory) -> None:
+        if self._is_own(memory):
+            self.focused_root = memory.checkout.root
 
     def current(self) -> Memory:
         """Gives the project last worked in, else the first folder's."""
         if self.focused_root in self.memories:
             return self.memories[self.focused_root]
-        folder = next(filter(os.path.isdir, self.folders), None) or next(iter(self.documents), None)
-        located = self.locate(folder or Path.cwd().resolve(), on_request=True)
-        assert located is not None
-        return located.memory
+        places = (*filter(os.path.isdir, self.folders), *list(self.documents))
+        located = next(filter(None, (self.locate(place, on_request=True) for place in places)), None)
+        return located.memory if located else self._open(projects.root_of(Path.cwd().resolve(), None).path)
+
+    def _holder(self, file: Path) -> Path | None:
+        return max((folder for folder in self.folders if file.is_relative_to(folder)), default=None)
+
+    def _is_own(self, memory: Memory) -> bool:
+        root = memory.checkout.root
+        return not self.folders or bool(self._holder(root)) or self._is_of_a_folder(root)
+
+    def _is_of_a_folder(self, root: Path) -> bool:
+        """A window may show only a part of its project."""
+        below = (folder for folder in self.folders if folder.is_relative_to(root))
+        return any(projects.root_of(folder, folder).path == root for folder in below)
 
     def reopen(self) -> None:
         """Takes up changed settings, a new remote or a later `git init`."""
@@ -135,7 +159,7 @@ class Window:
 
     def _open(self, root: Path) -> Memory:
         memory = self.app.open(root, session=self.session, editor_settings=self.editor_settings)
-        in_workspace = any(root.is_relative_to(f) or f.is_relative_to(root) for f in self.folders)
+        in_workspace = bool(self.folders) and self._is_own(memory)
         trust.open_in_editor(memory, self.is_trusted and in_workspace)
         is_new = root not in self.memories
         self.memories[root] = memory

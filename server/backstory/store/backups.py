@@ -3,22 +3,18 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Protocol
 
 from backstory.errors import StoreError
+from backstory.store.pace import Pace, Shared
 
 ROTATING = "rotating"
 _DRAFT = ".draft"
-
-
-class Lockable(Protocol):
-    """This is what a copy needs of the store, which takes one itself before it migrates."""
-
-    path: Path
-
-    def transaction(self) -> AbstractContextManager[None]: ...
+_PAGES_A_STEP = 2000
+_SMALL_BYTES = 5_000_000
+_PATIENT_STARTS = 2
+_MOST_STARTS = 20
 
 
 def folder(store_path: Path) -> Path:
@@ -30,19 +26,49 @@ def listing(store_path: Path) -> list[Path]:
     return sorted(folder(store_path).glob("[0-9]*-*.db"), reverse=True)
 
 
-def take(store: Lockable, label: str) -> Path:
+def take(store: Shared, label: str) -> Path:
     """Makes a copy of what is committed, which appears sound and whole or not at all."""
     with draft(store.path) as copy:
-        # This takes the write lock, so that `forget` either comes first or finds the draft.
-        with store.transaction():
-            copy.touch(mode=0o600)
-            with closing(connect(store.path)) as source, closing(connect(copy)) as target:
-                target.execute("PRAGMA journal_mode = OFF")
-                source.backup(target)
+        _copy(store, copy)
         if found := damage(copy):
             raise StoreError(f"The store {store.path} is damaged ({found}): run `backstory doctor --repair`")
+        with copy.open("r+b") as written:
+            os.fsync(written.fileno())
         number = max((int(file.name.partition("-")[0]) for file in listing(store.path)), default=0) + 1
         return copy.replace(copy.with_name(f"{number:06}-{label}.db"))
+
+
+def _copy(store: Shared, copy: Path) -> None:
+    """Locks for one step at a time. SQLite starts again when someone writes, so `forget` is never missed.
+
+    Resting invites writes, so it stops after a few starts, and a store that is never quiet is copied at once.
+    """
+    pace, starts, left_before = Pace(store), 1, float("inf")
+
+    def between_steps(_status: int, left: int, _total: int) -> None:
+        nonlocal starts, left_before
+        starts, left_before = starts + (left >= left_before), left
+        if starts > _MOST_STARTS:
+            raise TimeoutError
+        if left and starts <= _PATIENT_STARTS:
+            pace.rest()
+
+    copy.touch(mode=0o600)
+    with closing(connect(store.path)) as source, closing(connect(copy)) as target:
+        target.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        try:
+            source.backup(target, pages=_PAGES_A_STEP, progress=between_steps)
+        except TimeoutError:
+            source.backup(target)
+
+
+def damage_in_use(store: Shared) -> str | None:
+    """Checks a copy of a large store, as nobody can write to a file while it is checked."""
+    if store.path.stat().st_size > _SMALL_BYTES:
+        with suppress(StoreError), draft(store.path) as copy:
+            _copy(store, copy)
+            return damage(copy)
+    return damage(store.path)
 
 
 def rotate(store_path: Path, keep: int) -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -40,6 +40,9 @@ class Store:
         """This applies before a migration. A copy of the store needs no copy of its own."""
         self.wait = wait
         self.secret_patterns: Sequence[str] = ()
+        self.is_hurried = False
+        """An agent waits for this process, so it leaves slow work to others."""
+        self.waiting_room = path.with_name("waiting")
         self._local = threading.local()
 
     @property
@@ -49,11 +52,16 @@ class Store:
         connection: sqlite3.Connection = self._local.connection
         return connection
 
+    @property
+    def is_writing(self) -> bool:
+        connection = getattr(self._local, "connection", None)
+        return bool(connection and connection.in_transaction)
+
     def _connect(self) -> None:
         if not self.path.exists():
             self._create_private_file()
         try:
-            with self._explained():
+            with self.explained():
                 # The default rollback journal stays: before SQLite 3.51.3, which few Pythons link,
                 # concurrent WAL checkpoints can corrupt a database.
                 connection = sqlite3.connect(self.path, timeout=self.wait, isolation_level=None)
@@ -110,22 +118,35 @@ class Store:
         if connection.in_transaction:
             yield
             return
-        with self._explained():
+        with self.explained():
             connection.execute("BEGIN IMMEDIATE")
-            self._local.is_to_be_rewritten = False
+            later = self._local.later = {}
             try:
                 schema.refuse_newer(connection, self.path)
                 yield
                 connection.execute("COMMIT")
             finally:
                 connection.rollback()
-        if self._local.is_to_be_rewritten:
-            with suppress(sqlite3.OperationalError):  # The transaction stands, even on a full disk.
-                connection.execute("VACUUM")
+        for work in later.values():
+            work()
 
-    def rewrite_after_commit(self) -> None:
-        """SQLite zeroes a deleted row, but not the copies left where it lay before a page was split."""
-        self._local.is_to_be_rewritten = True
+    def after_commit(self, name: str, work: Callable[[], object]) -> None:
+        """Keeps slow work out of the open transaction. It runs once, however often its name is given."""
+        with self.transaction():
+            self._local.later[name] = work
+
+    @contextmanager
+    def ahead_of_long_work(self) -> Iterator[None]:
+        """Other processes pause their long work meanwhile: see `turns`."""
+        self.is_hurried, mark = True, self.waiting_room / str(os.getpid())
+        with suppress(OSError):
+            self.waiting_room.mkdir(mode=0o700, exist_ok=True)
+            mark.touch(mode=0o600)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                mark.unlink()
 
     @contextmanager
     def waiting_at_most(self, seconds: float) -> Iterator[None]:
@@ -141,15 +162,15 @@ class Store:
     """Plugins may use this earlier name."""
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
-        with self.transaction(), self._explained():
+        with self.transaction(), self.explained():
             return self.connection.execute(sql, parameters)
 
     def execute_many(self, sql: str, parameters: Iterable[Parameters]) -> None:
-        with self.transaction(), self._explained():
+        with self.transaction(), self.explained():
             self.connection.executemany(sql, parameters)
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
-        with self._explained():
+        with self.explained():
             return self.connection.execute(sql, parameters).fetchall()
 
     def row(self, sql: str, parameters: Parameters = ()) -> sqlite3.Row | None:
@@ -178,7 +199,7 @@ class Store:
         return value
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
         try:
             yield
         except UnicodeEncodeError as error:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from backstory.model import Json
-from backstory.store import search_index
+from backstory.store import search_index, turns
 from backstory.store.database import Store
 
 StepKind = Literal["prose", "edit", "interrupted", "rejected"]
@@ -118,10 +118,11 @@ def _index(store: Store, exchange: Exchange) -> None:
 
 
 def index_all(store: Store) -> None:
-    store.execute("DELETE FROM exchange_marks")
-    for (exchange_id,) in store.rows("SELECT id FROM exchanges ORDER BY at"):
-        if exchange := get(store, exchange_id):
+    def index(span: tuple[int, int]) -> None:
+        for exchange in _select(store, "e.rowid BETWEEN ? AND ?", *span):
             _index(store, exchange)
+
+    turns.each(store, turns.spans(store, "exchanges", 5), index)
 
 
 def drop(store: Store, exchange_id: str) -> None:
@@ -196,11 +197,12 @@ def marked(store: Store, project: str, marks: Collection[int], most: int) -> lis
     return _select(store, where, json.dumps(list(marks)), project, most)
 
 
-def holding(store: Store, traces: Sequence[str]) -> list[Exchange]:
-    """Lists the exchanges of every project whose words hold one of the texts, in any case."""
-    holds = " OR ".join(["instr(lower(request), lower(?)) OR instr(lower(steps), lower(?))"] * len(traces))
-    spelled = (each for trace in traces for each in (trace, json.dumps(trace, ensure_ascii=False)[1:-1]))
-    return _select(store, holds, *spelled) if traces else []
+def holding(store: Store, traces: Sequence[str], span: tuple[int, int]) -> list[Exchange]:
+    """Lists the exchanges in a run of rows whose words hold one of the texts, in any case."""
+    holds = "instr(lower(request), lower(trace.value)) OR instr(lower(steps), lower(trace.value))"
+    spelled = {each for trace in traces for each in (trace, json.dumps(trace, ensure_ascii=False)[1:-1])}
+    where = f"e.rowid BETWEEN ? AND ? AND EXISTS (SELECT 1 FROM json_each(?) trace WHERE {holds})"
+    return _select(store, where, *span, json.dumps(sorted(spelled)))
 
 
 def older_than(store: Store, project: str, at: float) -> list[str]:

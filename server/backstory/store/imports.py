@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from backstory.model import Json, Note
-from backstory.store import notes, search_index, state
+from backstory.store import notes, search_index, turns
 from backstory.store.database import Store
 from backstory.store.notes import Wording
 
@@ -67,10 +67,11 @@ def count_stored(store: Store, import_id: int) -> int:
 
 
 def drop(store: Store, import_id: int) -> None:
-    with store.transaction():
-        store.execute('DELETE FROM import_changes WHERE "import" = ?', [import_id])
-        store.execute("DELETE FROM imports WHERE id = ?", [import_id])
-        search_index.scrub(store)
+    some = 'SELECT rowid FROM import_changes WHERE "import" = ? LIMIT 500'
+    sql = f"DELETE FROM import_changes WHERE rowid IN ({some})"
+    turns.repeat(store, lambda: store.execute(sql, [import_id]).rowcount)
+    store.execute("DELETE FROM imports WHERE id = ?", [import_id])
+    search_index.scrub(store)
 
 
 def all_notes(store: Store, project: str) -> list[Note]:
@@ -94,14 +95,6 @@ def note_ids(store: Store) -> set[str]:
 
 def drop_wordings(store: Store, note_id: str) -> None:
     store.execute("DELETE FROM note_history WHERE note = ?", [note_id])
-
-
-def drop_note(store: Store, note_id: str) -> None:
-    """Unlike `notes.remove` it leaves scrubbing the index to `drop`, which does so once for all."""
-    store.execute("DELETE FROM notes WHERE id = ?", [note_id])
-    drop_wordings(store, note_id)
-    search_index.drop(store, "note", note_id)
-    state.bump_revision(store)
 
 
 def drop_context(store: Store, project: str, name: str) -> None:

@@ -95,11 +95,6 @@ def with_origin(store: Store, scope: Scope, origin: str) -> list[Note]:
     return select(store, where, scope._asdict() | {"origin": origin})
 
 
-def everywhere(store: Store) -> list[Note]:
-    """Lists the current notes of every project and checkout, in the order in which they were stored."""
-    return select(store, "status = 'current' ORDER BY position", {})
-
-
 def of_team(store: Store, checkout: int) -> list[Note]:
     return select(store, "origin GLOB 'team*' AND +checkout = :checkout", {"checkout": checkout})
 
@@ -169,11 +164,11 @@ def wordings(store: Store, note_id: str) -> list[Wording]:
 
 
 def remove(store: Store, note_id: str) -> None:
-    """Leaves no byte of the note or its earlier wordings, and no mark against its return."""
+    """Removes the note and its earlier wordings, and leaves no mark against its return."""
     with store.transaction():
         store.execute("DELETE FROM notes WHERE id = ?", [note_id])
         store.execute("DELETE FROM note_history WHERE note = ?", [note_id])
-        search_index.erase(store, "note", note_id)
+        search_index.drop(store, "note", note_id)
         state.bump_revision(store)
 
 

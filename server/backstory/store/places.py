@@ -32,6 +32,11 @@ def notes_seen_in(store: Store, scope: Scope, path: str) -> list[Note]:
     return notes.select(store, where, scope._asdict() | {"path": path})
 
 
+def left_unsearched(store: Store, checkout: int, limit: int) -> list[Note]:
+    where = "id IN (SELECT note FROM places WHERE checkout = :checkout AND basis = '') LIMIT :limit"
+    return notes.select(store, where, {"checkout": checkout, "limit": limit})
+
+
 def save(store: Store, checkout: int, sightings: Mapping[str, CachedPlace]) -> None:
     """A note that was forgotten in the meantime gets no row."""
     with store.transaction():

@@ -1,15 +1,17 @@
 """Keeps the search index in step. Writers call it inside their own transaction."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
+from backstory.errors import StoreBusyError, StoreError
 from backstory.rules.terms import STOP_WORDS, index_terms, passages
-from backstory.store import state
+from backstory.store import turns
 from backstory.store.database import Store
 
 # In SQLite 3.40 each merge adds levels to the index, which counts as damaged at 2,000. A rebuild resets them.
-_MERGES_A_REBUILD = 50
-_MERGES = state.Key[int]("index_merges", 0, "store")
+_MOST_LEVELS = 1000
+_PAGES_A_STEP = 50
 
 EntryType = Literal["note", "chapter", "message", "commit", "doc"]
 HISTORY_TYPES = ("message", "commit", "doc")
@@ -105,24 +107,56 @@ def erase(store: Store, type: EntryType, ref: str) -> None:
 
 
 def scrub(store: Store, tables: Iterable[str] = _TERM_TABLES) -> None:
-    """FTS5 keeps a dropped entry's terms until its segments are merged.
+    """FTS5 keeps a dropped entry's terms until its segments are merged, which follows the open transaction.
 
     Its own secure-delete option would make the file unreadable to SQLite before 3.42.
     """
+    for table in () if store.is_hurried else tables:
+        store.after_commit(table, partial(_merge, store, table))
+
+
+def _merge(store: Store, table: str) -> None:
+    command = f"INSERT INTO {table} ({table}, rank) VALUES (?, ?)"
+
+    def step(pages: int) -> bool:
+        before = store.connection.total_changes
+        store.execute(command, ["merge", pages])
+        return store.connection.total_changes - before > 1
+
     with store.transaction():
-        merges = (_MERGES.read(store) + 1) % _MERGES_A_REBUILD
-        _MERGES.write(store, merges)
-        for table in tables if merges else _TERM_TABLES:
-            store.execute(f"INSERT INTO {table} ({table}) VALUES (?)", ["optimize" if merges else "rebuild"])
+        store.execute(command, ["usermerge", 2])  # Otherwise the steps stop short of one segment.
+        step(-_PAGES_A_STEP)  # The sign begins a merge of all segments.
+    turns.repeat(store, lambda: step(_PAGES_A_STEP))
+    # The index's structure record has the number of levels as a varint, from its fifth byte.
+    first, second = store.value(f"SELECT substr(block, 5, 2) FROM {table}_data WHERE id = 10")
+    if first & 0x80 and (first & 0x7F) << 7 | second > _MOST_LEVELS:
+        store.execute(f"INSERT INTO {table} ({table}) VALUES ('rebuild')")
 
 
 def clear(store: Store) -> None:
-    store.execute("DELETE FROM passage_vectors")
-    store.execute("DELETE FROM passages")
-    for table in _TERM_TABLES:
-        # Emptying the content and rebuilding from it also works when the index itself is damaged.
-        store.execute(f"DELETE FROM {table}_content")
-        store.execute(f"INSERT INTO {table} ({table}) VALUES ('rebuild')")
+    """Empties the index a few entries at a time. What others add meanwhile stays."""
+
+    def drop_span(span: tuple[int, int]) -> None:
+        for table in _TERM_TABLES:
+            store.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span)
+        store.execute("DELETE FROM passage_vectors WHERE passage BETWEEN ? AND ?", span)
+        store.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", span)
+
+    damaged_up_to = 0
+    try:
+        turns.each(store, turns.spans(store, "passages", 50), drop_span)
+        scrub(store)
+    except StoreBusyError:
+        raise
+    except StoreError:
+        damaged_up_to = last_passage(store)
+    # Rebuilding from what little content is left also works when the index itself is damaged.
+    with store.transaction():
+        store.execute("DELETE FROM passages WHERE id <= ?", [damaged_up_to])
+        store.execute("DELETE FROM passage_vectors WHERE passage NOT IN (SELECT id FROM passages)")
+        for table in _TERM_TABLES:
+            store.execute(f"DELETE FROM {table}_content WHERE id NOT IN (SELECT id FROM passages)")
+            store.execute(f"INSERT INTO {table} ({table}) VALUES ('rebuild')")
 
 
 def is_sound(store: Store) -> bool:

@@ -228,6 +228,10 @@ def has_commit(root: Path, commit: str) -> bool:
     return run(root, "cat-file", "-e", f"{commit}^{{commit}}") is not None
 
 
+def was_cloned(git_dir: Path) -> bool:
+    return "\tclone: " in _read(git_dir / "logs" / "HEAD").partition("\n")[0]
+
+
 def is_installed(root: Path) -> bool:
     return run(root, "version") is not None
 

@@ -25,6 +25,13 @@ class Root(NamedTuple):
         return self.git_dir != self.common_dir
 
     @property
+    def stamp(self) -> str:
+        """Changes when another repository takes this one's place. Git writes `description` only once."""
+        if not self.common_dir:
+            return ""
+        return files.stamp(self.common_dir / "description") or files.stamp(self.common_dir / "config")
+
+    @property
     def main_path(self) -> Path:
         """A worktree counts as its main repository."""
         if not (self.common_dir and self.is_worktree):
@@ -36,14 +43,36 @@ def find_root(folder: Path, fallback: Path | None = None) -> Root:
     """Where nothing marks a root it is `fallback`, such as an editor's workspace folder, or the folder."""
     folder = Path(os.path.realpath(folder))
     upwards = (folder, *folder.parents)
-    for candidate in upwards:
+    for depth, candidate in enumerate(upwards):
         if git_dir := _git_dir(candidate):
-            return Root(candidate, git_dir, git.common_dir(git_dir), _remote(candidate, git_dir))
+            if not (depth and is_home(candidate)) or _is_tracked(candidate, git_dir, folder):
+                return Root(candidate, git_dir, git.common_dir(git_dir), _remote(candidate, git_dir))
+            upwards = upwards[:depth]
+            break
     for markers in (_MANIFESTS, _BUILD_FILES):
         for candidate in upwards:
             if any(os.path.isfile(candidate / marker) for marker in markers):
                 return Root(candidate)
     return Root(Path(os.path.realpath(fallback or folder)))
+
+
+def is_home(folder: Path) -> bool:
+    """A repository there holds dotfiles, and counts only for what it tracks."""
+    return str(folder) == os.path.realpath(os.path.expanduser("~"))
+
+
+def _is_tracked(root: Path, git_dir: Path, folder: Path) -> bool:
+    """Tells whether a tracked file lies in or under the folder. Hooks cannot afford a process for it."""
+    prefix = f"{folder.relative_to(root).as_posix()}/"
+    index = files.read_bytes(git_dir, "index") or b""
+    if index[4:8] not in (b"\0\0\0\2", b"\0\0\0\3"):
+        return bool(git.run(root, "ls-files", "--", f":(literal){prefix}"))
+    # An entry's path follows two or four bytes of flags, which begin with its length in twelve bits.
+    return any(
+        int.from_bytes(index[found.start() - flags :][:2]) & 0xFFF == len(found[0])
+        for found in re.finditer(re.escape(os.fsencode(prefix)) + rb"[^\0]+", index)
+        for flags in (2, 4)
+    )
 
 
 def _git_dir(folder: Path) -> Path | None:

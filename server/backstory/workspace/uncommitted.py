@@ -8,6 +8,7 @@ from pathlib import Path
 from backstory.model import Checkout
 from backstory.rules.paths import is_generated
 from backstory.workspace import files, git
+from backstory.workspace.roots import is_home
 
 _PATHS_A_CALL = 100  # Windows limits a command line to 32,767 characters.
 
@@ -16,9 +17,8 @@ def changes(checkout: Checkout) -> dict[str, str]:
     """Returns git's two status letters by path: tracked files first, then new ones ("??")."""
     if checkout.git_dir is None:
         return {}
-    listed = (
-        git.run(checkout.root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all") or ""
-    )
+    untracked = f"--untracked-files={'no' if is_home(checkout.root) else 'all'}"
+    listed = git.run(checkout.root, "status", "--porcelain", "-z", "--no-renames", untracked) or ""
     entries = [entry for entry in listed.split("\0") if entry]
     return {entry[3:]: entry[:2] for entry in entries if not (entry[:2] == "??" and is_generated(entry[3:]))}
 

@@ -58,6 +58,12 @@ def placed(memory: Memory, unplaced: Iterable[Note], buffers: Buffers | None = N
     return [at(note, seen[note.id].place) if note.anchor else note for note in unplaced]
 
 
+def search_for_the_missing(memory: Memory) -> None:
+    """Makes the searches that hooks could not afford, so that the next one knows the result."""
+    missing = places.left_unsearched(memory.store, memory.checkout.id, _NOTES_TRIED)
+    placed(memory._replace(for_agent=False), missing)
+
+
 def in_file(
     memory: Memory, path: str, lines: Sequence[str] | None = None, buffers: Buffers | None = None
 ) -> list[Note]:

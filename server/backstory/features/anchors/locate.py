@@ -1,5 +1,6 @@
 """Looks for anchors in a checkout's files, with as little reading and matching as will do."""
 
+import time
 from binascii import crc32
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -15,7 +16,8 @@ from backstory.store import events
 from backstory.store.places import CachedPlace
 from backstory.workspace import files
 from backstory.workspace.files import read_lines, size_of
-from backstory.workspace.project_files import project_files
+from backstory.workspace.gitignore import is_ignored
+from backstory.workspace.project_files import files_near, project_files
 
 Buffers = Mapping[str, Sequence[str]]
 """These are the lines of open editors by path. They stand in for the files, saved or not."""
@@ -23,6 +25,8 @@ Buffers = Mapping[str, Sequence[str]]
 # This is the size of git's index for about 5,000 files.
 _LARGE_INDEX_BYTES = 500_000
 _RECENT_EDITS = 30
+# A hook matches in no file larger than this, reads no more than this of other files, and stops after this.
+_HOOK_FILE_BYTES, _HOOK_OTHER_BYTES, _HOOK_SECONDS = 500_000, 60_000, 0.25
 
 
 class Locator:
@@ -36,10 +40,14 @@ class Locator:
         self._sources: dict[str, Source] = {}
         self._checksums: dict[str, int] = {}
         self._touched: dict[float, list[str]] = {}
+        self._near: dict[str, list[str]] = {}
+        self._bytes_left = _HOOK_OTHER_BYTES
+        self._began = time.process_time()
 
     @cached_property
     def paths(self) -> list[str]:
-        return sorted({*project_files(self._memory.checkout), *self._buffers})
+        listed = self._lately_changed if self._memory.in_hook else project_files(self._memory.checkout)
+        return sorted({*listed, *self._buffers})
 
     def lines(self, path: str) -> Sequence[str] | None:
         if path not in self._lines:
@@ -59,6 +67,8 @@ class Locator:
         """Finds where the code is, anywhere in the checkout."""
         if last and last.place.state != "gone" and last.basis == self._basis(anchor, last.place):
             return last
+        if self._is_beyond_a_hook(anchor.path):
+            return last if last and last.place.state == "gone" else CachedPlace(_unchecked(anchor, last), "")
         if self._is_too_large_to_search:
             return self._sight_nearby(anchor, last)
         if last and last.basis == self._basis(anchor, last.place):
@@ -72,6 +82,9 @@ class Locator:
 
     def place_in(self, path: str, anchor: Anchor, last: CachedPlace | None) -> Place | None:
         """Finds where the code is, if that is in this file. The checkout is not searched."""
+        if self._is_beyond_a_hook(path):
+            place = self.sight(anchor, last).place if anchor.path == path else last and last.place
+            return place if place and place.path == path and place.state != "gone" else None
         target = Target(anchor)
         if anchor.path != path and not target.may_be_in(self.source(path)):
             return None
@@ -85,21 +98,48 @@ class Locator:
 
     @cached_property
     def _is_too_large_to_search(self) -> bool:
-        """This applies while an agent waits.
+        """An agent waits, so the search is left to a server's upkeep, the editor or the terminal."""
+        memory, git_dir = self._memory, self._memory.checkout.git_dir
+        is_large = git_dir and size_of(git_dir / "index") > _LARGE_INDEX_BYTES
+        return memory.in_hook or bool(memory.for_agent and is_large)
 
-        The editor and the terminal still search, and it gets their result.
-        """
-        git_dir = self._memory.checkout.git_dir
-        return bool(self._memory.for_agent and git_dir and size_of(git_dir / "index") > _LARGE_INDEX_BYTES)
+    def _is_beyond_a_hook(self, path: str) -> bool:
+        return self._memory.in_hook and (
+            time.process_time() - self._began > _HOOK_SECONDS
+            or size_of(self._memory.checkout.root / path) > _HOOK_FILE_BYTES
+        )
+
+    @cached_property
+    def _lately_changed(self) -> list[str]:
+        edits = events.latest(self._memory.store, self._memory.project.id, "edit", _RECENT_EDITS)
+        return list(dict.fromkeys(edit.path for edit in edits if edit.path))
 
     def _sight_nearby(self, anchor: Anchor, last: CachedPlace | None) -> CachedPlace:
-        edits = events.latest(self._memory.store, self._memory.project.id, "edit", _RECENT_EDITS)
-        nearby = {edit.path for edit in edits if edit.path} | {last.place.path if last else anchor.path}
-        place = follow(Target(anchor), self.source, lambda: sorted(nearby))
+        """Looks in the note's file, where it was last seen, in recent edits, and once in the files around."""
+        checkout, seen_in = self._memory.checkout, last.place.path if last else anchor.path
+        was_gone = last is not None and last.place.state == "gone"
+
+        def nearby() -> list[str]:
+            folder = anchor.path.rpartition("/")[0]
+            if not was_gone and folder not in self._near:
+                self._near[folder] = files_near(checkout.root, folder) if self._memory.in_hook else []
+            edited = files.touched_since(checkout.root, self._lately_changed, last.searched if last else 0)
+            return list(dict.fromkeys([seen_in, *edited, *([] if was_gone else self._near[folder])]))
+
+        def read(path: str) -> Source:
+            if path not in (anchor.path, seen_in, *self._sources):
+                if (size := size_of(checkout.root / path)) > self._bytes_left:
+                    return Source([])
+                self._bytes_left -= size
+            return self.source(path)
+
+        place = follow(Target(anchor), read, nearby)
+        if place.path not in (anchor.path, seen_in) and is_ignored(checkout, place.path):
+            place = Place(*anchor[:3], "gone")
         if place.state != "gone":
             return CachedPlace(place, self._basis(anchor, place), self._moment)
         # With no basis, the next one who can afford a search makes it.
-        return last if last and last.place.state == "gone" else CachedPlace(place, "")
+        return last if last and was_gone else CachedPlace(place, "", self._moment)
 
     def _basis(self, anchor: Anchor, place: Place) -> str:
         if place.state == "gone":
@@ -122,6 +162,11 @@ class Locator:
         if path not in self._checksums:
             self._checksums[path] = _checksum(self.lines(path) or ())
         return self._checksums[path]
+
+
+def _unchecked(anchor: Anchor, last: CachedPlace | None) -> Place:
+    """Code that could not be looked at is never called fresh."""
+    return Place(*(last.place if last else anchor)[:3], "changed")
 
 
 def _checksum(lines: Iterable[str]) -> int:

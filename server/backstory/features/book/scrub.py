@@ -8,7 +8,8 @@ from backstory.features.book import files as book_files
 from backstory.features.book import quotations, working_memory
 from backstory.features.book.working_memory.location import WRITTEN
 from backstory.features.memory import Memory
-from backstory.store import chapters, events, notes, search_index
+from backstory.model import Chapter
+from backstory.store import chapters, events, notes, search_index, sweeps, turns
 from backstory.store.state import Key
 from backstory.workspace import files
 
@@ -21,21 +22,19 @@ def scrub(memory: Memory, texts: Sequence[str]) -> None:
 
     Call it once the note that said them is gone from the store.
     """
-    with memory.store.transaction():
-        scrub_chapters(memory, texts)
-        scrub_files(memory, lambda line: any(quotations.quotes(line, text) for text in texts))
+    scrub_chapters(memory, texts)
+    scrub_files(memory, lambda line: any(quotations.quotes(line, text) for text in texts))
 
 
 def scrub_files(memory: Memory, is_quoting: Callable[[str], bool]) -> None:
     book_files.write_chapters(memory)
-    for each in (memory, *book_chapters.others(memory, everywhere=True)):
-        _scrub_checkout(each, is_quoting)
+    checkouts = (memory, *book_chapters.others(memory, everywhere=True))
+    turns.each(memory.store, checkouts, lambda each: _scrub_checkout(each, is_quoting))
 
 
 def scrub_chapters(memory: Memory, texts: Sequence[str]) -> None:
-    """Changes the store alone, and no file."""
-    if _revise(memory, [(text, None) for text in texts], None):
-        search_index.scrub(memory.store)
+    """Changes the store alone, and no file. The caller then scrubs the search index."""
+    _revise(memory, [(text, None) for text in texts], None)
 
 
 def drop_replaced(memory: Memory) -> None:
@@ -43,25 +42,23 @@ def drop_replaced(memory: Memory) -> None:
     store, project = memory.store, memory.project.id
     since = min(memory.read(_REVISED), memory.now())
     if replaced := notes.replaced_wordings(store, project, since):
+        _revise(memory, replaced, project)
         with store.transaction():
-            _revise(memory, replaced, project)
             for ref, text in events.message_passages(store, project):
                 if any(quotations.is_outdated(text, old, new) for old, new in replaced):
                     search_index.drop(store, "message", ref)
             memory.write(_REVISED, memory.now())
 
 
-def _revise(memory: Memory, wordings: Sequence[tuple[str, str | None]], project: str | None) -> bool:
-    is_changed = False
-    for old, new in wordings:
-        for chapter in chapters.holding(memory.store, quotations.clues(old)):
-            if (
-                project in (None, chapter.project)
-                and (revised := quotations.without(chapter, old, new)) != chapter
-            ):
-                chapters.put(memory.store, revised)
-                is_changed = True
-    return is_changed
+def _revise(memory: Memory, wordings: Sequence[tuple[str, str | None]], project: str | None) -> None:
+    def revise(chapter: Chapter) -> None:
+        revised = chapter
+        for old, new in wordings if project in (None, chapter.project) else ():
+            revised = quotations.without(revised, old, new)
+        if revised != chapter:
+            chapters.put(memory.store, revised)
+
+    sweeps.each_chapter(memory.store, revise, [clue for old, _ in wordings for clue in quotations.clues(old)])
 
 
 def _scrub_checkout(memory: Memory, is_quoting: Callable[[str], bool]) -> None:

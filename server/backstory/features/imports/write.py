@@ -1,7 +1,6 @@
 """Carries a plan out in short transactions, logging each change, and takes an import back."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -14,38 +13,35 @@ from backstory.features.memory import Memory
 from backstory.formats.text import one_line
 from backstory.model import Anchor, Chapter, Context, Note, Skip
 from backstory.rules.identity import context_name
-from backstory.store import chapters, contexts, exchanges, imports, notes
+from backstory.store import chapters, contexts, exchanges, imports, notes, turns
 from backstory.store.contexts import Link
 from backstory.store.database import Store
 from backstory.store.exchanges import Exchange
 from backstory.store.imports import ImportedRow
 from backstory.store.notes import Wording
+from backstory.store.pace import Pace
 
 T = TypeVar("T")
 
-_BATCH = 500
-_BUSY_SECONDS = 0.4
-# A writer that has waited a while asks only ten times a second, and would miss a shorter gap.
-_GAP_SECONDS = 0.11
+_STEPS_A_REPORT = 500
 
 
 def write(memory: Memory, plan: Plan, path: str, progress: Progress = silent) -> None:
     """Writes the whole plan, or none of it if the run is interrupted or the counts differ afterwards."""
     store, written = memory.store, 0
+
+    def write_step(step: Step) -> None:
+        nonlocal written
+        if not _was_added_meanwhile(memory, plan, step):
+            imports.log(store, import_id, [_write(memory, plan, step)])
+            written += 1
+
     with store.transaction():
         import_id = imports.begin(store, memory.project.id, path, plan.now)
         for owner in {step.entry.owner for step in plan.steps if step.entry.owner}:
             owners.register(memory, owner, plan.projects[owner])
     try:
-        for batch in _batches(plan.steps, "Importing", progress):
-            with store.transaction():
-                changes = [
-                    _write(memory, plan, step)
-                    for step in batch
-                    if not _was_added_meanwhile(memory, plan, step)
-                ]
-                imports.log(store, import_id, changes)
-            written += len(changes)
+        _in_turns(store, plan.steps, write_step, "Importing", progress)
         if (stored := imports.count_stored(store, import_id)) != written:
             raise Refusal(
                 f"The store holds {stored} of {written} imported records, so the import was rolled back"
@@ -58,22 +54,20 @@ def write(memory: Memory, plan: Plan, path: str, progress: Progress = silent) ->
 
 def take_back(store: Store, import_id: int, progress: Progress = silent) -> tuple[int, list[Skip]]:
     """Returns how many changes were reverted, and what was left because it was touched since."""
-    changes, left = imports.changes(store, import_id), []
-    for batch in _batches(changes, "Undoing", progress):
-        with store.transaction():
-            left += [skip for change in batch if (skip := _revert(store, change))]
+    changes, skips = imports.changes(store, import_id), []
+    _in_turns(store, changes, lambda row: skips.append(_revert(store, row)), "Undoing", progress)
+    left = [skip for skip in skips if skip]
     imports.drop(store, import_id)
     return len(changes) - len(left), left
 
 
-def _batches(items: Sequence[T], stage: str, progress: Progress) -> Iterator[Sequence[T]]:
-    rested = time.monotonic()
-    for start in range(0, len(items), _BATCH):
-        if time.monotonic() - rested > _BUSY_SECONDS:
-            time.sleep(_GAP_SECONDS)
-            rested = time.monotonic()
+def _in_turns(
+    store: Store, items: Sequence[T], work: Callable[[T], object], stage: str, progress: Progress
+) -> None:
+    pace = Pace(store)
+    for start in range(0, len(items), _STEPS_A_REPORT):
         progress(stage, start, len(items))
-        yield items[start : start + _BATCH]
+        turns.each(store, items[start : start + _STEPS_A_REPORT], work, pace)
 
 
 def _was_added_meanwhile(memory: Memory, plan: Plan, step: Step) -> bool:
@@ -140,7 +134,7 @@ def _revert_note(store: Store, change: ImportedRow) -> Skip | None:
     if note and note.updated != change.updated:
         return Skip(f"note {note.id}", f"it was changed since the import: {one_line(note.text, 60)}")
     if change.before is None:
-        imports.drop_note(store, change.ref)
+        notes.remove(store, change.ref)
         return None
     fields = dict(change.before)
     imports.drop_wordings(store, change.ref)

@@ -3,8 +3,8 @@
 from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning
 from backstory.formats.text import plural
-from backstory.model import Check
-from backstory.store import chapters, exchanges, notes, search_index
+from backstory.model import Check, Note
+from backstory.store import chapters, exchanges, search_index, sweeps
 
 
 def checks(memory: Memory) -> list[Check]:
@@ -14,13 +14,14 @@ def checks(memory: Memory) -> list[Check]:
 def rebuild(memory: Memory) -> None:
     """Indexes every project's words anew. The vectors follow with `index` or a running server."""
     store = memory.store
-    with store.transaction():
-        search_index.clear(store)
-        for note in notes.everywhere(store):
-            search_index.put(store, "note", note.id, note.project, note.text, note.created)
-        for chapter in chapters.everywhere(store):
-            chapters.index(store, chapter)
-        exchanges.index_all(store)
+
+    def index_note(note: Note) -> None:
+        search_index.put(store, "note", note.id, note.project, note.text, note.created)
+
+    search_index.clear(store)
+    sweeps.each_note(store, index_note)
+    sweeps.each_chapter(store, lambda chapter: chapters.index(store, chapter))
+    exchanges.index_all(store)
 
 
 def _words(memory: Memory) -> Check:

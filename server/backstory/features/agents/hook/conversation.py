@@ -20,6 +20,8 @@ class Conversation:
         """This holds the key, time, digest and configuration of the last few hooks, to spot a repeat."""
         self.messages: list[int] = []
         """This holds digests of the messages that are stored, which the transcript will repeat."""
+        self.launched_in = ""
+        """This folder names its project, wherever its shell goes afterwards."""
         self.has_tool_hooks = False
         self.offset = 0
         self.followed = 0.0
@@ -73,6 +75,7 @@ class Reply:
         self.shown: list[str] = []
         self.told = 0.0
         """This is when this reply brought the agent up to date, if it did."""
+        self.is_answered = False
         self.is_settled = False
         """The hook's event is stored, or need not be."""
 

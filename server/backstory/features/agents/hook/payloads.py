@@ -44,7 +44,7 @@ class Hook(NamedTuple):
     session: str
     directory: str
     launched_in: str = ""
-    """This is the project's root, where nothing else marks one."""
+    """This folder names the session's project, and is its root where nothing else marks one."""
     key: str = ""
     """This tells this run of the hook from any other."""
     via: str = ""

@@ -1,5 +1,6 @@
 """Stores what one hook reports, as the same events that an editor sends: all of it, or none."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,9 +45,10 @@ def record(memory: Memory, hook: Hook, at: float) -> None:
             tracking.record(memory, "files", {"operation": action, "paths": paths, "folders": folders}, at=at)
 
 
-def files_touched(memory: Memory, hook: Hook) -> list[str]:
+def files_touched(memory: Memory, hook: Hook) -> list[tuple[Memory, str]]:
+    """Gives each file with the memory of the project that holds it."""
     # Codex has no tool for reading, and the others use the shell for it too.
-    tool, root = hook.tool, memory.checkout.root
+    tool = hook.tool
     words = (
         words_of(tool.command[:2000])
         if any(reader in tool.command.lower() for reader in FILE_READERS)
@@ -54,8 +56,13 @@ def files_touched(memory: Memory, hook: Hook) -> list[str]:
     )
     named = words[:100] if FILE_READERS.intersection(map(str.lower, words)) else []
     spelled = (tool.read, *(change.path for change in tool.changes), *named)
-    paths = dict.fromkeys(_in_project(memory, hook, path) for path in spelled if path)
-    return [path for path in paths if path and size_of(root / path)][:_MOST_FILES]
+    named_files = dict.fromkeys(Path(hook.directory, path) for path in spelled if path)
+    found = []
+    for file in [file for file in named_files if os.path.isfile(file) and size_of(file)][:_MOST_FILES]:
+        owner = memory.holding(file, only_known=True)
+        if owner and (path := files.relative(owner.checkout.root, file)):
+            found.append((owner, path))
+    return found
 
 
 def exit_code_in_rollout(hook: Hook) -> int | None:
@@ -128,6 +135,8 @@ def capture(memory: Memory, hook: Hook, at: float) -> list[Receipt] | None:
         if _came_before(known, hook, at):
             return None
         known.window = hook.window or known.window
+        if hook.moment == "start" or not known.launched_in:
+            known.launched_in = hook.launched_in
         if hook.moment == "after_tool":
             known.has_tool_hooks = True
             record(memory, hook, at)

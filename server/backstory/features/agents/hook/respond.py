@@ -25,6 +25,7 @@ Tick = Callable[[Memory], None]
 _CATCH_UP_SECONDS = 30
 _BACKLOG = 20
 _NOT_RECORDING = "Tell the user: Backstory records nothing until its settings are fixed (`backstory doctor`)."
+_COMMIT_SECONDS = 0.1
 
 
 def is_worth_answering(hook: Hook) -> bool:
@@ -38,17 +39,20 @@ def respond(memory: Memory, reply: Reply, tick: Tick, at: float) -> None:
     try:
         hook = reply.hook = _completed(hook)
         if not _store(memory, reply, at):
+            reply.is_answered = True
             return
     except StoreError as problem:
         # A store that is locked or read-only can still be read from.
         memory.log(f"hook {hook.host}", problem)
         reply.is_settled = tracking.is_paused(memory)
-        with memory.store.waiting_at_most(0):
+        with memory.store.waiting_at_most(_COMMIT_SECONDS):
             _answer(memory, reply)
+        reply.is_answered = True
         return
     if hook.moment in ("start", "compacted") and not hook.subagent:
         _catch_up(memory, reply, tick)
     _answer(memory, reply)
+    reply.is_answered = True
     _note_delivery(memory, reply)
     _act(memory, hook, tick)
 
@@ -136,10 +140,11 @@ def _about_tool(memory: Memory, reply: Reply, known: conversation.Conversation) 
         reply.add_notes(
             "This error was seen before, and fixed like this:", known_for(memory, hook.tool.output)
         )
-    for path in record.files_touched(memory, hook):
+    for owner, path in record.files_touched(memory, hook):
         from backstory.features import anchors
 
-        reply.add_notes(f"Notes on the code of {path}:", anchors.in_file(memory, path), known.shown)
+        where = path if owner is memory else owner.checkout.root / path
+        reply.add_notes(f"Notes on the code of {where}:", anchors.in_file(owner, path), known.shown)
 
 
 def _note_delivery(memory: Memory, reply: Reply) -> None:

@@ -25,7 +25,7 @@ _AT_ONCE = 50
 
 def put_aside(store_path: Path, settings: Settings | None, hook: Hook, at: float) -> None:
     """Works whatever state the store is in."""
-    store, root = Store(store_path, wait=0), find_root(Path(hook.directory), Path(hook.launched_in)).path
+    store, root = Store(store_path, wait=0), find_root(Path(hook.launched_in or hook.directory)).path
     settings = settings or Settings(*layers.load(store, Checkout(0, root), os.environ, {}))
     if settings.tracking.enabled:
         store.secret_patterns = settings.privacy.patterns

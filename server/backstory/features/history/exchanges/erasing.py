@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from backstory.features.history.exchanges.keeping import SAME_MOMENT
 from backstory.model import Chapter, Json
-from backstory.store import chapters, events, exchanges, search_index
+from backstory.store import chapters, events, exchanges, turns
 from backstory.store.database import Store
 from backstory.store.exchanges import Exchange
 
 _ERASED = "[forgotten]"
 _QUOTED_WORDS = 4
+_SEARCHED_AT_ONCE = 20
 _CHAPTER_LISTS = ("happened", "decisions", "outcomes", "continuity")
 
 
@@ -23,14 +24,17 @@ def cut_out(store: Store, traces: Sequence[str]) -> None:
             _ERASED if any(t.lower() in line.lower() for t in traces) else line for line in lines
         )
 
-    for exchange in exchanges.holding(store, traces):
+    def cut(exchange: Exchange) -> None:
         steps = tuple(step._replace(text=without(step.text)) for step in exchange.steps)
         exchanges.drop(store, exchange.id)
         exchanges.put(store, exchange._replace(request=without(exchange.request), steps=steps, sealed=True))
 
+    spans = turns.spans(store, "exchanges", _SEARCHED_AT_ONCE) if traces else ()
+    turns.each(store, spans, lambda span: list(map(cut, exchanges.holding(store, traces, span))))
+
 
 def erase(store: Store, doomed: Sequence[Exchange], session_until: float | None) -> None:
-    """They are of one session, all of which goes if `session_until` is set."""
+    """They are of one session, all of which goes if `session_until` is set. The caller scrubs the index."""
     project, session = doomed[0].project, doomed[0].session
     for exchange in doomed:
         later = (each.at for each in exchanges.known(store, project, session) if each.at > exchange.at)
@@ -46,8 +50,6 @@ def erase(store: Store, doomed: Sequence[Exchange], session_until: float | None)
     for chapter in chapters.newest_first(store, project):
         if (session and chapter.session.endswith(session)) or _overlaps(chapter, doomed):
             _revise(store, chapter, quotations)
-    search_index.scrub(store)
-    store.rewrite_after_commit()
 
 
 class Quotations:

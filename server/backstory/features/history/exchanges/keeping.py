@@ -7,7 +7,7 @@ from backstory.config import Retention
 from backstory.features.memory import Memory
 from backstory.model import DAY
 from backstory.rules.identity import text_digest
-from backstory.store import exchanges
+from backstory.store import exchanges, turns
 from backstory.store.exchanges import Exchange, Known
 
 # A hook and the transcript date one request this far apart, and may spell it differently.
@@ -105,6 +105,4 @@ def oldest_kept(memory: Memory) -> float:
 
 def let_go(memory: Memory) -> None:
     if old := exchanges.older_than(memory.store, memory.project.id, oldest_kept(memory)):
-        with memory.store.transaction():
-            for exchange_id in old:
-                exchanges.drop(memory.store, exchange_id)
+        turns.each(memory.store, old, lambda exchange_id: exchanges.drop(memory.store, exchange_id))
