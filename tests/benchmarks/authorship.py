@@ -16,9 +16,11 @@ from datetime import datetime
 from pathlib import Path
 
 from backstory.app import App
+from backstory.features.history import reading
 from backstory.features.history.exchanges import keeping
 from backstory.features.history.exchanges.authorship import that_wrote
 from backstory.features.history.exchanges.from_transcript import exchanges_of
+from backstory.features.history.why import why
 from backstory.store import exchanges
 
 SHORTEST_LINE = 15
@@ -91,7 +93,7 @@ def cases(root, folder, files, chance):
                 kinds["written"].append((number, (edits[0][0][2], edits[0][1])))
         for kind, found in kinds.items():
             for number, truth in chance.sample(found, min(LINES_A_FILE, len(found))):
-                yield kind, path, lines, number, truth
+                yield kind, path, [text for text, _, _ in lines], number, truth
 
 
 def reformatted(lines, number):
@@ -110,28 +112,36 @@ def is_right(memory, exchange, truth):
     return exchange.session in sessions and asked is not None and asked.id == exchange.id
 
 
+def answers(memory, path, number, arguments):
+    """Without arguments for `that_wrote` it asks `why`, where commits compete for the first two places."""
+    if arguments:
+        return [each.exchange for each in that_wrote(memory, *arguments)]
+    sources = why(memory, path, (number, number))["sources"][:2]
+    return [exchanges.get(memory.store, each["id"]) for each in sources if each["type"] == "message"]
+
+
 def measure(root, folder, options):
     counts, seconds = defaultdict(Counter), []
     with tempfile.TemporaryDirectory() as home:
         memory = App(Path(home)).open(root)
         memory.store.connection.execute("PRAGMA synchronous = OFF")
+        reading.read_all(memory, lambda *_: None)
         for file in sorted(folder.glob("*.jsonl")):
             for change in keeping.changes(memory, exchanges_of(memory, file, file.stem)):
                 exchanges.put(memory.store, change.exchange)
-        for kind, path, blame, number, truth in cases(
+        for kind, path, lines, number, truth in cases(
             root, folder, options.files, random.Random(options.seed)
         ):
-            lines, dates = [text for text, _, _ in blame], {number: blame[number - 1][2]}
             ways = {
-                "as it is": (path, lines, number, number, dates),
-                "without blame": (path, lines, number, number, {}),
+                "why": None,
+                "fingerprints alone": (path, lines, number, number, {}),
                 "reformatted": (path, *reformatted(lines, number), {}),
-                "renamed": ("moved/elsewhere.txt", lines, number, number, dates),
+                "renamed": ("moved/elsewhere.txt", lines, number, number, {}),
             }
             for way, arguments in ways.items():
                 began = time.process_time()
-                found = [each.exchange for each in that_wrote(memory, *arguments)]
-                seconds.append(time.process_time() - began)
+                found = answers(memory, path, number, arguments)
+                seconds += [time.process_time() - began] if arguments else []
                 right = bool(truth) and any(is_right(memory, each, truth) for each in found[:2])
                 counts[way].update({kind: 1, "right": right, f"wrong {kind}": bool(found) and not right})
                 if way in options.misses and not right and (truth or found):

@@ -293,6 +293,20 @@ def test_a_line_that_was_committed_before_the_exchange_is_not_its_work(memory, r
     assert that_wrote(memory, "src/tax.py", CODE.split("\n"), 2, 2) == []
 
 
+def test_moving_code_is_not_writing_it(memory, talk, bring):
+    bring(talk.user("Split the module").edit("vat.py", "", CODE).edit("src/tax.py", CODE, ""))
+    assert [each.exchange.request for each in that_wrote(memory, "vat.py", CODE.split("\n"), 1, 3)] == [
+        REQUEST
+    ]
+
+
+def test_a_common_line_needs_a_commit_soon_after(memory, clock, bring):
+    bring(Claude(start=clock() - 99).user(REQUEST).edit("a.js", "", "nextRunAt: null,"))
+    lines = ["nextRunAt: null,"] * 2
+    dates = {1: clock(), 2: clock() + 30 * DAY}
+    assert [each.lines for each in that_wrote(memory, "a.js", lines, 1, 2, dates)] == [(1,)]
+
+
 def test_a_bare_yes_comes_with_the_proposal(memory, talk, bring):
     bring(talk.edit("refund.py", "pass", "return -taxed(invoice, rate)"))
     [found] = that_wrote(memory, "refund.py", ["return -taxed(invoice, rate)"], 1, 1)

@@ -22,6 +22,7 @@ _WORDS_ELSEWHERE = 20
 _WORDS_IF_REPEATED = 12
 _SHARE_OF_A_LINE = 0.85
 _CLOCKS_DIFFER = 5 * MINUTE
+_WORDS_OF_A_COMMON_LINE = 6
 _SOON = 2 * DAY
 _FEWEST_LETTERS = 10
 _SHORT_REQUEST = 5
@@ -125,7 +126,7 @@ def _claims(exchange: Exchange, path: str, text: _Text, asked: Sequence[int]) ->
         for row in asked:
             own = stretch[text.starts[row] : text.starts[row + 1]]
             is_whole, words = text.hashes[row] in added, max(own)
-            if row in found or text.hashes[row] in moved:
+            if row in found or _was_moved(text, row, moved):
                 continue
             if not (is_whole or sum(map(bool, own)) >= _SHARE_OF_A_LINE * len(own)):
                 continue
@@ -146,6 +147,15 @@ def _found_there(exchange: Exchange) -> set[int]:
         found |= set(step.removed) - own[step.path]
         own[step.path].update(step.added)
     return found
+
+
+def _was_moved(text: _Text, row: int, found: set[int]) -> bool:
+    """A short line that was removed in one place and written in another, without a neighbour, is chance."""
+    if text.hashes[row] not in found:
+        return False
+    sides = (range(row - 1, -1, -1), range(row + 1, len(text.words)))
+    neighbours = (next((text.hashes[other] for other in side if text.words[other]), 0) for side in sides)
+    return len(text.words[row]) > _WORDS_OF_A_COMMON_LINE or not found.isdisjoint(neighbours)
 
 
 def _words_needed(text: _Text, row: int, is_here: bool, is_whole: bool) -> int:
