@@ -179,6 +179,8 @@ export interface Note {
   source: string;
   status: "current" | "superseded" | "done";
   anchor: Place | null;
+  paths: string[];
+  never: string[];
 }
 
 export interface NoteHit {
@@ -193,6 +195,8 @@ export interface NoteHit {
   source: string;
   status: "current" | "superseded" | "done";
   anchor: Place | null;
+  paths: string[];
+  never: string[];
   score: number;
   snippet: string;
   marks: [number, number][];
@@ -241,6 +245,8 @@ export interface Remembered {
   source: string;
   status: "current" | "superseded" | "done";
   anchor: Place | null;
+  paths: string[];
+  never: string[];
   alike: Note[];
   contradicts: Note[];
   redacted: boolean;

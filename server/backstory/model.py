@@ -30,12 +30,15 @@ NOTE_KINDS = (
     "template",
     "optimization",
     "preference",
+    "dead_end",
 )
 
 DETACHED = "HEAD"
 """It stands for the branch while none is checked out. Git allows no branch of this name."""
 
 CRITICAL_MARK = "🔴"
+ID_SUFFIX = ".in-"
+"""Each checkout has its own row for a team note. All but the first add this, and some digits, to its id."""
 
 AnchorState = Literal["fresh", "changed", "gone"]
 NoteStatus = Literal["current", "superseded", "done"]
@@ -171,6 +174,10 @@ if TYPE_CHECKING:
         """The task has this id in that list."""
         steps: Sequence[str]
         """A workflow runs these commands."""
+        paths: Sequence[str]
+        """The note is about these files, folders or globs."""
+        never: Sequence[str]
+        """These literal texts are not to be written under its paths, or run."""
 
 else:
     # A quoted annotation would start Python's compiler, which costs every hook about 3 ms.
@@ -201,6 +208,19 @@ class Note(NamedTuple):
     extra: NoteExtra = cast("NoteExtra", NOTHING)
 
     @property
+    def shown_id(self) -> str:
+        """A team note has the same one in every checkout and clone."""
+        return self.id.partition(ID_SUFFIX)[0]
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return _texts(self.extra.get("paths"))
+
+    @property
+    def never(self) -> tuple[str, ...]:
+        return _texts(self.extra.get("never"))
+
+    @property
     def is_task(self) -> bool:
         """Says whether the note can be finished."""
         return self.kind in ("task", "debt")
@@ -226,6 +246,20 @@ class Note(NamedTuple):
     def with_extra(self, more: Mapping[str, object]) -> "Note":
         """Adds keys that no type describes, as an import brings them."""
         return self._replace(extra=cast("NoteExtra", {**self.extra, **more}))
+
+
+def with_own_kind(note: Note) -> Note:
+    """A release that does not know a kind calls the note a fact, and keeps the kind among its extra keys."""
+    if "kind" not in note.extra or (kind := dict(note.extra)["kind"]) not in NOTE_KINDS:
+        return note
+    extra = cast("NoteExtra", {key: value for key, value in note.extra.items() if key != "kind"})
+    return note._replace(kind=str(kind) if note.kind == "fact" else note.kind, extra=extra)
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    """An import may have brought anything under the same key."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return tuple(each for each in values if isinstance(each, str) and each)
 
 
 class Evidence(NamedTuple):

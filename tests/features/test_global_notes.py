@@ -81,3 +81,26 @@ def test_what_several_projects_learned_is_offered_and_then_said_once(app, memory
     promotion.promote(memory, offer.note.id, "global")
     assert texts(memory).count(offer.note.text) == texts(blog).count(offer.note.text) == 1
     assert sync(memory).offers == []
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "is_settled"),
+    [
+        ("Logs should be JSON", "Logs should be brief", False),
+        ("Tests are fast", "Tests are isolated", False),
+        ("Deploy on Monday", "Deploy on staging", False),
+        ("Scripts must work with bash", "Scripts must work with zsh", False),
+        ("Job 1 runs hourly", "Job 2 runs hourly", False),
+        ("Lint before a merge", "Lint after a merge", False),
+        ("Use mocks in unit tests", "Never use mocks in integration tests", False),
+        ("An open port is 80", "An open port is 443", False),
+        ("The timeout is 30 seconds", "The timeout is 60 seconds", True),
+        ("Always squash commits", "Never squash commits", True),
+        ("Indent with tabs", "Indent with spaces", True),
+    ],
+)
+def test_a_note_is_retired_only_if_the_newer_one_rules_it_out(memory, everywhere, older, newer, is_settled):
+    everywhere(older)
+    everywhere(newer)
+    sync(memory)
+    assert texts(memory) == ([newer] if is_settled else sorted([older, newer]))

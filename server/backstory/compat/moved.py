@@ -57,7 +57,6 @@ MOVED = {
     "features.sharing.writing": "features.team.write",
     "features.sync.matching": "features.sync.projects",
     "features.sync.merging": "features.sync.merge",
-    "features.sync.streams": "features.sync.merge",
     "features.sync.syncing": "features.sync.run",
     "features.ticking": "features.tick",
     "formats.agents.configuration": "features.agents.connect.config_files",

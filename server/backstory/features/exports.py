@@ -46,6 +46,7 @@ _PLACES = {
     "workflow": ("pattern", "knowledge/patterns", "workflow_patterns", "workflows", "workflows"),
     "template": ("pattern", "knowledge/patterns", "code_patterns", "project_templates", "templates"),
     "optimization": ("note", "project", "performance_notes", "optimization_patterns", "optimizations"),
+    "dead_end": ("insight", "project", "session_insights", "patterns", "insights"),
     "preference": ("note", "project", "user_preferences", "patterns", "user_preferences"),
 }
 _CONTEXT_LISTS = {

@@ -8,6 +8,7 @@ from backstory.features.memory import Memory
 from backstory.features.notes import combined, is_claim
 from backstory.formats.json_views import note_json
 from backstory.model import Json, Note
+from backstory.rules.exclusion import exclude_each_other
 from backstory.rules.identity import text_digest
 from backstory.rules.likeness import alike_pairs, contradicts
 from backstory.rules.terms import PASSAGE_CHARACTERS, STOP_WORDS, fold, stem, words
@@ -85,7 +86,7 @@ def topics(memory: Memory) -> dict[str, list[Note]]:
 def settle_conflicts(memory: Memory, strategy: str) -> list[Conflict]:
     """Returns the conflicts that it resolved, and those left for the user.
 
-    A critical note never loses unasked.
+    A critical note never loses unasked, nor does one that could be true beside the other.
     """
     conflicts, lost = [], set[str]()
     with memory.store.transaction():
@@ -93,6 +94,7 @@ def settle_conflicts(memory: Memory, strategy: str) -> list[Conflict]:
         for older, newer in reversed(disagreeing(_global_notes(memory))):
             if not {older.id, newer.id} & lost and _label([older, newer]) not in declined:
                 is_resolved = strategy == "newest_wins" and not older.critical
+                is_resolved = is_resolved and exclude_each_other(older.text, newer.text)
                 if is_resolved:
                     older = prefer(memory, newer, over=older)
                     lost.add(older.id)
@@ -101,7 +103,6 @@ def settle_conflicts(memory: Memory, strategy: str) -> list[Conflict]:
 
 
 def prefer(memory: Memory, winner: Note, *, over: Note) -> Note:
-    """The loser keeps its date, so that an edit made to it on another machine still counts as newer."""
     with memory.store.transaction():
         loser = stored_notes.get(memory.store, over.id)
         if loser is None:

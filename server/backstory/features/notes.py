@@ -4,7 +4,6 @@ A team note's `origin` names its entry in `.memory.md`. An entry that stands for
 gets no team note, unless the team has reworded it: then the team's note hides the user's in that checkout.
 """
 
-from functools import partial
 from typing import Final
 
 from backstory.config import NOTE_BYTES, TEAM_FILE
@@ -40,7 +39,11 @@ def taken_over(memory: Memory, note: Note) -> Note:
     if hidden := hidden_by(memory, note):
         if hidden.text not in (wording.text for wording in notes.wordings(memory.store, hidden.id)):
             notes.keep_wording(memory.store, hidden.id, Wording(memory.now(), hidden.text, "reworded"))
-        return hidden._replace(text=note.text, kind=note.kind, critical=note.critical, status="current")
+        notes.remove(memory.store, note.id)
+        hidden = hidden._replace(text=note.text, kind=note.kind, critical=note.critical, status="current")
+        if (hidden.paths, hidden.never) != (note.paths, note.never):
+            hidden = hidden.with_extra({"paths": note.paths, "never": note.never})
+        return notes.update(memory.store, hidden)
     extra = note.extra.copy()
     extra.pop(READ_FROM, None)
     return note._replace(checkout=None, source="user", extra=extra)
@@ -93,6 +96,11 @@ def remember(
     )
     with memory.store.transaction():
         twin = _twin(memory, note)
+        if not twin and notes.was_forgotten(memory.store, note.project, note):
+            from backstory.store import sync
+
+            # By a slow clock it would seem to have been said before another machine forgot it.
+            note = note._replace(created=max(now, sync.forgotten_at(memory.store, note.text)))
         stored = _strengthen(memory, twin, note) if twin else notes.add(memory.store, note)
         if old and old.id != stored.id:
             supersede(memory, old, stored)
@@ -155,10 +163,14 @@ def find(memory: Memory, note_id: str) -> Note:
     """
     scope = memory.scope
 
-    def is_visible(note: Note) -> bool:
-        return not note.is_team or (scope.team and note.checkout == scope.checkout)
+    def starting_with(prefix: str) -> list[Note]:
+        found = notes.starting_with(memory.store, prefix)
+        visible = [n for n in found if not n.is_team or (scope.team and n.checkout == scope.checkout)]
+        # Of those that show one id, the one that this checkout shows comes last, and stays.
+        visible.sort(key=lambda note: (note.is_team, note.project == scope.project))
+        return list({note.shown_id: note for note in visible}.values())
 
-    return with_id("note", note_id, partial(notes.starting_with, memory.store), is_visible)
+    return with_id("note", note_id, starting_with)
 
 
 def edit(

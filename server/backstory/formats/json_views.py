@@ -31,6 +31,8 @@ class NoteJson(_Learned):
     source: str
     status: NoteStatus
     anchor: PlaceJson | None
+    paths: list[str]
+    never: list[str]
 
 
 class SaveJson(TypedDict):
@@ -44,7 +46,7 @@ class SaveJson(TypedDict):
 def note_json(note: Note) -> NoteJson:
     place = shown_place(note)
     return {
-        "id": note.id,
+        "id": note.shown_id,
         "text": note.text,
         "kind": note.kind,
         "scope": "global" if note.project is None else "project",
@@ -55,6 +57,8 @@ def note_json(note: Note) -> NoteJson:
         "from": source if isinstance(source := note.extra.get("from"), str) else None,
         "status": note.status,
         "anchor": place and cast(PlaceJson, place._asdict()),
+        "paths": list(note.paths),
+        "never": list(note.never),
     }
 
 
@@ -71,6 +75,7 @@ def note_from_json(value: NoteJson) -> Note:
         source=value["source"],
         status=value["status"],
         place=Place(**value["anchor"]) if value["anchor"] else None,
+        extra={"paths": value.get("paths", []), "never": value.get("never", [])},
     )
 
 

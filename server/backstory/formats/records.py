@@ -25,6 +25,7 @@ from backstory.model import (
     LinkKind,
     Note,
     NoteStatus,
+    with_own_kind,
 )
 
 THIS_PROJECT = ""
@@ -79,6 +80,7 @@ def read_note(record: Json, problems: list[str]) -> tuple[Note, History]:
         updated=read.updated,
         anchor=read.anchor.as_anchor() if read.anchor else None,
     ).with_extra(unread | read.extra)
+    note = with_own_kind(note)
     return note, [(wording.at, wording.text, wording.why) for wording in read.history]
 
 
@@ -113,6 +115,7 @@ def _keyword(value: object) -> object:
 
 
 def _kind(value: str) -> str:
+    value = value.replace(" ", "_")
     if value not in NOTE_KINDS:
         raise ValueError("not a kind of note")
     return value

@@ -62,6 +62,11 @@ def is_said_elsewhere(store: Store, note_id: str, text: str) -> bool:
     return bool(store.row(sql, [text_digest(text), note_id, text, note_id]))
 
 
+def forgotten_at(store: Store, text: str) -> float:
+    """Returns when a note with these words was last forgotten, or 0."""
+    return float(store.value("SELECT max(at) FROM forgotten WHERE digest = ?", [text_digest(text)]) or 0)
+
+
 def put_span(store: Store, project: str, span: Span) -> None:
     """Adds a stretch of work, or lengthens the one that began at the same time, and its context's time."""
     values = {"project": project} | span._asdict()

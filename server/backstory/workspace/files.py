@@ -100,7 +100,7 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = True) 
                 os.fsync(file.fileno())
             if target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            _replace(draft, target)
+            replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
         if not private:  # Backstory's own folders are swept with each backup.
@@ -109,7 +109,7 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = True) 
         raise Refusal(f"Cannot write {path}: {error.strerror}") from error
 
 
-def _replace(draft: Path, target: Path) -> None:
+def replace(draft: Path, target: Path) -> None:
     """Windows refuses for as long as another program, such as a virus scanner, has the target open."""
     for seconds in (0.01, 0.05, 0.2):
         try:

@@ -3,10 +3,13 @@
 import json
 import random
 import shutil
+import time
 from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 from support.lsp import editor_in
+from support.release import released_terminal
 from support.repository import Repository
 from support.terminal import Terminal
 from support.work import Work
@@ -24,6 +27,7 @@ from backstory.store import notes as stored_notes
 from backstory.store import sync as stored
 from backstory.workspace import sync_remote
 
+RECORDED = Path(__file__).with_name("first_release")
 NOTHING = {"notes": 0, "chapters": 0, "contexts": 0, "forgotten": 0}
 
 
@@ -141,7 +145,7 @@ def test_merging_two_copies_of_a_note_loses_no_edit_made_meanwhile(machine, cloc
     sync_all(desk, laptop)
     assert [(note.id, note.critical) for note in notes.current(desk.memory)] == [("aaaa", True)]
     sync_all(tablet, desk)
-    assert desk.texts() == tablet.texts() == ["Whole cents", "Whole cents, except for rates"]
+    assert desk.texts() == tablet.texts() == ["Whole cents, except for rates"]
 
 
 def test_forgetting_reaches_every_machine_and_a_new_branch_holds_none_of_it(machine, remote, clock):
@@ -393,3 +397,147 @@ def test_three_stores_converge_and_lose_no_wording(machine, repo, clock, monkeyp
     assert not forgotten & first.keys()
     kept = {text for current, *_, history in first.values() for text in (current, *history)}
     assert {text for text, note_id in written.items() if note_id not in forgotten} <= kept
+
+
+@pytest.fixture
+def three(machine, repo, monkeypatch):
+    shelf = Shelf()
+    monkeypatch.setattr(sync_remote, "copy_of", lambda *_, **__: nullcontext(shelf))
+    return [machine(name, repo.root, skew) for name, skew in (("a", 0), ("b", -90), ("c", 90))]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_edit_finish_supersede_or_forget_is_undone(three, clock, seed):
+    chance = random.Random(seed)
+    ids = [three[0].remember(f"Task {number}", kind="task").id for number in range(10)]
+    sync_all(*three)
+    # Each edit that no later one was made on may be the one that holds.
+    texts = {name: {f"Task {number}"} for number, name in enumerate(ids)}
+    ended, critical, forgotten = set(), set(), set()
+    for step in range(50):
+        clock.advance(seconds=chance.choice([0, 1, 60]))
+        here, name = chance.choice(three), chance.choice(ids)
+        note = stored_notes.get(here.app.store, name)
+        actions = ["edit", "edit", "confirm", "confirm", "mark", "done", "replace", "forget", "sync", "sync"]
+        match chance.choice(actions) if note and note.status == "current" else "sync":
+            case "edit":
+                texts[name] = texts[name] - {note.text} | {notes.edit(here.memory, name, f"Text {step}").text}
+            case "confirm":
+                anchors.confirm(here.memory, note)
+            case "mark":
+                critical.add(notes.edit(here.memory, name, critical=True).id)
+            case "done":
+                ended.add(notes.done(here.memory, name).id)
+            case "replace":
+                here.remember(f"Text {step}", supersedes=name)
+                ended.add(name)
+            case "forget":
+                forgotten.add(forgetting.forget(here.memory, name).id)
+            case "sync":
+                here.sync()
+    sync_all(*three)
+    for each in three:
+        assert each.everything() == three[0].everything()
+        for name in ids:
+            note = stored_notes.get(each.app.store, name)
+            assert (note is None) == (name in forgotten)
+            if note:
+                assert note.text in texts[name]
+                assert (note.status != "current", note.critical) == (name in ended, name in critical)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_what_is_done_to_an_imported_note_holds_for_the_other_machines_copy(three, repo, clock, order):
+    desk, laptop, tablet = three
+    file = repo.write(
+        "NOTES.md", "- Zebras are billed yearly\n- Retry once\n- [ ] Renew the domain\n- Whole cents\n"
+    )
+    for each in (desk, laptop):
+        Terminal(repo.root, BACKSTORY_HOME=each.app.home)("import", file)
+    found = {note.text: note.id for note in notes.current(desk.memory)}
+    forgetting.forget(desk.memory, found["Zebras are billed yearly"])
+    notes.edit(desk.memory, found["Retry once"], "Retry twice")
+    notes.done(desk.memory, found["Renew the domain"])
+    sync_all(*(desk, laptop)[::order], tablet)
+    assert desk.texts() == laptop.texts() == tablet.texts() == ["Retry twice", "Whole cents"]
+
+
+def test_forgetting_an_old_wording_spares_the_note_that_says_it_again(three, clock):
+    desk, laptop, _ = three
+    old = desk.remember("Queue is Redis")
+    desk.remember("Queue is Postgres", supersedes=old.id)
+    desk.remember("Queue is Redis")
+    clock.advance(minutes=5)
+    forgetting.forget(desk.memory, old.id)
+    sync_all(desk, laptop)
+    assert "Queue is Redis" in desk.texts()
+    assert desk.texts() == laptop.texts()
+
+
+def test_a_later_confirm_leaves_a_note_on_the_code_that_it_was_moved_to(three, repo, clock):
+    desk, laptop, _ = three
+    repo.commit("Add", {"a.py": "rate = 1\n", "b.py": "total = 2\n"})
+    note = desk.remember("Cached", anchor=anchors.capture(desk.memory, "a.py", 1, 1))
+    sync_all(desk, laptop)
+    anchors.attach(desk.memory, note, "b.py", 1, 1)
+    clock.advance(hours=1)
+    repo.commit("Later")
+    anchors.confirm(laptop.memory, notes.find(laptop.memory, note.id))
+    sync_all(laptop, desk)
+    assert [notes.find(each.memory, note.id).anchor.path for each in (desk, laptop)] == ["b.py", "b.py"]
+
+
+def test_of_two_notes_that_replaced_each_other_one_stays(three):
+    desk, laptop, _ = three
+    one, other = desk.remember("Use cents"), desk.remember("Count in cents")
+    sync_all(desk, laptop)
+    notes.supersede(desk.memory, one, other)
+    notes.supersede(laptop.memory, other, one)
+    sync_all(desk, laptop)
+    assert desk.texts() == laptop.texts()
+    assert len(desk.texts()) == 1
+
+
+def test_the_first_release_syncs_both_ways_and_is_then_upgraded(machine, repo, remote, tmp_path, clock):
+    clock.advance(seconds=time.time() - clock())
+    desk, root = machine("desk"), repo.clone(tmp_path / "old" / "shop").root
+    old = released_terminal(root, tmp_path / "old-home", tmp_path / "release")
+    reworded, finished = desk.remember("Retry once"), desk.remember("Renew the domain", kind="task")
+    rule = desk.remember("Floats lose cents", kind="dead_end").with_extra(
+        {"paths": ["src/"], "never": ["float("]}
+    )
+    stored_notes.update(desk.app.store, rule)
+    desk.sync()
+    old("sync", "--remote", remote)
+    assert {note["kind"] for note in old.json("notes")} == {"fact", "task"}
+    notes.edit(desk.memory, reworded.id, "Retry twice")
+    old("confirm", reworded.id)
+    old("done", finished.id)
+    old("edit", rule.id, "Floats lose whole cents")
+    clock.advance(hours=1)
+    for note in (finished, rule):
+        notes.edit(desk.memory, note.id, critical=True)
+    for _ in range(2):
+        desk.sync()
+        old("sync")
+    expected = {("Retry twice", False), ("Floats lose whole cents", True)}
+    assert {(note["text"], note["critical"]) for note in old.json("notes")} == expected
+    assert {(note.text, note.critical) for note in notes.current(desk.memory)} == expected
+    upgraded = machine("old", root)
+    assert upgraded.sync().sent == desk.sync().sent == NOTHING
+    for each in (desk, upgraded):
+        kept = notes.find(each.memory, rule.id)
+        assert (kept.kind, kept.paths, kept.never) == ("dead_end", ("src/",), ("float(",))
+
+
+def test_a_remote_that_the_first_release_wrote_opens_whole(machine, remote, tmp_path):
+    with sync_remote.copy_of(str(remote), tmp_path / "copies", may_ask=False) as branch:
+        branch.add("first", [(file.name, file.read_bytes()) for file in RECORDED.glob("*.jsonl")])
+    desk = machine("desk")
+    outcome = desk.sync()
+    assert (outcome.skipped, outcome.sent, outcome.received["chapters"]) == ([], NOTHING, 1)
+    assert {(n.text, n.status, n.critical, *desk.history(n)) for n in stored.own_notes(desk.app.store)} == {
+        ("Retry twice", "current", True, "Retry once"),
+        ("Renew the domain", "done", False),
+        ("I like short functions", "current", False),
+    }

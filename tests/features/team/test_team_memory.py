@@ -116,7 +116,7 @@ def test_two_branches_that_each_share_a_note_merge(memory, repo, teammate, clock
     ("mark", "encoding", "line_end"),
     [(b"", "utf-8", "\n"), (codecs.BOM_UTF8, "utf-8", "\r\n"), (codecs.BOM_UTF16_LE, "utf-16-le", "\r\n")],
 )
-def test_promoting_adds_one_line_and_keeps_every_other_byte(memory, repo, mark, encoding, line_end):
+def test_promoting_adds_one_entry_and_keeps_every_other_byte(memory, repo, mark, encoding, line_end):
     above = "Our  notes \f\n```\n## Semantic Memory\n```\n### 🧠 SEMANTIC MEMORY:\n* Café first\n"
     below = "\nSome prose\n## Ours\n- Not a note"
     above, below = (part.replace("\n", line_end).encode(encoding) for part in (above, below))
@@ -125,9 +125,13 @@ def test_promoting_adds_one_line_and_keeps_every_other_byte(memory, repo, mark, 
     once = file.read_bytes()
     promotion.promote(memory, note.id, "team")
     assert file.read_bytes() == once
-    added = once.removeprefix(mark + above).removesuffix(below).decode(encoding)
-    assert added.startswith("- **[fact]** Đơn hàng in cents _")
-    assert added.endswith(f"<!-- id:{note.id} -->{line_end}")
+    lines = once.removeprefix(mark).decode(encoding).split(line_end)
+    row = next(row for row, line in enumerate(lines) if note.id in line)
+    assert lines[row].startswith("- **[fact]** Đơn hàng in cents _")
+    assert lines[row].endswith(f"<!-- id:{note.id} -->")
+    assert lines[row - 1] == lines[row + 1]
+    assert lines[row - 1].startswith("<!-- keep ")
+    assert line_end.join(lines[: row - 1] + lines[row + 3 :]).encode(encoding) == above + below
     assert texts(memory) == ["Café first", "Đơn hàng in cents"]
 
 
@@ -162,7 +166,7 @@ def test_any_text_comes_back_as_it_was_written(text, kind, context, critical):
     entry = TeamEntry(text, "abc", kind, context, critical, 1_800_000_000.0, anchor)
     file = TeamFile(template())
     for each in (entry, TeamEntry("Last", "def", context="z", created=1_800_000_000.0)):
-        file.put(SEMANTIC, each, [], lambda entry: entry.id)
+        file.put(SEMANTIC, each, [], last=True)
     read = TeamFile(file.content())
     first, last = (item.entry for item in read.items(SEMANTIC))
     assert first == entry

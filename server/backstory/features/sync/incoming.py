@@ -10,7 +10,7 @@ from backstory.features.memory import Memory
 from backstory.features.notes import checked_text
 from backstory.features.sync import wire
 from backstory.formats import records
-from backstory.model import Json, KeyFile
+from backstory.model import Json, KeyFile, Note
 from backstory.rules.identity import context_name, text_digest
 from backstory.rules.paths import stays_inside
 from backstory.store import chapters, contexts, notes, sync
@@ -45,6 +45,13 @@ def keep_wording(memory: Memory, note_id: str, wording: Wording) -> None:
         notes.keep_wording(memory.store, note_id, wording._replace(why=memory.store.redact(wording.why)))
 
 
+def worded_at(memory: Memory, note_id: str) -> float:
+    """Returns when somebody last changed the note's words, or 0."""
+    return max(
+        (each.at for each in notes.wordings(memory.store, note_id) if each.why != OVERRULED), default=0
+    )
+
+
 def forget(memory: Memory, project: str, value: Json | None) -> None:
     """Forgetting wins over any edit, whenever that was made."""
     read, store = wire.checked(wire.TombstoneValue, value), memory.store
@@ -55,23 +62,28 @@ def forget(memory: Memory, project: str, value: Json | None) -> None:
         notes.add_tombstone(store, Tombstone(read.id, project or None, read.digest, origin, read.at))
 
 
-def _note(memory: Memory, key: Key, project: str, value: Json) -> None:
+def checked_note(memory: Memory, key: Key, project: str, value: Json, at: float) -> Note:
+    """`at` stands in for a time that the value lacks."""
     note, _ = records.read_note(value, [])
     store, anchor = memory.store, note.anchor
-    note = note._replace(
+    return note._replace(
         id=_checked_id(key.name),
         text=checked_text(memory, note.text),
         project=project or None,
         context=note.context and _context_name(memory, note.context),
-        created=note.created or memory.now(),
-        updated=note.updated or memory.now(),
+        created=note.created or at,
+        updated=note.updated or at,
         source=note.source or "user",
         superseded_by=note.superseded_by and _checked_id(note.superseded_by),
         origin=note.origin and store.redact(note.origin),
         anchor=anchor if anchor and project and stays_inside(anchor.path) else None,
     )
+
+
+def _note(memory: Memory, key: Key, project: str, value: Json) -> None:
+    store, note = memory.store, checked_note(memory, key, project, value, memory.now())
     before = notes.get(store, note.id)
-    if before and before.text != note.text:
+    if before and not before.is_team and before.text != note.text:
         keep_wording(memory, note.id, Wording(note.updated, before.text, OVERRULED))
     (notes.update if before else notes.add)(store, note)
 

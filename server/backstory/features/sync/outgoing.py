@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from backstory.formats import records
-from backstory.model import Json
+from backstory.model import Json, Note
 from backstory.rules.identity import text_digest
 from backstory.store import chapters, contexts, imports, notes, projects, sync
 from backstory.store.database import Store
@@ -23,10 +23,16 @@ Items = Iterator[tuple[Key, Item]]
 
 def changing(store: Store) -> dict[Key, Item]:
     """Lists what can be edited, and so has versions."""
-    found = {
-        Key("note", "", note.id): Item(note.project or "", note.updated, records.note_record(note))
-        for note in sync.own_notes(store)
-    }
+    found = {Key("note", "", note.id): note_item(note) for note in sync.own_notes(store)}
+    return found | replaced_whole(store)
+
+
+def note_item(note: Note) -> Item:
+    return Item(note.project or "", note.updated, records.note_record(note))
+
+
+def replaced_whole(store: Store) -> dict[Key, Item]:
+    found = {}
     for chapter in chapters.everywhere(store):
         found[Key("chapter", "", chapter.id)] = Item(chapter.project, 0, records.chapter_record(chapter))
     for project in projects.everything(store):
@@ -56,7 +62,8 @@ def _of_contexts(store: Store, project: str) -> Items:
         )
     for context in contexts.everything(store, project):
         untimed = context._replace(seconds=max(0, round(context.seconds - timed[context.name])))
-        changed = max(context.updated, context.last_worked)
+        # Leaving a context is no work on it, and must not outrank finishing it elsewhere.
+        changed = max(0 if context.status == "paused" else context.updated, context.last_worked)
         yield Key("context", project, context.name), Item(project, changed, records.context_record(untimed))
         for file, at in contexts.key_files(store, project, context.name):
             value = {"context": context.name, "at": at, **file._asdict()}

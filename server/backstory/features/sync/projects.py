@@ -13,7 +13,7 @@ from backstory.store import decisions, projects
 
 class Matches:
     def __init__(self, memory: Memory, own_stream: str) -> None:
-        self._store, self._own_stream = memory.store, own_stream
+        self._store, self.own_stream = memory.store, own_stream
         self._here = {project.id: project for project in projects.everything(memory.store)}
         self._made = memory.read(decisions.SYNC_MATCHES)
         self._made |= {f"{own_stream}/{project}": project for project in self._here}
@@ -48,7 +48,7 @@ class Matches:
             del self._unmatched[name]
 
     def describe(self, project_id: str) -> ProjectValue:
-        project, own = self._here[project_id], f"{self._own_stream}/{project_id}"
+        project, own = self._here[project_id], f"{self.own_stream}/{project_id}"
         return ProjectValue.model_construct(
             id=project.id,
             name=project.name,

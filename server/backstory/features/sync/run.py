@@ -10,8 +10,9 @@ from backstory.errors import Refusal
 from backstory.features import global_notes
 from backstory.features.memory import Memory
 from backstory.features.sync import wire
-from backstory.features.sync.merge import Merge, Streams
+from backstory.features.sync.merge import Merge
 from backstory.features.sync.projects import Matches
+from backstory.features.sync.streams import Streams
 from backstory.features.sync.wire import Record
 from backstory.model import Json
 from backstory.rules.identity import normal_remote

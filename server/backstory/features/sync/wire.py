@@ -17,6 +17,8 @@ _BATCH_BYTES = 10_000_000
 
 Id = Annotated[str, Field(pattern=r"^[\w.-]{1,128}$")]
 Moment = Annotated[float, Field(ge=0, lt=32e9)]
+Stamp = tuple[Moment, Moment, str]
+"""It holds when a field changed, when it was then confirmed, and what settles a tie."""
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
@@ -32,6 +34,10 @@ class Record(BaseModel):
     version: str = ""
     value: Json | None
     """None says that it was removed."""
+    stamps: dict[str, Stamp] | None = None
+    """A note's fields last changed then. The first release neither writes nor reads them."""
+    into: Id | None = None
+    """A removed note was a copy of this one."""
 
 
 class ProjectValue(BaseModel):
@@ -48,6 +54,8 @@ class TombstoneValue(BaseModel):
     digest: Id
     origin: str | None = None
     at: Moment
+    spares: list[str] | None = None
+    """The writer had these notes with the same words, and kept them."""
 
 
 class WordingValue(BaseModel):
@@ -114,7 +122,8 @@ def digest(value: object) -> str:
 
 
 def _line(record: Record) -> bytes:
-    return record.model_dump_json().encode() + b"\n"
+    unused = {name for name in ("stamps", "into") if getattr(record, name) is None}
+    return record.model_dump_json(exclude=unused).encode() + b"\n"
 
 
 def _named(content: bytes) -> tuple[str, bytes]:

@@ -1,11 +1,14 @@
 """An item of `.memory.md` reads `- **[tag]** text _time_ <!-- id:… at:… -->`. Only the text is required."""
 
+import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from backstory.formats import markdown, markup
+from backstory.formats.text import well_formed
 from backstory.formats.times import iso, parse_time
 from backstory.model import CRITICAL_MARK, NOTE_KINDS, Anchor, Note
 from backstory.rules.identity import context_name
@@ -15,6 +18,8 @@ CHAPTER_TAG = "session"
 _TAG = re.compile(r"\*\*\[([^\]\n]*)\]\*\*:?")
 _TIME = re.compile(r"\s[_*]([^_*\n]{6,40})[_*]\Z")
 _FIELDS = re.compile(r"<!--((?: +(?:id|kind|at|code):[^\s<>]+)+) +--> *$", re.MULTILINE)
+_DETAILS = re.compile(r"\s*<!--\s+((?:for|paths|never):.*?)\s*-->\s*")
+_DETAIL = re.compile(r'(for|kind|paths|never):\s*("(?:[^"\\]|\\.)*"|[^\s"]+)')
 _PLACE = re.compile(f"(.+){markup.LINE_RANGE}")
 # What would render as HTML or load an image, with the backslashes before it.
 _ACTIVE_MARKUP = re.compile(r"(?<!\\)(\\*)(<[A-Za-z/!?]|!\[)")
@@ -29,16 +34,61 @@ class TeamEntry(NamedTuple):
     created: float = 0.0
     anchor: Anchor | None = None
     """Its `surroundings` are a portable token, or empty where a person typed only the lines."""
+    paths: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()
+
+
+class Details(NamedTuple):
+    """These have a line of their own, which a release that does not know them leaves alone."""
+
+    id: str
+    """Without one, they belong to the entry right above."""
+    kind: str
+    paths: tuple[str, ...]
+    never: tuple[str, ...]
 
 
 def entry_of(note: Note, entry_id: str, anchor: Anchor | None) -> TeamEntry:
-    return TeamEntry(note.text, entry_id, note.kind, note.context, note.critical, note.created, anchor)
+    entry = TeamEntry(note.text, entry_id, note.kind, note.context, note.critical, note.created, anchor)
+    return entry._replace(paths=note.paths, never=note.never)
+
+
+def render_details(entry: TeamEntry) -> list[str]:
+    fields = [f"kind:{entry.kind}"] if entry.kind == "dead_end" and entry.context else []
+    for name, values in (("paths", entry.paths), ("never", entry.never)):
+        quoted = (json.dumps(value, ensure_ascii=False) for value in values)
+        fields += (
+            f"{name}:{text}".replace("-->", r"--\u003e").replace("--!", r"--\u0021") for text in quoted
+        )
+    return [f"<!-- for:{entry.id} {' '.join(fields)} -->"] if fields else []
+
+
+def parse_details(line: str) -> Details | None:
+    if not (comment := _DETAILS.fullmatch(line)):
+        return None
+    found: dict[str, list[str]] = {"for": [], "kind": [], "paths": [], "never": []}
+    for name, value in _DETAIL.findall(comment[1]):
+        text = value.strip('"')  # A person may type a backslash and mean just that.
+        with suppress(ValueError):
+            text = json.loads(value) if value.startswith('"') else text
+        found[name] += [well_formed(text)] if text else []
+    return Details(
+        "".join(found["for"]), "".join(found["kind"]), tuple(found["paths"]), tuple(found["never"])
+    )
+
+
+def with_details(entry: TeamEntry, details: Details) -> TeamEntry:
+    return entry._replace(
+        kind=details.kind if entry.kind == "fact" and details.kind in NOTE_KINDS else entry.kind,
+        paths=tuple(dict.fromkeys(entry.paths + details.paths)),
+        never=tuple(dict.fromkeys(entry.never + details.never)),
+    )
 
 
 def render(entry: TeamEntry) -> str:
     tag = entry.context or entry.kind
     fields = [f"id:{entry.id}"]
-    if entry.context and (entry.kind != "fact" or entry.context in NOTE_KINDS):
+    if entry.context and (entry.kind != "fact" or entry.context.replace("-", "_") in NOTE_KINDS):
         fields.append(f"kind:{entry.kind}")
     if anchor := entry.anchor:
         fields.append(f"at:{quote(anchor.path)}:{anchor.start_line}-{anchor.end_line}")
@@ -57,8 +107,8 @@ def parse(item: str) -> TeamEntry:
     fields = dict(field.split(":", 1) for found in _FIELDS.findall(item) for field in found.split())
     tag, text, created = split_item(_FIELDS.sub("", item).strip())
     tag = context_name(tag)
-    is_kind = tag in NOTE_KINDS and "kind" not in fields
-    kind = tag if is_kind else fields.get("kind", "").lower()
+    is_kind = tag.replace("-", "_") in NOTE_KINDS and "kind" not in fields
+    kind = tag.replace("-", "_") if is_kind else fields.get("kind", "").lower()
     return TeamEntry(
         _outside_code(text.removeprefix(CRITICAL_MARK).strip(), lambda slashes: slashes[: len(slashes) // 2]),
         fields["id"] if re.fullmatch(r"[\w-]{1,64}", fields.get("id", "")) else "",

@@ -1,11 +1,11 @@
 """`.memory.md` as lines, so that one item can change while every other byte stays."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.errors import Refusal
-from backstory.features.team import entries
+from backstory.features.team import entries, keep_lines
 from backstory.features.team.entries import TeamEntry
 from backstory.formats import markup
 from backstory.formats.text import detect_encoding, with_line_feeds
@@ -31,6 +31,8 @@ memory:
 
 # Project Memory
 
+<!-- Reword or delete entries freely, but leave the "keep" lines: they let branches merge. -->
+
 ## Bootstrap Context
 
 <!-- What you write in this section opens every brief. -->
@@ -45,8 +47,10 @@ memory:
 """
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_HEADING = re.compile(r" ?(#{1,6})[ \t]+(.*)")
-_BULLET = re.compile(rf" ?{markup.LIST_MARK}[ \t]+")
+_SPACE = r"[^\S\r\n]"
+_HEADING = re.compile(rf"{_SPACE}?(#{{1,6}}){_SPACE}+(.*)")
+_BULLET = re.compile(rf"{_SPACE}{{0,3}}{markup.LIST_MARK}{_SPACE}+")
+_INDENT = re.compile(rf"\t|{_SPACE}{{2}}")
 
 
 class Item(NamedTuple):
@@ -88,31 +92,74 @@ class TeamFile:
         return re.sub(r"<!--(?:(?!<!--).)*?-->", "", text, flags=re.DOTALL).strip()
 
     def items(self, section: str) -> list[Item]:
-        live = set(self._live_rows())
-        starts = (r for span in self._spans(section) for r in span if r in live)
-        return [self._item(row) for row in starts if _BULLET.match(self._lines[row])]
+        live, details = set(self._live_rows()), self._details()
+        found: list[Item] = []
+        for row in (row for span in self._spans(section) for row in span if row in live):
+            if _BULLET.match(self._lines[row]) and not (found and row in found[-1].lines):
+                entry, lines = self._item(row)
+                for at in self._detail_rows(entry, lines, details):
+                    entry = entries.with_details(entry, details[at])
+                found.append(Item(entry, lines))
+        return found
 
-    def put(
-        self, section: str, entry: TeamEntry, replaced: Sequence[Item], order: Callable[[TeamEntry], object]
-    ) -> None:
-        """Writes the entry over those that it replaces, or else before the first that sorts after it."""
-        lines = entries.render(entry).split("\n")
+    def put(self, section: str, entry: TeamEntry, replaced: Sequence[Item], *, last: bool = False) -> None:
+        """Writes the entry over those that it replaces, or else where it touches no other."""
+        lines = [*entries.render(entry).split("\n"), *entries.render_details(entry)]
         if replaced:
-            self.remove(replaced)
-            self._insert(replaced[0].lines.start, lines)
-        elif items := self.items(section):
-            later = (item.lines.start for item in items if str(order(item.entry)) > str(order(entry)))
-            self._insert(next(later, items[-1].lines.stop), lines)
-        elif spans := self._spans(section):
-            filled = [row + 1 for row in spans[0] if self._lines[row].strip()]
-            self._insert(max(filled, default=spans[0].start), ["", *lines])
-        else:
-            gap = [""] if self._lines else []
-            self._insert(len(self._lines), [*gap, f"## {section}", "", *lines])
+            dropped = self._rows_of([*replaced, Item(entry, range(0))])
+            self._drop(dropped)
+            start = replaced[0].lines.start
+            self._insert(start - sum(row < start for row in dropped), lines)
+            return
+        self._drop(self._rows_of([Item(entry, range(0))]))
+        lines = keep_lines.around(lines, self._lines)
+        if not (spans := self._spans(section)):
+            self._insert(len(self._lines), [*([""] if self._lines else []), f"## {section}", *lines])
+            return
+        live = {*self._live_rows(), len(self._lines)}
+        gaps = [row for row in keep_lines.gaps(self._lines, spans[0]) if row in live] or [spans[0].stop]
+        row = gaps[-1] if last else keep_lines.chosen(self._lines, gaps, entry.id)
+        self._insert(row, [*lines, ""] if row == spans[0].stop < len(self._lines) else lines)
 
     def remove(self, items: Sequence[Item]) -> None:
-        for item in reversed(items):
-            del self._lines[item.lines.start : item.lines.stop]
+        """Takes the lines around them too, and so is only for entries that may come back in a merge."""
+        edges = {row for _, lines in items for row in (lines.start - 1, lines.stop)}
+        self._drop(self._rows_of(items) | set(filter(self._is_keep, edges)))
+
+    def unguarded(self) -> list[Item]:
+        """Lists the entries that touch another, or a place where another may be added."""
+        details = self._details()
+        return [
+            item
+            for item in sorted(self.items(SEMANTIC) + self.items(EPISODIC), key=lambda item: item.lines.start)
+            if not (self._is_keep(item.lines.start - 1) and self._is_keep(_end(item, details)))
+        ]
+
+    def guard(self) -> None:
+        """Puts keep lines around the entries that have none."""
+        details = self._details()
+        for item in reversed(self.unguarded()):
+            line, *_ = keep_lines.around([f"{item.lines.start} {item.entry.text}"], [])
+            self._insert(_end(item, details), [line])
+            self._insert(item.lines.start, [line])
+
+    def _is_keep(self, row: int) -> bool:
+        return 0 <= row < len(self._lines) and keep_lines.is_keep(self._lines[row])
+
+    def _details(self) -> dict[int, entries.Details]:
+        found = ((row, entries.parse_details(self._lines[row])) for row in self._live_rows())
+        return {row: details for row, details in found if details and not _INDENT.match(self._lines[row])}
+
+    def _detail_rows(self, entry: TeamEntry, lines: range, details: dict[int, entries.Details]) -> list[int]:
+        below = range(lines.stop, _end(Item(entry, lines), details) if lines else 0)
+        return [row for row, each in details.items() if (each.id == entry.id if each.id else row in below)]
+
+    def _rows_of(self, items: Sequence[Item]) -> set[int]:
+        details = self._details()
+        return {row for item in items for row in (*item.lines, *self._detail_rows(*item, details))}
+
+    def _drop(self, rows: set[int]) -> None:
+        self._lines = [line for row, line in enumerate(self._lines) if row not in rows]
 
     def _insert(self, row: int, lines: list[str]) -> None:
         if row and not self._lines[row - 1].endswith(("\n", "\r")):
@@ -122,12 +169,17 @@ class TeamFile:
     def _item(self, start: int) -> Item:
         """An item goes on over indented lines, and over blank ones between them."""
         stop = start + 1
+        margin = len(self._lines[start]) - len(self._lines[start].lstrip())
+        margin *= margin > 1
         for row in range(stop, len(self._lines)):
             if self._lines[row].strip():
-                if not self._lines[row].startswith(("  ", "\t")):
+                if self._lines[row][:margin].strip() or not _INDENT.match(self._lines[row], margin):
                     break
                 stop = row + 1
-        rest = (re.sub(r"^(?:  |\t)", "", line) for line in self._lines[start + 1 : stop])
+        rest = (
+            re.sub(f"^{_SPACE}{{0,{margin}}}(?:{_INDENT.pattern})", "", line)
+            for line in self._lines[start + 1 : stop]
+        )
         first = _BULLET.split(self._lines[start], maxsplit=1)[1]
         return Item(entries.parse(with_line_feeds(first + "".join(rest))), range(start, stop))
 
@@ -147,6 +199,14 @@ class TeamFile:
         # A block's first row is no heading, and may be where an item starts.
         hidden = {row for rows, closed in markup.hidden_blocks(self._lines) if closed for row in rows[1:]}
         return [row for row in range(len(self._lines)) if row not in hidden]
+
+
+def _end(item: Item, details: dict[int, entries.Details]) -> int:
+    """Returns the row after the item and the details right below it."""
+    row = item.lines.stop
+    while row in details:
+        row += 1
+    return row
 
 
 def _section_named(heading: str) -> str | None:

@@ -1,7 +1,8 @@
 """Turns the entries of `.memory.md` into this checkout's team notes."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TypedDict
 
@@ -13,7 +14,7 @@ from backstory.features.notes import BOOTSTRAP_TEXT, ENTRY, READ_FROM
 from backstory.features.team.entries import TeamEntry
 from backstory.features.team.file import BOOTSTRAP, EPISODIC, SEMANTIC, Item, TeamFile
 from backstory.formats.text import well_formed
-from backstory.model import Note
+from backstory.model import ID_SUFFIX, Note
 from backstory.rules import same_note
 from backstory.rules.identity import text_digest
 from backstory.rules.paths import stays_inside
@@ -36,6 +37,36 @@ def load(memory: Memory) -> TeamFile:
     if content is None:
         limit = f"{DOCUMENT_BYTES:,} bytes"
         raise Refusal(f"{TEAM_FILE} is not a readable file inside the project, of at most {limit}")
+    return parse(content)
+
+
+def entries_in(content: bytes) -> dict[str, Item]:
+    """Reads a `.memory.md` without any store, and unredacted. Each entry is under its note's id."""
+    file = parse(content)
+    return {id_of(key): item for key, item in _keyed(file.items(SEMANTIC) + file.items(EPISODIC))}
+
+
+def note_of(note_id: str, entry: TeamEntry) -> Note:
+    """Its anchor has no code, only the hashes by which the matcher finds it."""
+    anchor = entry.anchor and entry.anchor._replace(path=well_formed(entry.anchor.path))
+    reach = {"paths": list(entry.paths), "never": list(entry.never)}
+    return Note(
+        entry.text,
+        entry.kind,
+        note_id,
+        context=entry.context,
+        critical=entry.critical,
+        created=entry.created,
+        source="team",
+        anchor=anchor if anchor and stays_inside(anchor.path) else None,
+    ).with_extra({name: values for name, values in reach.items() if values})
+
+
+def id_of(key: str) -> str:
+    return key if re.fullmatch(r"[a-z0-9_-]{4,}", key) else text_digest(key)[:12]
+
+
+def parse(content: bytes) -> TeamFile:
     try:
         file = TeamFile(content)
     except BackstoryError as error:
@@ -60,7 +91,7 @@ def refresh(memory: Memory) -> Report:
             if own.status != "current" or text_digest(own.text) != text_digest(entry.text):
                 unshared[own.id] = (lines.start + 1, own.status == "current")
             continue
-        note = _team_note(memory, entry, notes.REWORDED + own.id if own else ENTRY + key)
+        note = _team_note(memory, key, entry, notes.REWORDED + own.id if own else ENTRY + key)
         if notes.was_forgotten(memory.store, memory.project.id, note._replace(id=key)):
             unshared |= dict.fromkeys((key, note.id), (lines.start + 1, False))
         else:
@@ -76,16 +107,26 @@ def key_of(entry: TeamEntry) -> str:
 
 
 def _keyed_items(memory: Memory, file: TeamFile) -> Iterator[tuple[str, Item]]:
-    """A union merge can leave an entry twice, or in two wordings under one id."""
     wanted = {SEMANTIC: memory.settings.team.semantic, EPISODIC: memory.settings.team.episodic}
+    items = (item for section, is_on in wanted.items() if is_on for item in file.items(section))
+    for key, (entry, lines) in _keyed(items):
+        text = memory.store.redact(entry.text[:NOTE_BYTES]).strip()
+        if text and not chapters.get(memory.store, entry.id):
+            # The digest of a text with a secret in it is not to be stored.
+            entry = entry._replace(text=text)
+            yield key if key == entry.id else key_of(entry._replace(id="")), Item(entry, lines)
+
+
+def _keyed(items: Iterable[Item]) -> Iterator[tuple[str, Item]]:
+    """A union merge can leave an entry twice, or in two wordings under one id."""
     keys, said = set(), set()
-    for item in (item for section, is_on in wanted.items() if is_on for item in file.items(section)):
-        entry = item.entry._replace(text=memory.store.redact(item.entry.text[:NOTE_BYTES]).strip())
-        if entry.text and _said(entry) not in said and not chapters.get(memory.store, entry.id):
+    for item in items:
+        entry = item.entry
+        if entry.text and _said(entry) not in said:
             key = key_of(entry._replace(id="") if entry.id in keys else entry)
             keys.add(key)
             said.add(_said(entry))
-            yield key, item._replace(entry=entry)
+            yield key, item
 
 
 def _said(entry: TeamEntry) -> str:
@@ -113,26 +154,24 @@ def _has_said(memory: Memory, note: Note, text: str) -> bool:
     return text_digest(text) in map(text_digest, said)
 
 
-def _team_note(memory: Memory, entry: TeamEntry, origin: str) -> Note:
-    anchor = entry.anchor and entry.anchor._replace(path=well_formed(entry.anchor.path))
-    return Note(
-        entry.text,
-        entry.kind,
-        id=text_digest(f"{memory.checkout.id} {memory.checkout.root} {origin}")[:12],
-        project=memory.project.id,
-        context=entry.context,
-        critical=entry.critical,
-        created=entry.created or memory.now(),
-        updated=memory.now(),
-        source="team",
-        anchor=anchor if anchor and stays_inside(anchor.path) else None,
-        origin=origin,
-        checkout=memory.checkout.id,
-        extra={READ_FROM: text_digest(f"{memory.project.id} {entry!a}")},
+def _team_note(memory: Memory, key: str, entry: TeamEntry, origin: str) -> Note:
+    return (
+        note_of(id_of(key), entry)
+        ._replace(
+            project=memory.project.id,
+            created=entry.created or memory.now(),
+            updated=memory.now(),
+            origin=origin,
+            checkout=memory.checkout.id,
+        )
+        .with_extra({READ_FROM: text_digest(f"{memory.project.id} {entry!a}")})
     )
 
 
 def _store(memory: Memory, note: Note, before: Note | None) -> None:
+    if before and before.shown_id != note.id:
+        notes.remove(memory.store, before.id)
+        before = None
     if before and before.extra.get(READ_FROM) == note.extra[READ_FROM]:
         return
     if note.anchor and not note.anchor.surroundings:
@@ -143,4 +182,5 @@ def _store(memory: Memory, note: Note, before: Note | None) -> None:
     if before:
         notes.update(memory.store, note._replace(id=before.id))
     else:
-        notes.add(memory.store, note._replace(id="") if notes.get(memory.store, note.id) else note)
+        suffix = ID_SUFFIX + os.urandom(3).hex() if notes.get(memory.store, note.id) else ""
+        notes.add(memory.store, note._replace(id=note.id + suffix))

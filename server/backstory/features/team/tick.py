@@ -12,6 +12,8 @@ from backstory.workspace import files
 if TYPE_CHECKING:
     from backstory.features.team.read import Report
 
+# A file is read again by a release that reads more from it.
+_READER = 2
 _LAST_READ: "Key[Report]" = Key("team", {}, "checkout")
 
 
@@ -44,4 +46,4 @@ def hint(memory: Memory, note: Note) -> str | None:
 def _basis(memory: Memory, stamp: str | None = None) -> list[object] | None:
     stamp = files.stamp(memory.checkout.root / TEAM_FILE) if stamp is None else stamp
     wanted = memory.settings.team
-    return [stamp, wanted.semantic, wanted.episodic, state.revision(memory.store)] if stamp else None
+    return [stamp, _READER, wanted.semantic, wanted.episodic, state.revision(memory.store)] if stamp else None

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from backstory.config import TEAM_FILE
@@ -20,7 +19,7 @@ from backstory.formats import markdown
 from backstory.formats.text import decode, one_line
 from backstory.model import Anchor, Chapter, Note
 from backstory.rules.identity import text_digest
-from backstory.workspace import files
+from backstory.workspace import files, shared_files
 
 ATTRIBUTES = ".gitattributes"
 _RECENT_CHAPTERS = 3
@@ -41,6 +40,8 @@ def init(memory: Memory, *, dated: bool = True) -> list[str]:
         template = team_file.template(memory.now() if dated else None)
         files.write_atomically(root / TEAM_FILE, template, private=False)
         written.insert(0, TEAM_FILE)
+    elif memory.checkout.git_dir and _edit(memory, TeamFile.guard):
+        written.insert(0, TEAM_FILE)
     return written
 
 
@@ -48,6 +49,10 @@ def has_merge_attribute(memory: Memory) -> bool:
     """Any merge driver counts: the team may have chosen another."""
     text = decode(files.read_bytes(memory.checkout.root, ATTRIBUTES) or b"")
     return bool(re.search(rf"(?m)^[ \t]*(?:\*\*)?/?{re.escape(TEAM_FILE)}[ \t].*\bmerge\b", text))
+
+
+def has_unguarded_entries(memory: Memory) -> bool:
+    return len(read.load(memory).unguarded()) > 1
 
 
 def share_note(memory: Memory, note: Note) -> None:
@@ -62,11 +67,13 @@ def share_note(memory: Memory, note: Note) -> None:
         is_twin = digest == text_digest(note.text) and not is_elsewhere
         return read.key_of(old) == key or is_twin or (digest in past and digest != text_digest(note.text))
 
-    with _editing(memory) as file:
+    def put(file: TeamFile) -> None:
         section = EPISODIC if any(item.entry.id == key for item in file.items(EPISODIC)) else SEMANTIC
         replaced = [item for item in file.items(section) if is_replaced(item.entry)]
         if [item.entry._replace(created=0) for item in replaced] != [entry._replace(created=0)]:
-            file.put(section, entry, replaced, _by_topic)
+            file.put(section, entry, replaced)
+
+    _edit(memory, put)
 
 
 def share_chapter(memory: Memory, chapter: Chapter) -> None:
@@ -79,32 +86,32 @@ def share_chapter(memory: Memory, chapter: Chapter) -> None:
         SNAPSHOTS: "\n".join([title, *map(markdown.bullet, details)]),
         RECENT: "\n".join([title, *map(markdown.bullet, chapter.continuity)]),
     }
-    with _editing(memory) as file:
+
+    def put(file: TeamFile) -> None:
         for section, text in texts.items():
             entry = TeamEntry(text, chapter.id, context=CHAPTER_TAG, created=chapter.ended)
             replaced = [item for item in file.items(section) if item.entry.id == chapter.id]
-            file.put(section, entry, replaced, lambda entry: f"{entry.created:012.0f}")
+            file.put(section, entry, replaced, last=True)
         others = [item for item in file.items(RECENT) if item.entry.id not in ("", chapter.id)]
         file.remove(others[: 1 - _RECENT_CHAPTERS])
 
+    _edit(memory, put)
 
-@contextmanager
-def _editing(memory: Memory) -> Iterator[TeamFile]:
+
+def _edit(memory: Memory, change: Callable[[TeamFile], None]) -> bool:
     """Holds the store's lock, so that two promotions at once both arrive."""
-    root = memory.checkout.root
+
+    def changed(content: bytes) -> bytes:
+        file = read.parse(content)
+        change(file)
+        return file.content()
+
+    path = memory.checkout.root / TEAM_FILE
     with memory.store.transaction():
-        if not os.path.lexists(root / TEAM_FILE):
+        if not os.path.lexists(path):
             init(memory, dated=False)
-        file = read.load(memory)
-        before = file.content()
-        yield file
-        if file.content() != before:
-            files.write_atomically(root / TEAM_FILE, file.content(), private=False)
-
-
-def _by_topic(entry: TeamEntry) -> str:
-    """Sorted entries read well, and two branches' additions seldom fall on the same line."""
-    return f"{entry.context or entry.kind} {entry.text}".casefold()
+        read.load(memory)
+        return shared_files.edit(path, changed)
 
 
 def _portable_anchor(memory: Memory, note: Note) -> Anchor | None:

@@ -25,6 +25,12 @@ if TYPE_CHECKING:
         """Each line's digest leads to its section and its note's id."""
         earlier: list[str]
         """These are the digests of the lines that any recent rewrite held."""
+        unsure: list[str]
+        """The file may never have held these lines, because a rewrite was cut short."""
+        attempt: str
+        """This names the last rewrite that the store knows of."""
+        aside: dict[str, str]
+        """Each replaced file that a slow program may still write to had this stamp when it was last read."""
 
 
 WRITTEN: "Key[Written]" = Key("working_memory", {}, "checkout")
@@ -68,6 +74,7 @@ def written(memory: Memory) -> "Written":
 def needs_attention(memory: Memory) -> bool:
     """Says whether it was edited or removed, or belongs elsewhere now."""
     last = written(memory)
-    return bool(last) and (
-        files.stamp(Path(last["path"])) != last["stamp"] or last["path"] != str(path(memory))
-    )
+    if not last:
+        return False
+    stamps = {last["path"]: last["stamp"], **last.get("aside", {})}
+    return last["path"] != str(path(memory)) or any(files.stamp(Path(f)) != stamps[f] for f in stamps)

@@ -42,19 +42,41 @@ def take_edits(memory: Memory, text: str, written: "Written") -> None:
     present = {text_digest(re.sub(f"^{_BOX}", "", line.text)) for line in lines}
     dates = {text_digest(line.text) for line in lines if line.text.startswith(layout.UPDATED)}
     is_latest = bool(lines) and not (dates & earlier) - shown.keys()
-    gone = _notes_of(
-        memory, [entry for digest, entry in shown.items() if is_latest and digest not in present]
-    )
+    lacking = shown.keys() - present - set(written.get("unsure", ())) if is_latest else set()
+    gone = _notes_of(memory, [entry for digest, entry in shown.items() if digest in lacking])
+    overwritten = _overwritten(lines, shown, lacking, earlier)
     for line in lines:
         digest = text_digest(re.sub(f"^{_BOX}", "", line.text))
         if re.match(r"\[[xX]\]\s", line.text) and digest in shown:
             for ticked in _notes_of(memory, [shown[digest]]):
                 _tick_off(memory, ticked.note)
         elif digest not in earlier and not line.text.lower().startswith(layout.UPDATED.lower()):
-            _add(memory, line, gone)
+            _add(memory, line, gone, overwritten.get(digest, []))
     for line in gone:
         _remove(memory, line)
     memory.write(TYPED_AT, memory.now())
+
+
+def _overwritten(
+    lines: list[Line], shown: dict[str, tuple[str, str | None]], lacking: set[str], earlier: set[str]
+) -> dict[str, list[str | None]]:
+    """Leads from each new line to the ids of the notes whose lines stood just there."""
+    old: dict[tuple[str, str], list[str | None]] = {}
+    new: dict[tuple[str, str], list[str]] = {}
+    digests = [text_digest(re.sub(f"^{_BOX}", "", line.text)) for line in lines]
+    above: dict[str, str] = {}
+    for digest, (section, note_id) in shown.items():
+        if digest in lacking:
+            old.setdefault((section, above.get(section, "")), []).append(note_id)
+        elif digest in digests:
+            above[section] = digest
+    above.clear()
+    for digest, line in zip(digests, lines, strict=True):
+        if digest in shown:
+            above[line.section] = digest
+        elif digest not in earlier:
+            new.setdefault((line.section, above.get(line.section, "")), []).append(digest)
+    return {digest: old.get(place, []) for place in new for digest in new[place]}
 
 
 def _notes_of(memory: Memory, entries: list[tuple[str, str | None]]) -> list[Line]:
@@ -62,15 +84,15 @@ def _notes_of(memory: Memory, entries: list[tuple[str, str | None]]) -> list[Lin
     return [Line(section, note.text, note) for section, note in found if note and note.status == "current"]
 
 
-def _add(memory: Memory, line: Line, gone: list[Line]) -> None:
-    """A line much like one that went from its section is that note, reworded, and takes it out of `gone`."""
+def _add(memory: Memory, line: Line, gone: list[Line], overwritten: list[str | None]) -> None:
+    """A line much like one that it was typed over is that note, reworded, and takes it out of `gone`."""
     target, box = re.match(layout.TARGET, line.text), re.match(_BOX, line.text)
     text = re.sub(rf"^(?:{_BOX}|{layout.TARGET}|{CRITICAL_MARK}\s*)+|{_WHEREABOUTS}", "", line.text)
     text = text.encode()[:NOTE_BYTES].decode(errors="ignore")
     if not any(map(str.isalnum, text)):
         return
     before = max(
-        (old for old in gone if old.section == line.section),
+        (old for old in gone if old.note and old.note.id in overwritten),
         key=lambda old: _likeness(old, text),
         default=None,
     )

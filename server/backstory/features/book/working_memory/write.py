@@ -1,6 +1,9 @@
 """Rewrites session-context.md from the store, after reading back what was typed into it."""
 
+import json
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,12 +22,12 @@ from backstory.features.book.working_memory.location import (
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.formats.markdown import code
-from backstory.formats.text import one_line
+from backstory.formats.text import decode, one_line
 from backstory.formats.times import iso
 from backstory.model import Note
 from backstory.rules.identity import text_digest
 from backstory.store import contexts, decisions, notes, state
-from backstory.workspace import files
+from backstory.workspace import files, shared_files
 
 if TYPE_CHECKING:
     from backstory.features.book.working_memory.location import Written
@@ -32,6 +35,9 @@ if TYPE_CHECKING:
 _KINDS = {TASK: ("task",), DECISIONS: ("decision",), DISCOVERIES: ("discovery", "fact")}
 _MOST_CRITICAL = 500
 _REMEMBERED_LINES = 1000
+_MOST_ASIDE = 4
+# The store forgets a rewrite if its process is killed before the commit. This file does not.
+_JOURNAL = ".last-rewrite.json"
 
 
 def rewrite(memory: Memory) -> None:
@@ -43,6 +49,7 @@ def rewrite(memory: Memory) -> None:
         # What changed meanwhile, the next tick writes.
         if revision == state.revision(memory.store) and not _was_edited(memory):
             _write(memory, lines, iso(stale) if stale else None)
+    _read_aside(memory)
 
 
 def _file(memory: Memory) -> Path:
@@ -62,7 +69,7 @@ def _read_back(memory: Memory) -> None:
     from backstory.features.book.working_memory import read_edits
 
     with memory.store.transaction():
-        last, file = written(memory), _file(memory)
+        last, file = _last_attempt(memory), _file(memory)
         if _was_edited(memory):
             stamp = files.stamp(file)
             read_edits.take_edits(memory, files.read_text(file), last)
@@ -71,27 +78,79 @@ def _read_back(memory: Memory) -> None:
             read_edits.take_edits(memory, files.read_text(target), last | {"lines": {}})
 
 
+def _last_attempt(memory: Memory) -> "Written":
+    """Backstory's own lines must not be taken for typed ones, nor those that it dropped for deleted."""
+    last = written(memory)
+    with suppress(ValueError):
+        attempt: Written = json.loads(files.read_text(checkout_folder(memory) / _JOURNAL))
+        if isinstance(attempt, dict) and attempt.get("attempt") != last.get("attempt"):
+            return last | attempt
+    return last
+
+
+def _read_aside(memory: Memory) -> None:
+    """Reads what was written to the file in the instant of its replacement, or to the old one after it."""
+    known, found = written(memory).get("aside", {}), shared_files.set_aside(_file(memory))
+    if not written(memory) or known == {str(file): files.stamp(file) for file in found}:
+        return
+    with memory.store.transaction():
+        contents = {file: shared_files.content_of(file) for file in shared_files.set_aside(_file(memory))}
+        for file, content in contents.items():
+            if content.strip(b"\n\0") and files.stamp(file) != known.get(str(file)):
+                from backstory.features.book.working_memory import read_edits
+
+                last = _last_attempt(memory)
+                as_older_copy: Written = last | {"unsure": list(last.get("lines", ()))}
+                read_edits.take_edits(memory, decode(content.lstrip(b"\n\0")), as_older_copy)
+    with memory.store.transaction():  # Nothing is wiped before its notes are committed.
+        stamps = {str(file): _wiped(file, content) for file, content in contents.items()}
+        for name in [name for name, stamp in stamps.items() if stamp][:-_MOST_ASIDE]:
+            with suppress(OSError):
+                os.unlink(name)
+            del stamps[name]
+        memory.write(WRITTEN, written(memory) | {"aside": stamps})
+
+
+def _wiped(file: Path, content: bytes) -> str:
+    """Returns the file's stamp, which is empty if there is more in it to read."""
+    if content.strip(b"\n") and shared_files.content_of(file).startswith(content):
+        shared_files.blank(file, len(content))
+    stamp = files.stamp(file)
+    return "" if shared_files.content_of(file).strip(b"\n") else stamp
+
+
 def _write(memory: Memory, lines: list[Line], stale_since: str | None) -> None:
-    last, old, target = written(memory), _file(memory), path(memory)
+    last, old, target = _last_attempt(memory), _file(memory), path(memory)
     limits, updated = memory.settings.working_memory, iso(memory.now())
     content = text_digest(layout.render(lines, "", stale_since, limits))
     if content == last.get("content") and old == target and files.stamp(old):
         return
-    files.write_atomically(target, layout.render(lines, updated, stale_since, limits))
-    if old != target:
-        old.unlink(missing_ok=True)
-    if checkout_folder(memory) == memory.folder:
-        memory.write(FIRST_CHECKOUT, memory.checkout.id)
     shown = {text_digest(line.text): (line.section, line.note.id if line.note else None) for line in lines}
     shown[text_digest(layout.UPDATED + updated)] = ("", None)
     earlier = [*(digest for digest in last.get("earlier", ()) if digest not in shown), *shown]
-    record: Written = {
-        "path": str(target),
-        "stamp": files.stamp(target),
-        "content": content,
-        "lines": shown,
-        "earlier": earlier[-_REMEMBERED_LINES:],
-    }
+    before, record = last.get("lines", {}), last | {"attempt": os.urandom(6).hex()}
+    record["earlier"] = earlier[-_REMEMBERED_LINES:]
+    unsure = [*(before.keys() ^ shown.keys()), *last.get("unsure", ())]
+    attempt = {"attempt": record["attempt"], "earlier": record["earlier"], "unsure": unsure}
+    files.write_atomically(
+        checkout_folder(memory) / _JOURNAL, json.dumps(attempt | {"lines": before | shown})
+    )
+    text = layout.render(lines, updated, stale_since, limits)
+    stamp, aside = shared_files.swap(target, text.encode(errors="replace"))
+    if aside:
+        replaced = shared_files.content_of(aside)
+        if files.stamp(aside) == last.get("stamp"):
+            _wiped(aside, replaced)
+        else:
+            from backstory.features.book.working_memory import read_edits
+
+            read_edits.take_edits(memory, decode(replaced), last)
+    if old != target:
+        for file in (old, *shared_files.set_aside(old)):
+            file.unlink(missing_ok=True)
+    if checkout_folder(memory) == memory.folder:
+        memory.write(FIRST_CHECKOUT, memory.checkout.id)
+    record |= {"path": str(target), "stamp": stamp, "content": content, "lines": shown, "unsure": []}
     memory.write(WRITTEN, record)
 
 

@@ -28,7 +28,7 @@ def render(project: str, notes: list[Note], rendered_chapters: Iterable[str]) ->
         parts += [f"# {title}"] if own else []
         for kind in NOTE_KINDS:
             if items := [_item(note) for note in own if note.kind == kind]:
-                parts += [f"## {kind.capitalize()}", "\n".join(items)]
+                parts += [f"## {kind.replace('_', ' ').capitalize()}", "\n".join(items)]
     return "\n\n".join([*parts, *(chapter.strip() for chapter in rendered_chapters)]) + "\n"
 
 
@@ -66,7 +66,7 @@ def _notes(source: Source, section: Section) -> Iterator[SourceEntry]:
             text,
             block.start_line,
             "\n".join(section.headings),
-            kind=section.key if section.key in NOTE_KINDS else "fact",
+            kind=kind if (kind := section.key.replace(" ", "_")) in NOTE_KINDS else "fact",
             project=None if section.headings[:1] == (_GLOBAL,) else THIS_PROJECT,
             context=context and context[1],
             critical=" · critical" in details,
