@@ -11,7 +11,8 @@ from backstory.model import Json
 from backstory.store import search_index, turns
 from backstory.store.database import Store
 
-StepKind = Literal["prose", "edit", "interrupted", "rejected"]
+StepKind = Literal["prose", "answer", "edit", "interrupted", "rejected"]
+"""An answer is the user's, to a question that the agent put as a form, which it quotes first."""
 Speaker = Literal["user", "agent", "script"]
 
 
@@ -54,7 +55,9 @@ class Exchange(NamedTuple):
 
     @property
     def prose(self) -> str:
-        return "\n\n".join(step.text for step in self.steps if step.kind == "prose")
+        """This is all that was said after the request."""
+        marks = {"prose": "", "answer": "Asked and answered:\n"}
+        return "\n\n".join(marks[step.kind] + step.text for step in self.steps if step.kind in marks)
 
     @property
     def files(self) -> list[str]:

@@ -94,6 +94,18 @@ def test_what_was_said_in_a_pause_is_not_imported(memory, clock, bring):
     assert [each.text for each in stored(memory)] == ["Before\n\nA.", "After"]
 
 
+def test_an_answer_to_a_form_stays_with_its_request(memory, clock, bring):
+    talk = Claude(start=clock() - 99).user(REQUEST)
+    talk.tool("AskUserQuestion", {}, "Answered").rows[-1]["toolUseResult"] = {
+        "answers": {"Half up?": "Yes", "Per row?": "No"}
+    }
+    bring(talk.edit("tax.py", "pass", CODE).assistant("Done.").user("> Done.\nNot quite"))
+    assert [[step.kind for step in each.steps] for each in stored(memory)] == [
+        ["answer", "answer", "edit", "prose"],
+        [],
+    ]
+
+
 def test_objections_and_undone_edits_are_kept(memory, clock, bring):
     talk = Claude(start=clock() - 99).user("Speed it up").edit("a.py", "load(all_rows)", "cached(all_rows)")
     talk.tool("Bash", {"command": "rm -r x"}, "The user doesn't want to proceed", failed=True)

@@ -1,6 +1,6 @@
 """Makes exchanges of an agent's transcript."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -51,8 +51,8 @@ def without_forgotten(memory: Memory, transcript: Transcript) -> Iterator[Turn]:
     Lines that went with a forgotten note are left out too.
     """
     is_forgotten, kept = False, None
-    for turn in transcript:
-        if turn.kind in _SPEAKERS:
+    for turn, is_request in _marked(transcript):
+        if is_request:
             name = _name(memory, transcript.parser.reported.session or transcript.path.stem)
             request = Exchange("", "", name, "", turn.at or 0, steps.words(memory, turn.text))
             [twin] = keeping.twins(memory, [keeping.named(memory, request)])
@@ -74,19 +74,32 @@ def _parts(memory: Memory, transcript: Transcript, undated: float) -> list[_Part
     was_paused = paused_times(memory)
     parts: list[_Part] = []
     is_open, last = False, 0.0
-    for turn in _with_last_prompt(transcript):
-        if turn.kind not in _SPEAKERS and not (turn.kind == "edit" or _step_of(turn, 0)):
+    for turn, is_request in _marked(_with_last_prompt(transcript)):
+        if not (is_request or turn.kind == "edit" or _step_of(turn, 0)):
             continue
         last = turn.at or (last + _TICK if last else undated)
-        if turn.kind in _SPEAKERS or not (parts or is_open):
-            request = turn if turn.kind in _SPEAKERS else Turn("user")
+        if is_request or not is_open:
+            request = turn if is_request else Turn("user")
             at = max(last, parts[-1].at + _TICK) if parts else last
             part = _Part(request, at, transcript.parser.reported.branch or None, [])
             parts += [] if was_paused(turn.at) else [part]
             is_open = True
-        if turn.kind not in _SPEAKERS and not was_paused(turn.at):
+        if not is_request and not was_paused(turn.at):
             part.turns.append(turn._replace(at=last, output=""))
     return parts
+
+
+def _marked(turns: Iterable[Turn]) -> Iterator[tuple[Turn, bool]]:
+    """Says of each turn whether it is a request.
+
+    An answer to a form is none, and neither is a helper's report while the agent works for the user.
+    """
+    is_asked = has_user = False
+    for turn in turns:
+        is_answer = is_asked and turn.kind == "user" and turn.text.startswith(steps.QUOTED_QUESTION)
+        is_asked = is_answer or turn.kind == "tool"
+        has_user |= turn.kind == "user"
+        yield turn, not is_answer and (turn.kind == "user" or (turn.kind == "relayed" and not has_user))
 
 
 def _with_last_prompt(transcript: Transcript) -> Iterator[Turn]:
@@ -113,4 +126,4 @@ def _steps(
 def _step_of(turn: Turn, at: float) -> Step | None:
     if turn.kind in ("assistant", "plan"):
         return Step("prose", at, turn.text)
-    return steps.objection(turn, at)
+    return Step("answer", at, turn.text) if turn.kind == "user" else steps.objection(turn, at)

@@ -104,7 +104,11 @@ class _Session:
             # Before there were exchanges, a message was indexed by itself.
             search_index.drop(memory.store, "message", str(event.id))
             text, at = event.data.get("text", "").strip(), min(event.data.get("at", event.at), event.at)
-            if event.data.get("role") == "user":
+            # What the user types comes from a hook, and an answer to a form only from the transcript.
+            is_answer = "at" in event.data and text.startswith(steps.QUOTED_QUESTION) and self.open_at(at)
+            if event.data.get("role") == "user" and is_answer:
+                self._add_prose(Step("answer", at, text), event.checkout)
+            elif event.data.get("role") == "user":
                 self._begin(text, at if at >= keeping.oldest_kept(memory) else event.at, event.checkout)
             elif text:
                 self._add_prose(Step("prose", at if self.open_at(at) else event.at, text), event.checkout)

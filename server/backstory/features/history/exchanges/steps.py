@@ -10,6 +10,7 @@ from backstory.formats.transcripts.turns import Turn
 from backstory.rules.paths import is_private
 from backstory.store.exchanges import Step
 
+QUOTED_QUESTION = "> "
 UNDO_REACH = 5
 """An edit is compared with those of so many exchanges before its own."""
 _MOST_STEPS = 1000
@@ -80,6 +81,6 @@ def bounded(steps: Sequence[Step]) -> tuple[Step, ...]:
     for step in [*steps[:-1][: _MOST_STEPS - 1], *steps[-1:]]:
         prose += len(step.text)
         hashes += len(step.runs) + len(step.added) + len(step.removed)
-        if step.kind != "prose" or prose <= _MOST_PROSE or step is steps[-1]:
+        if not step.text or prose <= _MOST_PROSE or step is steps[-1]:
             kept.append(step if hashes <= _MOST_HASHES else step._replace(runs=(), added=(), removed=()))
     return tuple(kept)
