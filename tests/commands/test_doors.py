@@ -28,6 +28,8 @@ STEPS = [
     ("notes", {"limit": 3}),
     ("alike", {}),
     ("recall", {"query": "invoice"}),
+    ("show", {"id": "$2"}),
+    ("show", {"id": "$0"}),
     ("context.list", {"all": True}),
     ("edit", {"id": "$4", "text": "Write the refund tests"}),
     ("keep", {"id": "$4"}),
@@ -138,7 +140,7 @@ async def test_what_only_the_editor_gets_has_the_declared_type(repo):
         note = {"id": (await editor.command("remember", text="Amounts are cents"))["id"]}
         repo.commit("Add notes", {"notes.jsonl": '{"text": "Refunds are negative"}\n'})
         await editor.command("import", path="notes.jsonl")
-        fields = {"note": note, "show": note, "fix": note, "dismiss": note, "agent": {"tool": "brief"}}
+        fields = {"note": note, "fix": note, "dismiss": note, "agent": {"tool": "brief"}}
         for name, command in COMMANDS.items():
             if command.only == "editor":
                 assert has_type(await editor.command(name, **fields.get(name, {})), command.result), name

@@ -130,14 +130,6 @@ def one_note(call: Call, id: str) -> NoteJson:
     return _placed(call, notes.find(call.memory, id))
 
 
-@command("show", only="editor")
-def show(call: Call, id: str) -> NoteJson:
-    """Show a whole note, after a click on its lens."""
-    note = one_note(call, id)
-    call.show(note["text"])
-    return note
-
-
 @command("fix", only="editor")
 def fix(call: Call, id: str) -> NoteJson:
     """Show a known fix."""

@@ -10,6 +10,8 @@ from backstory.commands.tools import tool
 from backstory.errors import Refusal
 from backstory.features import similar_notes
 from backstory.features.agents import answers
+from backstory.features.history.views import CommitJson, DocJson
+from backstory.features.recall.hit import whole
 from backstory.features.recall import by_meaning, checks, search
 from backstory.formats.json_views import NoteJson, note_json
 
@@ -21,6 +23,8 @@ class _Found(TypedDict):
     """They say where the query's words start and end in the snippet, in characters."""
     project: NotRequired[str]
     project_id: NotRequired[str]
+    unsure: NotRequired[bool]
+    """Nothing matched clearly, and this is one of the nearest."""
 
 
 class NoteHit(NoteJson, _Found):
@@ -41,9 +45,22 @@ class ChapterHit(_Passage):
 class MessageHit(_Passage):
     type: Literal["message"]
     role: str
+    """This says who wrote the part that matched."""
+    request: str
+    files: NotRequired[list[str]]
+    session: NotRequired[str]
+    published: NotRequired[bool]
 
 
-Hit = NoteHit | ChapterHit | MessageHit
+class CommitHit(CommitJson, _Found):
+    title: str
+
+
+class DocHit(DocJson, _Found):
+    pass
+
+
+Hit = NoteHit | ChapterHit | MessageHit | CommitHit | DocHit
 
 
 class Indexed(TypedDict):
@@ -58,7 +75,7 @@ def recall(
     *,
     limit: Annotated[int | None, Arg("The most hits to give.", "N", least=1, agent="")] = None,
     kind: Annotated[
-        str | None, Arg("Only this kind of note, or only: note, chapter, message.", "KIND", agent="")
+        str | None, Arg("Only this kind of note, or only: note, chapter, message, commit, doc.", "KIND", agent="")
     ] = None,
     context: Annotated[str | None, Arg("Only this context.")] = None,
     file: Annotated[
@@ -69,9 +86,10 @@ def recall(
     ] = None,
     until: Annotated[str | None, Arg("Only up to and including then.", "WHEN")] = None,
     all_projects: Annotated[bool, Arg("Search every project's memory.", agent="")] = False,
+    nearest: Annotated[bool, Arg("When nothing matches clearly, give the nearest few, marked unsure.")] = False,
     open_files: Annotated[tuple[str, ...], Arg(only="editor")] = (),
 ) -> list[Hit]:
-    """Search notes, chapters and recent messages by words and by meaning, best first."""
+    """Search notes, chapters, conversations, commits and documents, best first."""
     buffers = call.buffers
     paths = set(buffers)
     for open_file in open_files:
@@ -88,15 +106,29 @@ def recall(
         open_files=paths,
         buffers=buffers,
         typing=call.in_editor,
+        nearest=nearest,
     )
-    return [cast(Hit, search.hit_json(hit) | {"marks": list(hit.snippet.marks)}) for hit in hits]
+    return list(map(_json, hits))
+
+
+@command("show")
+def show(call: Call, id: str) -> Hit:
+    """Print a whole note, chapter, exchange, commit or document."""
+    found = whole(call.memory, id, call.buffers)
+    if found.note:
+        call.show(found.text)
+    return _json(found)
+
+
+def _json(hit: search.Hit) -> Hit:
+    return cast(Hit, search.hit_json(hit) | {"marks": list(hit.snippet.marks)})
 
 
 @tool("recall", recall, read_only=True)
 def recall_tool(
     call: Call, query: str = "", offset: Annotated[int, Arg(agent="For the next page")] = 0, **filters: Any
 ) -> str:
-    """Search notes and past work, best first. A note's id gives all of it; no query lists notes."""
+    """Search notes, past chats, commits and docs. A hit's id gives all of it; no query lists notes."""
     return answers.recall(call.memory, query, offset=offset, **filters)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from backstory.model import Scope
 from backstory.rules.terms import Passage
+from backstory.store import commits, documents
 from backstory.store.database import Store
 from backstory.store.notes import IN_CHECKOUT
 from backstory.store.search_index import AROUND, HISTORY_TERMS, HISTORY_TYPES, OWN_TERMS, project_term
@@ -18,6 +19,10 @@ _BULK_SECONDS = 5
 _PASSAGE = "p.id, p.type, p.ref, p.project, p.at, p.text, n.context, n.source, n.path, p.part, p.minor"
 _WITH_NOTE = "LEFT JOIN notes n ON p.type = 'note' AND n.id = p.ref"
 _THIS_CHECKOUT = IN_CHECKOUT.format("n")
+_IN_THIS_HISTORY = f"""CASE p.type WHEN 'commit' THEN {commits.IN_CHECKOUT.format("p")}
+    WHEN 'doc' THEN {documents.IN_CHECKOUT.format("p")} ELSE 1 END"""
+_NOT_THE_REPOSITORYS = """p.type NOT IN ('commit', 'doc') AND NOT (
+    p.type = 'message' AND EXISTS (SELECT 1 FROM exchanges WHERE id = p.ref AND published))"""
 _FILTERS = {
     "kind": ":kind IN (p.type, n.kind)",
     "context": """(n.context = :context OR p.type = 'chapter' AND :context IN (
@@ -40,6 +45,8 @@ class Reach(NamedTuple):
     notes_in_file: tuple[str, ...] = ()
     since: float | None = None
     until: float | None = None
+    unasked: bool = False
+    """What is found goes to an agent that did not ask, so the repository's text needs the user's trust."""
 
     @property
     def has_history(self) -> bool:
@@ -52,7 +59,8 @@ class Reach(NamedTuple):
     @property
     def sql(self) -> str:
         filters = [sql for name, sql in _FILTERS.items() if getattr(self, name) is not None]
-        return " AND ".join([self.projects_sql, _THIS_CHECKOUT, *filters])
+        filters += [_NOT_THE_REPOSITORYS] if self.unasked and not self.scope.team else []
+        return " AND ".join([self.projects_sql, _THIS_CHECKOUT, *filters, _IN_THIS_HISTORY])
 
     def values(self, **more: object) -> dict[str, object]:
         return (
@@ -106,6 +114,10 @@ def first_in_reach(store: Store, reach: Reach, wanted: Sequence[int], most: int)
         if ids and len(rows) < most:
             rows += store.rows(sql, reach.values(ids=json.dumps(ids), most=most - len(rows)))
     return [Passage(*row) for row in rows]
+
+
+def is_indexed(store: Store, type: str, ref: str) -> bool:
+    return store.row("SELECT 1 FROM passages WHERE ref = ? AND type = ?", [ref, type]) is not None
 
 
 def ids_in_reach(store: Store, reach: Reach) -> list[int]:

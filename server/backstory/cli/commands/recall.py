@@ -10,7 +10,7 @@ from backstory.cli.session import Session
 from backstory.commands import recall
 from backstory.features.recall import by_meaning
 from backstory.formats.json_views import NoteJson, note_from_json
-from backstory.formats.text import plural
+from backstory.formats.text import one_line, plural
 from backstory.formats.times import ago, from_iso
 
 # No server may be running, so each search reads what is new, for a second or two at most.
@@ -24,17 +24,35 @@ def search(session: Session, query: tuple[str, ...], **filters: Any) -> None:
         raise click.UsageError(f"No such option: {flag}. To search for it, put the whole query in quotes.")
     memory = session.memory
     unread = by_meaning.catch_up(memory, _READ_BEFORE_A_SEARCH)
+    filters["nearest"] |= not session.as_json
     hits = recall.recall(session, " ".join(query), **filters)
 
     def show() -> None:
+        is_sure = bool(hits) and not hits[0].get("unsure")
+        if not is_sure:
+            display.hint("Nothing matches clearly. The nearest:" if hits else "Nothing found.")
         for hit in hits:
             _show_hit(hit, memory.now())
-        if not hits:
-            display.hint("Nothing found.")
-        if unread or (not hits and memory.settings.recall.by_meaning and not by_meaning.loaded(memory)):
+        if unread or (not is_sure and memory.settings.recall.by_meaning and not by_meaning.loaded(memory)):
             display.hint("To search all of it by meaning too, run: backstory index")
 
     session.answer(hits, show)
+
+
+@shows(recall.show)
+def show_whole(session: Session, hit: recall.Hit) -> None:
+    now = session.memory.now()
+    if hit["type"] == "note":
+        display.note(hit, now)
+        return
+    click.echo(f"{display.styled(_name(hit), fg='yellow')}  {_facts(hit, now)}\n")
+    if hit["type"] == "message" and hit["request"]:
+        display.say("\n".join(f"> {line}" for line in hit["request"].split("\n")))
+        display.say(hit["text"].removeprefix(hit["request"]).removeprefix("\n"))
+    else:
+        display.say(hit["text"].rstrip())
+    if (hit["type"] == "commit" or hit["type"] == "message") and hit.get("files"):
+        display.hint("\n".join(["", *hit["files"]]))
 
 
 @shows(recall.index)
@@ -53,16 +71,33 @@ def alike(session: Session, pairs: list[tuple[NoteJson, NoteJson]]) -> None:
 
 
 def _show_hit(hit: recall.Hit, now: float) -> None:
-    if hit["type"] == "note":
-        note = note_from_json(hit)
-        label, mark, facts = note.id, note.mark, display.note_facts(note, now)
-    else:
-        title = hit["title"] if hit["type"] == "chapter" else hit["role"]
-        label, mark = f"{hit['type']} {hit['id']}", ""
-        facts = display.styled(f"{title} · {ago(from_iso(hit['created']), now)}", dim=True)
-    click.echo(f"{display.styled(label, fg='yellow')}  {mark}{_highlighted(hit)}")
+    name, mark = _name(hit), note_from_json(hit).mark if hit["type"] == "note" else ""
+    click.echo(f"{display.styled(name, fg='yellow')}  {mark}{_highlighted(hit)}")
     project = display.styled(f"{hit['project']}  ", fg="magenta") if "project" in hit else ""
-    click.echo(" " * (len(label) + 2) + project + facts)
+    click.echo(" " * (len(name) + 2) + project + _facts(hit, now))
+
+
+def _name(hit: recall.Hit) -> str:
+    """`show` takes this, and git takes a commit's too."""
+    return hit["id"][:12] if hit["type"] == "commit" else hit["id"]
+
+
+def _facts(hit: recall.Hit, now: float) -> str:
+    warning = ""
+    if hit["type"] == "note":
+        return display.note_facts(note_from_json(hit), now)
+    if hit["type"] == "commit":
+        facts = [hit["author"], "" if hit["snippet"].startswith(hit["title"][:40]) else hit["title"]]
+        warning = f"reverted by {hit['reverted_by'][:12]}  " if hit["reverted_by"] else ""
+    elif hit["type"] == "doc":
+        facts = [f"{hit['path']}:{hit['line']}", hit["status"] or ""]
+    elif hit["type"] == "message":
+        is_reply = hit["role"] != "user" and hit["request"]
+        facts = [f"the agent, asked: {hit['request']}" if is_reply else hit["role"]]
+    else:
+        facts = [hit["title"]]
+    line = " · ".join([hit["type"], ago(from_iso(hit["created"]), now), *(one_line(x, 80) for x in facts if x)])
+    return (warning and display.styled(warning, fg="red")) + display.styled(line, dim=True)
 
 
 def _highlighted(hit: recall.Hit) -> str:

@@ -18,11 +18,18 @@ if TYPE_CHECKING:
     from backstory.features.recall.vectors import Nearness
 
 _LEADS = 15
+_TOO_COMMON_FOR_A_HOOK = 2000
 
 
 class Ranked(NamedTuple):
     passages: list[tuple[float, Passage]]
     terms: Collection[str] = ()
+    unsure: bool = False
+    """Nothing matches clearly, and the passages are only the nearest."""
+
+    @property
+    def sure(self) -> list[tuple[float, Passage]]:
+        return [] if self.unsure else self.passages
 
 
 class Search(NamedTuple):
@@ -44,14 +51,17 @@ class Search(NamedTuple):
         else:
             ranked = self._about(subject, period)
         # The date may be what was written down, as in "the outage of 2026-03-02".
-        literal = self._about(query, None) if period.is_written_out or not ranked.passages else Ranked([])
-        quoting = [entry for entry in literal.passages if period.words.lower() in entry[1].text.lower()]
-        best = max((score for score, _ in ranked.passages), default=0)
-        return Ranked([(best + score, passage) for score, passage in quoting] + ranked.passages, ranked.terms)
+        literal = self._about(query, None) if period.is_written_out or not ranked.sure else Ranked([])
+        quoting = [entry for entry in literal.sure if period.words.lower() in entry[1].text.lower()]
+        if not quoting:
+            return ranked
+        best = max((score for score, _ in ranked.sure), default=0)
+        return Ranked([(best + score, passage) for score, passage in quoting] + ranked.sure, ranked.terms)
 
     def _about(self, subject: str, period: Period | None) -> Ranked:
         memory = self.memory
-        words = match_words(memory, self.reach, subject, typing=self.typing)
+        too_common = _TOO_COMMON_FOR_A_HOOK if self.reach.unasked else -1
+        words = match_words(memory, self.reach, subject, typing=self.typing, too_common=too_common)
         if not words.terms:
             return Ranked([])
         near = None
@@ -65,7 +75,9 @@ class Search(NamedTuple):
         matches = _matches(passages, words, near)
         sittings = self._sittings_of_the_best(matches, question)
         company = self._first(sorted(sittings - {passage.id for passage in passages}), len(sittings))
-        return Ranked(ranking.rank(matches + _matches(company, words, near), question, sittings), words.terms)
+        if ranked := ranking.rank(matches + _matches(company, words, near), question, sittings):
+            return Ranked(ranked, words.terms)
+        return Ranked(ranking.nearest(matches, question), words.terms, unsure=True)
 
     def _first(self, ids: list[int], most: int | None = None) -> list[Passage]:
         return search_query.first_in_reach(self.memory.store, self.reach, ids, most or self.pool)

@@ -27,6 +27,7 @@ _MINOR = 0.5
 STALE = 0.85
 
 _LEAST_SHARE_OF_BEST = 0.3
+_NEARLY = 0.08
 
 
 class Match(NamedTuple):
@@ -80,6 +81,14 @@ def rank(
             ranked.append((score * _standing(passage, question), passage))
     ranked.sort(key=lambda entry: (entry[0], entry[1].at, entry[1].id), reverse=True)
     return [entry for entry in ranked if entry[0] >= _LEAST_SHARE_OF_BEST * ranked[0][0]]
+
+
+def nearest(matches: Sequence[Match], question: Question) -> list[tuple[float, Passage]]:
+    """Orders what comes close to a question that nothing answers clearly."""
+    scores, least = own_scores(matches, question), _chance_cosine(question) - _NEARLY
+    close = [each.passage for each in matches if each.words >= 1 or (each.cosine or 0) >= least]
+    scored = [(scores[passage.id] * _standing(passage, question), passage) for passage in close]
+    return sorted(scored, key=lambda entry: entry[0], reverse=True)
 
 
 def _chance_cosine(question: Question) -> float:

@@ -1,4 +1,4 @@
-"""Searches notes, chapters and recent messages, by words and by meaning at once."""
+"""Searches notes, chapters, exchanges, commits and documents, by words and by meaning at once."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from backstory.features import notes as note_features
 from backstory.features.anchors.locate import Buffers
 from backstory.features.memory import Memory
 from backstory.features.recall.candidates import Ranked, Search
+from backstory.features.recall.hit import Hit, hit_json, of_passage
 from backstory.features.recall.periods import named_period
 from backstory.features.recall.ranking import STALE
 from backstory.features.recall.snippets import Snippet, snippet
@@ -21,10 +22,12 @@ from backstory.rules.terms import Passage
 from backstory.store import chapters, events, notes, projects
 from backstory.store.search_query import Reach
 
+__all__ = ["Filters", "Hit", "hit_json", "recall"]
+
 
 class Filters(NamedTuple):
     kind: str | None = None
-    """This is a kind of note, or `note`, `chapter` or `message`."""
+    """This is a kind of note, or a type of hit."""
     context: str | None = None
     file: str | None = None
     """This path from the project's root keeps the notes on its code and whatever names it."""
@@ -34,35 +37,10 @@ class Filters(NamedTuple):
     all_projects: bool = False
 
 
-class Hit(NamedTuple):
-    type: str
-    id: str
-    text: str
-    """This is all of a note; of a chapter or a message, the part that matched."""
-    score: float
-    snippet: Snippet
-    at: float
-    project: Project | None
-    """It is set when the hit is another project's."""
-    note: Note | None = None
-    title: str | None = None
-    """This is a chapter's title, or who wrote a message."""
-
-
-def hit_json(hit: Hit) -> Json:
-    fields = {"type": hit.type, "id": hit.id, "text": hit.text, "score": round(hit.score, 3)}
-    if hit.note:
-        fields |= note_json(hit.note)
-    else:
-        fields |= {"created": iso(hit.at), "title" if hit.type == "chapter" else "role": hit.title}
-    if hit.project:
-        fields |= {"project": hit.project.name, "project_id": hit.project.id}
-    return fields | {"snippet": hit.snippet.text}
-
-
 _POOL = 100
 # Stale notes sink, so a few more than a page are placed on their code.
 _PLACED = 20
+_NEAREST = 3
 _TYPES = ("note", "chapter", "message", "commit", "doc")
 _NO_FILTERS = Filters()
 
@@ -78,10 +56,13 @@ def recall(
     buffers: Buffers | None = None,
     typing: bool = False,
     by_meaning: bool = True,
+    nearest: bool = False,
+    unasked: bool = False,
 ) -> list[Hit]:
-    """Returns the best hits first, and none when nothing is about the query.
+    """Returns the best hits first. When nothing is clearly about the query there are none, or the `nearest`.
 
     While `typing`, its last word may be unfinished. Hooks turn `by_meaning` off, to keep the model unloaded.
+    What an agent gets `unasked` must be quick, and holds a repository's text only once that is trusted.
     """
     limit = memory.settings.recall.limit if limit is None else limit
     if limit < 1 or offset < 0:
@@ -89,8 +70,10 @@ def recall(
     if len(query) > QUERY_CHARACTERS:
         raise Refusal(f"A query holds at most {QUERY_CHARACTERS:,} characters")
     end = min(offset + limit, 1_000_000)
-    search = Search(memory, _reach(memory, filters), max(_POOL, 2 * end), open_files, typing, by_meaning)
-    ranked = search.run(well_formed(query))
+    reach = _reach(memory, filters)._replace(unasked=unasked)
+    ranked = Search(memory, reach, max(_POOL, 2 * end), open_files, typing, by_meaning).run(well_formed(query))
+    if ranked.unsure and not nearest:
+        return []
     best = list(_each_once(ranked))[: max(end, _PLACED)]
     found = note_features.placed_by_id(
         memory,
@@ -104,7 +87,12 @@ def recall(
         if (note := found.get(passage.ref)) or passage.type != "note"
     ]
     kept.sort(key=lambda entry: entry[0], reverse=True)
-    return [_hit(memory, *entry, ranked.terms) for entry in kept[offset:end]]
+    return [
+        of_passage(memory, passage, score, snippet(passage.text, ranked.terms), note)._replace(
+            unsure=ranked.unsure
+        )
+        for score, passage, note in kept[offset : min(end, _NEAREST) if ranked.unsure else end]
+    ]
 
 
 def _each_once(ranked: Ranked) -> Iterator[tuple[float, Passage]]:
@@ -116,33 +104,6 @@ def _each_once(ranked: Ranked) -> Iterator[tuple[float, Passage]]:
         if (passage.type, passage.ref) not in seen and not echoes:
             seen.add((passage.type, passage.ref))
             yield score, passage
-
-
-def _hit(memory: Memory, score: float, passage: Passage, note: Note | None, terms: Collection[str]) -> Hit:
-    elsewhere = passage.project not in (None, memory.project.id)
-    return Hit(
-        passage.type,
-        passage.ref,
-        note.text if note else passage.text,
-        score,
-        snippet(passage.text, terms),
-        passage.at,
-        projects.get(memory.store, passage.project) if passage.project and elsewhere else None,
-        note,
-        _title(memory, passage),
-    )
-
-
-def _title(memory: Memory, passage: Passage) -> str | None:
-    if (
-        passage.type == "message"
-        and passage.ref.isdigit()
-        and (event := events.get(memory.store, int(passage.ref)))
-    ):
-        return event.data.get("role") if event.kind == "message" else None
-    if passage.type == "chapter" and (chapter := chapters.get(memory.store, passage.ref)):
-        return chapter.title
-    return None
 
 
 def _reach(memory: Memory, filters: Filters) -> Reach:

@@ -44,7 +44,7 @@ def _answer_question(memory: Memory, reply: Reply, topic: str) -> None:
     from backstory.features.agents.answers import hit_entry
     from backstory.features.recall.search import recall
 
-    found = recall(memory, topic, by_meaning=False)
+    found = recall(memory, topic, by_meaning=False, unasked=True)
     # The question itself has just been stored.
     hits = [hit for hit in found if hit.note or not prompts.topic_asked(hit.text)]
     if not hits:
