@@ -10,9 +10,10 @@ from backstory.commands.tools import tool
 from backstory.errors import Refusal
 from backstory.features import similar_notes
 from backstory.features.agents import answers
+from backstory.features.history import reading
 from backstory.features.history.views import CommitJson, DocJson
-from backstory.features.recall.hit import whole
 from backstory.features.recall import by_meaning, checks, search
+from backstory.features.recall.hit import whole
 from backstory.formats.json_views import NoteJson, note_json
 
 
@@ -75,7 +76,8 @@ def recall(
     *,
     limit: Annotated[int | None, Arg("The most hits to give.", "N", least=1, agent="")] = None,
     kind: Annotated[
-        str | None, Arg("Only this kind of note, or only: note, chapter, message, commit, doc.", "KIND", agent="")
+        str | None,
+        Arg("Only this kind of note, or only: note, chapter, message, commit, doc.", "KIND", agent=""),
     ] = None,
     context: Annotated[str | None, Arg("Only this context.")] = None,
     file: Annotated[
@@ -86,7 +88,9 @@ def recall(
     ] = None,
     until: Annotated[str | None, Arg("Only up to and including then.", "WHEN")] = None,
     all_projects: Annotated[bool, Arg("Search every project's memory.", agent="")] = False,
-    nearest: Annotated[bool, Arg("When nothing matches clearly, give the nearest few, marked unsure.")] = False,
+    nearest: Annotated[
+        bool, Arg("When nothing matches clearly, give the nearest few, marked unsure.")
+    ] = False,
     open_files: Annotated[tuple[str, ...], Arg(only="editor")] = (),
 ) -> list[Hit]:
     """Search notes, chapters, conversations, commits and documents, best first."""
@@ -114,6 +118,8 @@ def recall(
 @command("show")
 def show(call: Call, id: str) -> Hit:
     """Print a whole note, chapter, exchange, commit or document."""
+    if not call.in_editor:
+        reading.catch_up_briefly(call.memory)
     found = whole(call.memory, id, call.buffers)
     if found.note:
         call.show(found.text)
@@ -141,6 +147,7 @@ def index(call: Call, *, rebuild: Annotated[bool, Arg("Index everything anew.")]
     if rebuild:
         checks.rebuild(memory)
     with call.progress() as progress:
+        reading.read_all(memory, progress)
         published.catch_up(memory, progress=partial(progress, "Reading sessions"))
     if not memory.settings.recall.by_meaning:
         return {"model": None, "embedded": 0}

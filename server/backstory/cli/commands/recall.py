@@ -8,6 +8,7 @@ from backstory.cli import display
 from backstory.cli.dispatch import handles, shows
 from backstory.cli.session import Session
 from backstory.commands import recall
+from backstory.features.history import reading
 from backstory.features.recall import by_meaning
 from backstory.formats.json_views import NoteJson, note_from_json
 from backstory.formats.text import one_line, plural
@@ -23,6 +24,7 @@ def search(session: Session, query: tuple[str, ...], **filters: Any) -> None:
     if len(query) > 1 and (flag := next((word for word in query if word.startswith("--")), None)):
         raise click.UsageError(f"No such option: {flag}. To search for it, put the whole query in quotes.")
     memory = session.memory
+    is_read = reading.catch_up_briefly(memory)
     unread = by_meaning.catch_up(memory, _READ_BEFORE_A_SEARCH)
     filters["nearest"] |= not session.as_json
     hits = recall.recall(session, " ".join(query), **filters)
@@ -33,7 +35,9 @@ def search(session: Session, query: tuple[str, ...], **filters: Any) -> None:
             display.hint("Nothing matches clearly. The nearest:" if hits else "Nothing found.")
         for hit in hits:
             _show_hit(hit, memory.now())
-        if unread or (not is_sure and memory.settings.recall.by_meaning and not by_meaning.loaded(memory)):
+        if not is_read:
+            display.hint("Older history is still unread. To search all of it, run: backstory index")
+        elif unread or (not is_sure and memory.settings.recall.by_meaning and not by_meaning.loaded(memory)):
             display.hint("To search all of it by meaning too, run: backstory index")
 
     session.answer(hits, show)
@@ -96,7 +100,9 @@ def _facts(hit: recall.Hit, now: float) -> str:
         facts = [f"the agent, asked: {hit['request']}" if is_reply else hit["role"]]
     else:
         facts = [hit["title"]]
-    line = " · ".join([hit["type"], ago(from_iso(hit["created"]), now), *(one_line(x, 80) for x in facts if x)])
+    line = " · ".join(
+        [hit["type"], ago(from_iso(hit["created"]), now), *(one_line(x, 80) for x in facts if x)]
+    )
     return (warning and display.styled(warning, fg="red")) + display.styled(line, dim=True)
 
 

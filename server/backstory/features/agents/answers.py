@@ -13,10 +13,10 @@ from backstory.features.recall.hit import Hit, whole
 from backstory.features.recall.search import Filters
 from backstory.formats import agent_text, markdown
 from backstory.formats.agent_text import note_entry
-from backstory.formats.times import day
-from backstory.model import Note
 from backstory.formats.commits import Commit
 from backstory.formats.text import one_line
+from backstory.formats.times import day
+from backstory.model import Note
 from backstory.rules.terms import PASSAGE_CHARACTERS
 from backstory.store.documents import Section
 from backstory.store.exchanges import Exchange
@@ -49,7 +49,9 @@ def recall(
         hits = search.recall(memory, query, limit=limit + 1, offset=offset, filters=filters, nearest=True)
         entries = list(map(hit_entry, hits))
         if hits and hits[0].unsure:
-            return "\n".join(["Nothing found for sure. The nearest, which may be unrelated:", *entries[:limit]])
+            return "\n".join(
+                ["Nothing found for sure. The nearest, which may be unrelated:", *entries[:limit]]
+            )
     else:
         listed = notes.current(memory, path=path, kind=kind or None)[offset : offset + limit + 1]
         entries = [note_entry(note, _ENTRY_CHARACTERS) for note in listed]

@@ -12,14 +12,12 @@ from backstory.features.recall.candidates import Ranked, Search
 from backstory.features.recall.hit import Hit, hit_json, of_passage
 from backstory.features.recall.periods import named_period
 from backstory.features.recall.ranking import STALE
-from backstory.features.recall.snippets import Snippet, snippet
-from backstory.formats.json_views import note_json
+from backstory.features.recall.snippets import snippet
 from backstory.formats.text import one_line, well_formed
-from backstory.formats.times import iso, parse_time
-from backstory.model import Json, Note, Project
+from backstory.formats.times import parse_time
 from backstory.rules.identity import context_name
 from backstory.rules.terms import Passage
-from backstory.store import chapters, events, notes, projects
+from backstory.store import notes
 from backstory.store.search_query import Reach
 
 __all__ = ["Filters", "Hit", "hit_json", "recall"]
@@ -71,7 +69,9 @@ def recall(
         raise Refusal(f"A query holds at most {QUERY_CHARACTERS:,} characters")
     end = min(offset + limit, 1_000_000)
     reach = _reach(memory, filters)._replace(unasked=unasked)
-    ranked = Search(memory, reach, max(_POOL, 2 * end), open_files, typing, by_meaning).run(well_formed(query))
+    ranked = Search(memory, reach, max(_POOL, 2 * end), open_files, typing, by_meaning).run(
+        well_formed(query)
+    )
     if ranked.unsure and not nearest:
         return []
     best = list(_each_once(ranked))[: max(end, _PLACED)]
