@@ -44,7 +44,7 @@ def talk(memory, request, *prose, id="e" * 12, published=False, path="src/net.py
 
 
 def test_each_type_has_its_fields_and_a_note_leads_its_equals(memory, repo, note):
-    note(REASON)
+    note(REASON.replace("twice", "again"))
     commit = commit_of(repo, REASON, {"docs/net.md": f"# Network\n\n{REASON}\n"})
     talk(memory, "Why do uploads fail?", REASON)
     found = hits(memory, "storage gateway idle")

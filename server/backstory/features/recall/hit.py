@@ -47,8 +47,9 @@ class Hit(NamedTuple):
 
 
 def hit_json(hit: Hit) -> Json:
+    fields: Json
     if hit.note:
-        fields = note_json(hit.note)
+        fields = {**note_json(hit.note)}
     elif isinstance(hit.record, Commit):
         fields = {**commit_json(hit.record), "title": hit.title}
     elif isinstance(hit.record, Section):
