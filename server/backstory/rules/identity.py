@@ -3,13 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from backstory.errors import Refusal
 from backstory.formats.text import one_line, well_formed
-from backstory.model import Chapter, Note
 
-Found = TypeVar("Found", Note, Chapter)
+
+class _HasId(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Found = TypeVar("Found", bound=_HasId)
 
 _SHORTEST_ID = 4
 
