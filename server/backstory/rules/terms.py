@@ -144,7 +144,7 @@ _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
 class Passage(NamedTuple):
-    """Holds a note, chapter or message, or one part of a long one. Ids rise in the order of writing."""
+    """Holds a text that search can find, or one part of a long one. Ids rise in the order of writing."""
 
     id: int
     type: str
@@ -158,6 +158,11 @@ class Passage(NamedTuple):
     part: int = 0
     """In an exchange, part 0 is the request."""
     minor: bool = False
+    session: str | None = None
+
+    @property
+    def is_history(self) -> bool:
+        return self.type != "note" and self.type != "chapter"
 
 
 def passages(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from backstory.model import Scope
 from backstory.rules.terms import Passage
@@ -16,7 +16,8 @@ from backstory.store.search_index import AROUND, HISTORY_TERMS, HISTORY_TYPES, O
 _BULK_PASSAGES = 100
 _BULK_SECONDS = 5
 
-_PASSAGE = "p.id, p.type, p.ref, p.project, p.at, p.text, n.context, n.source, n.path, p.part, p.minor"
+_PASSAGE = """p.id, p.type, p.ref, p.project, p.at, p.text, n.context, n.source, n.path, p.part, p.minor,
+    CASE p.type WHEN 'message' THEN (SELECT session FROM exchanges WHERE id = p.ref) END"""
 _WITH_NOTE = "LEFT JOIN notes n ON p.type = 'note' AND n.id = p.ref"
 _THIS_CHECKOUT = IN_CHECKOUT.format("n")
 _IN_THIS_HISTORY = f"""CASE p.type WHEN 'commit' THEN {commits.IN_CHECKOUT.format("p")}
@@ -43,6 +44,7 @@ class Reach(NamedTuple):
     context: str | None = None
     file: str | None = None
     notes_in_file: tuple[str, ...] = ()
+    """These are the ids of the notes on the file, and of the commits and exchanges that changed it."""
     since: float | None = None
     until: float | None = None
     unasked: bool = False
@@ -70,11 +72,28 @@ class Reach(NamedTuple):
 
 def count(store: Store, reach: Reach) -> int:
     """Counts the passages of the projects in reach that `holders` looks through, whatever the filters."""
-    types = "1" if reach.has_history else "type IN ('note', 'chapter')"
+    return sum(_of_projects(store, reach, "count(*)", own=not reach.has_history))
+
+
+def has_history(store: Store, reach: Reach) -> bool:
+    if not reach.has_history:
+        return False
+    project = "1" if reach.all_projects else "project = :project"
+    sql = f"SELECT 1 FROM passages WHERE {project} AND type IN {HISTORY_TYPES}"
+    return store.row(f"{sql} LIMIT 1", reach.scope._asdict()) is not None
+
+
+def own_ids(store: Store, reach: Reach) -> list[int]:
+    """Lists the passages of notes and chapters in the projects in reach, whatever the filters."""
+    lists = _of_projects(store, reach, "json_group_array(id)", own=True)
+    return [id for ids in lists for id in json.loads(ids)]
+
+
+def _of_projects(store: Store, reach: Reach, aggregate: str, *, own: bool) -> list[Any]:
+    sql = f"SELECT {aggregate} FROM passages WHERE " + ("type IN ('note', 'chapter')" if own else "1")
     if reach.all_projects:
-        return int(store.value(f"SELECT count(*) FROM passages WHERE {types}"))
-    sql = f"SELECT count(*) FROM passages WHERE project IS ? AND {types}"
-    return sum(store.value(sql, [project]) for project in (reach.scope.project, None))
+        return [store.value(sql)]
+    return [store.value(f"{sql} AND project IS ?", [project]) for project in (reach.scope.project, None)]
 
 
 def holders(store: Store, reach: Reach, term: str, *, prefix: bool = False, most: int = -1) -> list[int]:

@@ -18,6 +18,7 @@ from backstory.store.search_query import Reach
 _MOST_TERMS = 64
 _USUAL_LENGTH = 100
 _LENGTH_WEIGHT = 0.22
+_SURROUNDINGS = 0.7
 _EVERYWHERE = 0.2
 _ENOUGH_TO_TELL = 50
 _ODDS = 10
@@ -35,6 +36,7 @@ class WordMatch:
         """`holders_of` gives the passages that hold a term, out of `total` passages."""
         weights = dict(islice(query_terms(query).items(), _MOST_TERMS))
         self.terms = tuple(weights)
+        self._weights = weights
         self.total = total
         self._holders = {term: holders_of(term) for term in weights}
         self._names = names(query) & weights.keys()
@@ -46,7 +48,7 @@ class WordMatch:
 
     def _add(self, term: str, weight: float) -> None:
         passages = self._holders[term]
-        score = weight * math.log(1 + (max(self.total - len(passages), 0) + 0.5) / (len(passages) + 0.5))
+        score = weight * self._rarity(len(passages))
         # The squared weights of one word's terms add up to one.
         share = weight**2
         for passage in passages:
@@ -54,6 +56,18 @@ class WordMatch:
             self._words[passage] += share
         # A pair of characters that nothing holds is most likely not a word at all.
         self._words_asked += share if passages or not is_unspaced(term) else share / 4
+
+    def add_surroundings(self, holders_of: Callable[[str], Collection[int]]) -> None:
+        """A term of a passage's request, title or paths counts for less than one of its own."""
+        for term, weight in self._weights.items():
+            passages = holders_of(term)
+            score = _SURROUNDINGS * weight * self._rarity(len(passages) + len(self._holders[term]))
+            for passage in passages:
+                self._scores[passage] += score
+                self._words[passage] += weight**2 / 2
+
+    def _rarity(self, holders: int) -> float:
+        return math.log(1 + (max(self.total - holders, 0) + 0.5) / (holders + 0.5))
 
     def best_first(self) -> list[int]:
         return sorted(sorted(self._scores, reverse=True), key=self._scores.__getitem__, reverse=True)

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from backstory.features.recall.vectors import Nearness
 
 _LEADS = 15
-_TOO_COMMON_FOR_A_HOOK = 2000
+# A word of this many passages singles none out, and takes long to look up.
+_TOO_COMMON = 2000
 
 
 class Ranked(NamedTuple):
@@ -60,24 +61,39 @@ class Search(NamedTuple):
 
     def _about(self, subject: str, period: Period | None) -> Ranked:
         memory = self.memory
-        too_common = _TOO_COMMON_FOR_A_HOOK if self.reach.unasked else -1
+        too_common = _TOO_COMMON if self.reach.unasked else -1
         words = match_words(memory, self.reach, subject, typing=self.typing, too_common=too_common)
         if not words.terms:
             return Ranked([])
+        has_history = search_query.has_history(memory.store, self.reach)
+        if has_history:
+            words.add_surroundings(self._surrounded_by)
         near = None
         if self.by_meaning:
             asked = _telling_part(subject, words)
             near = recall_by_meaning.nearness(memory, asked, all_projects=self.reach.all_projects)
         usual = near.usual if near else 0
         question = Question(words.terms, words.total, usual, period, leadership.name(memory), self.open_files)
-        passages = self._first(words.best_first()) + (self._nearest(near) if near else [])
+        by_words = words.best_first()
+        passages = self._first(by_words) + (self._nearest(near) if near else [])
+        if has_history and self.reach.kind is None:
+            # Notes are few among commits and conversations, and must not be crowded out by them.
+            own = search_query.own_ids(memory.store, self.reach)
+            question = question._replace(own=len(own))
+            passages += self._first(list(filter(set(own).__contains__, by_words)), self.pool // 2)
+            passages += self._first(near.best_first(self.pool // 2, own)) if near else []
         passages += self._during(period) if period else []
         matches = _matches(passages, words, near)
         sittings = self._sittings_of_the_best(matches, question)
         company = self._first(sorted(sittings - {passage.id for passage in passages}), len(sittings))
-        if ranked := ranking.rank(matches + _matches(company, words, near), question, sittings):
+        matches += _matches([each for each in company if not each.is_history], words, near)
+        if ranked := ranking.rank(matches, question, sittings):
             return Ranked(ranked, words.terms)
         return Ranked(ranking.nearest(matches, question), words.terms, unsure=True)
+
+    def _surrounded_by(self, term: str) -> list[int]:
+        found = search_query.surrounded_by(self.memory.store, self.reach, term, most=_TOO_COMMON)
+        return found if len(found) < _TOO_COMMON else []
 
     def _first(self, ids: list[int], most: int | None = None) -> list[Passage]:
         return search_query.first_in_reach(self.memory.store, self.reach, ids, most or self.pool)
@@ -102,7 +118,8 @@ class Search(NamedTuple):
 
     def _sittings_of_the_best(self, matches: list[Match], question: Question) -> set[int]:
         scores = ranking.own_scores(matches, question)
-        best = sorted(scores, key=scores.__getitem__, reverse=True)[:_LEADS]
+        own = (match.passage.id for match in matches if not match.passage.is_history)
+        best = sorted(own, key=scores.__getitem__, reverse=True)[:_LEADS]
         leads = search_query.written_by_hand(self.memory.store, best)
         return {lead + step for lead in leads for step in (0, *NEIGHBOURS)}
 
@@ -112,10 +129,15 @@ def _matches(passages: list[Passage], words: WordMatch, near: "Nearness | None")
     cosines = near.of(list(by_id)) if near else {}
     return [
         Match(
-            passage, words.score(id, len(passage.text)), words.words(id), words.coverage(id), cosines.get(id)
+            passage, words.score(id, _length(passage)), words.words(id), words.coverage(id), cosines.get(id)
         )
         for id, passage in by_id.items()
     ]
+
+
+def _length(passage: Passage) -> int:
+    """A passage of history is usually five times as long as a note, and no worse for that."""
+    return len(passage.text) // 5 if passage.is_history else len(passage.text)
 
 
 def _telling_part(subject: str, words: WordMatch) -> str:

@@ -72,10 +72,12 @@ def hit_json(hit: Hit) -> Json:
     }
 
 
-def of_passage(memory: Memory, passage: Passage, score: float, shown: Snippet, note: Note | None) -> Hit:
+def of_passage(
+    memory: Memory, passage: Passage, score: float, shown: Snippet, note: Note | None, text: str
+) -> Hit:
     store, ref = memory.store, passage.ref
     project = _other_project(memory, passage.project)
-    hit = Hit(passage.type, ref, note.text if note else passage.text, score, shown, passage.at, project, note)
+    hit = Hit(passage.type, ref, note.text if note else text, score, shown, passage.at, project, note)
     if passage.type == "commit" and (commit := commits.get(store, memory.scope, ref)):
         return hit._replace(title=commit.subject, record=commit)
     if passage.type == "doc" and (section := documents.get(store, memory.scope, ref)):

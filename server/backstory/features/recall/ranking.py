@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from backstory.features.recall.excerpts import reasons_in
 from backstory.features.recall.periods import Period
 from backstory.model import DAY, MINUTE
 from backstory.rules.terms import Passage, query_terms
@@ -22,12 +23,18 @@ _PERIOD_SLACK = 7 * DAY
 _TOPIC_NAMED = 1.3
 _IN_THE_WORK = 1.15
 _AUTOMATIC = 0.85
-_BY_TYPE = {"note": 1.0, "chapter": 0.85, "message": 0.7, "commit": 0.7, "doc": 0.7}
+_BY_TYPE = {"note": 1.0, "chapter": 0.85, "message": 0.8, "commit": 0.75, "doc": 0.65}
 _MINOR = 0.5
+_WITHOUT_A_VECTOR = 0.8
+_BARE = 0.5
+_FULL_CHARACTERS = 200
+_EACH_REASON = 0.07
+_EACH_FURTHER = 0.98
 STALE = 0.85
 
 _LEAST_SHARE_OF_BEST = 0.3
 _NEARLY = 0.08
+_LABEL = re.compile(r"[\w-]{1,24}(?=:\s)")
 
 
 class Match(NamedTuple):
@@ -47,6 +54,8 @@ class Question(NamedTuple):
     period: Period | None = None
     context: str | None = None
     open_files: Collection[str] = ()
+    own: int | None = None
+    """This is how many of the passages are notes and chapters, where there is history too."""
 
 
 def own_scores(matches: Sequence[Match], question: Question) -> dict[int, float]:
@@ -60,6 +69,8 @@ def own_scores(matches: Sequence[Match], question: Question) -> dict[int, float]
         if match.cosine is not None and spread > 0:
             meaning = max(match.cosine - question.usual_cosine, 0) / spread
             score = _WORDS_WEIGHT * score + (1 - _WORDS_WEIGHT) * meaning
+        elif cosines and match.passage.is_history:
+            score *= _WITHOUT_A_VECTOR
         scores[match.passage.id] = score
     return scores
 
@@ -68,19 +79,46 @@ def rank(
     matches: Sequence[Match], question: Question, sittings: Collection[int]
 ) -> list[tuple[float, Passage]]:
     """Puts the best first. Only the passages in `sittings` are lifted by those written around them."""
-    chance = _chance_cosine(question)
-    if not any(_is_convincing(match, chance) for match in matches):
+    # Among a few notes a weaker likeness beats chance than among thousands of commits.
+    chances = _chance_cosine(question, question.own), _chance_cosine(question)
+    if not any(_is_convincing(match, chances[match.passage.is_history]) for match in matches):
         return []
     scores = own_scores(matches, question)
     passages = {match.passage.id: match.passage for match in matches if match.passage.id in sittings}
+    best_of: dict[str, float] = {}
+    for passage, *_ in matches:
+        if passage.is_history:
+            whole = passage.session or passage.ref
+            best_of[whole] = max(best_of.get(whole, 0), scores[passage.id])
     ranked = []
     for match in matches:
-        if _is_plausible(match, chance):
-            passage = match.passage
-            score = _with_its_sitting(passage, passages, scores) + _in_period(passage.at, question.period)
-            ranked.append((score * _standing(passage, question), passage))
-    ranked.sort(key=lambda entry: (entry[0], entry[1].at, entry[1].id), reverse=True)
+        passage = match.passage
+        if not _is_plausible(match, chances[passage.is_history]):
+            continue
+        if passage.is_history:
+            score = scores[passage.id] + _SITTING_WEIGHT * best_of[passage.session or passage.ref]
+        else:
+            score = _with_its_sitting(passage, passages, scores)
+        score += _in_period(passage.at, question.period)
+        ranked.append((score * _standing(passage, question), passage))
+    ranked = _varied(sorted(ranked, key=_order, reverse=True))
     return [entry for entry in ranked if entry[0] >= _LEAST_SHARE_OF_BEST * ranked[0][0]]
+
+
+def _order(entry: tuple[float, Passage]) -> tuple[float, float, int]:
+    return entry[0], entry[1].at, entry[1].id
+
+
+def _varied(ranked: list[tuple[float, Passage]]) -> list[tuple[float, Passage]]:
+    """Lowers each further hit of one type of history, so that no type fills the page by its numbers."""
+    seen: dict[str, dict[str, int]] = {}
+    varied = []
+    for score, passage in ranked:
+        if passage.is_history:
+            places = seen.setdefault(passage.type, {})
+            score *= _EACH_FURTHER ** min(places.setdefault(passage.ref, len(places)), 10)
+        varied.append((score, passage))
+    return sorted(varied, key=_order, reverse=True) if seen else ranked
 
 
 def nearest(matches: Sequence[Match], question: Question) -> list[tuple[float, Passage]]:
@@ -91,9 +129,9 @@ def nearest(matches: Sequence[Match], question: Question) -> list[tuple[float, P
     return sorted(scored, key=lambda entry: entry[0], reverse=True)
 
 
-def _chance_cosine(question: Question) -> float:
+def _chance_cosine(question: Question, among: int | None = None) -> float:
     """Says how near the nearest passage comes to an unrelated question. More passages bring more luck."""
-    return min(0.14 + 0.075 * math.log10(max(question.searched, 10)), 0.45)
+    return min(0.14 + 0.075 * math.log10(max(question.searched if among is None else among, 10)), 0.45)
 
 
 def _is_convincing(match: Match, chance: float) -> bool:
@@ -114,11 +152,12 @@ def _with_its_sitting(
 ) -> float:
     """What was written just before and after often names the subject that a passage leaves unsaid."""
     own = scores[passage.id]
+    if passage.id not in passages:
+        return own + _SITTING_WEIGHT * own
     company = [
         other
         for step in NEIGHBOURS
-        if passage.id in passages
-        and (other := passages.get(passage.id + step))
+        if (other := passages.get(passage.id + step))
         and abs(other.at - passage.at) <= SAME_SITTING
         and other.project == passage.project
     ]
@@ -139,8 +178,10 @@ def _in_period(at: float, period: Period | None) -> float:
 
 
 def _standing(passage: Passage, question: Question) -> float:
-    standing = _BY_TYPE[passage.type] * (_MINOR if passage.minor else 1)
-    if any(term in question.terms for term in _topics(passage)):
+    standing = _BY_TYPE[passage.type]
+    if passage.is_history:
+        return standing * (_MINOR if passage.minor else 1) * _substance(passage.text)
+    if (topics := _topics(passage)) and any(term in question.terms for term in topics):
         standing *= _TOPIC_NAMED
     if passage.context is not None and passage.context == question.context:
         standing *= _IN_THE_WORK
@@ -151,8 +192,16 @@ def _standing(passage: Passage, question: Question) -> float:
     return standing
 
 
+def _substance(text: str) -> float:
+    """A bare subject line or a "yes" lies near many questions and answers none. A reason answers them."""
+    fullness = _BARE + (1 - _BARE) * min(len(text) / _FULL_CHARACTERS, 1)
+    return fullness * (1 + _EACH_REASON * min(reasons_in(text), 3))
+
+
 def _topics(passage: Passage) -> Collection[str]:
     """Returns its context, and a label that it opens with, as in `billing: amounts are cents`."""
-    label = re.match(r"[\w-]{1,24}(?=:\s)", passage.text)
+    label = _LABEL.match(passage.text)
+    if not (label or passage.context):
+        return ()
     topics = [topic for topic in (passage.context, label and label[0]) if topic]
-    return query_terms(" ".join(topics)) if topics else ()
+    return query_terms(" ".join(topics))

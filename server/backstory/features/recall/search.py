@@ -1,6 +1,7 @@
 """Searches notes, chapters, exchanges, commits and documents, by words and by meaning at once."""
 
 from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from backstory.config import QUERY_CHARACTERS
@@ -9,6 +10,7 @@ from backstory.features import notes as note_features
 from backstory.features.anchors.locate import Buffers
 from backstory.features.memory import Memory
 from backstory.features.recall.candidates import Ranked, Search
+from backstory.features.recall.excerpts import GAP
 from backstory.features.recall.hit import Hit, hit_json, of_passage
 from backstory.features.recall.periods import named_period
 from backstory.features.recall.ranking import STALE
@@ -17,7 +19,7 @@ from backstory.formats.text import one_line, well_formed
 from backstory.formats.times import parse_time
 from backstory.rules.identity import context_name
 from backstory.rules.terms import Passage
-from backstory.store import notes
+from backstory.store import commits, exchanges, notes
 from backstory.store.search_query import Reach
 
 __all__ = ["Filters", "Hit", "hit_json", "recall"]
@@ -28,7 +30,7 @@ class Filters(NamedTuple):
     """This is a kind of note, or a type of hit."""
     context: str | None = None
     file: str | None = None
-    """This path from the project's root keeps the notes on its code and whatever names it."""
+    """This path from the project's root keeps the notes on its code, and whatever changed or names it."""
     since: str | None = None
     until: str | None = None
     """Like `since`, this is a date or a period in words, which is included."""
@@ -39,6 +41,8 @@ _POOL = 100
 # Stale notes sink, so a few more than a page are placed on their code.
 _PLACED = 20
 _NEAREST = 3
+_VERY_BEST = 8
+_PARTS = 3
 _TYPES = ("note", "chapter", "message", "commit", "doc")
 _NO_FILTERS = Filters()
 
@@ -56,11 +60,13 @@ def recall(
     by_meaning: bool = True,
     nearest: bool = False,
     unasked: bool = False,
+    marked: bool = True,
 ) -> list[Hit]:
     """Returns the best hits first. When nothing is clearly about the query there are none, or the `nearest`.
 
     While `typing`, its last word may be unfinished. Hooks turn `by_meaning` off, to keep the model unloaded.
     What an agent gets `unasked` must be quick, and holds a repository's text only once that is trusted.
+    Unless `marked`, no time is spent on finding the query's words in the snippets.
     """
     limit = memory.settings.recall.limit if limit is None else limit
     if limit < 1 or offset < 0:
@@ -74,7 +80,7 @@ def recall(
     )
     if ranked.unsure and not nearest:
         return []
-    best = list(_each_once(ranked))[: max(end, _PLACED)]
+    best = list(islice(_each_once(ranked), max(end, _PLACED)))
     found = note_features.placed_by_id(
         memory,
         notes.get_many(memory.store, [passage.ref for _, passage in best if passage.type == "note"]),
@@ -88,11 +94,29 @@ def recall(
     ]
     kept.sort(key=lambda entry: entry[0], reverse=True)
     return [
-        of_passage(memory, passage, score, snippet(passage.text, ranked.terms), note)._replace(
-            unsure=ranked.unsure
-        )
+        of_passage(
+            memory,
+            passage,
+            score,
+            snippet(passage.text, ranked.terms if marked else ()),
+            note,
+            _text(passage, ranked),
+        )._replace(unsure=ranked.unsure)
         for score, passage, note in kept[offset : min(end, _NEAREST) if ranked.unsure else end]
     ]
+
+
+def _text(best: Passage, ranked: Ranked) -> str:
+    """Several parts of one exchange, commit or document may be among the very best, and share its hit."""
+    if not best.is_history:
+        return best.text
+    others = [each for _, each in ranked.passages[:_VERY_BEST] if each[1:3] == best[1:3]]
+    parts = [each for each in others if each.part == best.part and each.project == best.project][:_PARTS]
+    text, last = "", 0
+    for part in sorted({best, *parts}):
+        text += ("\n" if part.id == last + 1 else f"\n{GAP}\n") + part.text if text else part.text
+        last = part.id
+    return text
 
 
 def _each_once(ranked: Ranked) -> Iterator[tuple[float, Passage]]:
@@ -114,10 +138,18 @@ def _reach(memory: Memory, filters: Filters) -> Reach:
         kind=(kind if kind in _TYPES else note_features.checked_kind(kind)) if kind else None,
         context=context_name(well_formed(filters.context)) if filters.context else None,
         file=file or None,
-        notes_in_file=tuple(note.id for note in note_features.current(memory, path=file)) if file else (),
+        notes_in_file=tuple(_about_file(memory, file)) if file else (),
         since=_span(memory, filters.since)[0] if filters.since else None,
         until=_span(memory, filters.until)[1] if filters.until else None,
     )
+
+
+def _about_file(memory: Memory, file: str) -> Iterator[str]:
+    store, scope = memory.store, memory.scope
+    yield from (note.id for note in note_features.current(memory, path=file))
+    yield from (commit.hash for commit in commits.touching(store, scope.checkout, file))
+    marked = exchanges.marked(store, scope.project, [exchanges.path_mark(file)], _POOL)
+    yield from (exchange.id for exchange in marked if file in exchange.files)
 
 
 def _span(memory: Memory, when: str) -> tuple[float, float]:

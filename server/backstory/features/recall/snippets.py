@@ -21,7 +21,7 @@ class Snippet(NamedTuple):
 
 def snippet(text: str, terms: Iterable[str]) -> Snippet:
     line = one_line(text)
-    marks = _marks(line, set(terms))
+    marks = _marks(line, wanted) if (wanted := set(terms)) else []
     start = 0
     if marks and len(line) > _WIDTH:
         densest = max(marks, key=lambda mark: len(_within(marks, mark[0], mark[0] + _WIDTH - _LEAD_IN)))

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 _SCALE = 127
 # This many vectors, widened to floats, still fit the processor's cache.
 BLOCK = 256
+# Floats are searched three times as fast as bytes, in four times the memory. These take 16 MB.
+_WIDE_BLOCKS = 40
 
 
 def packed(vector: NDArray[np.float32]) -> bytes:
@@ -27,7 +29,10 @@ class Nearness:
         # Among a few passages the middle one may well be an answer, so it is no measure of chance.
         self.usual = float(sample[len(sample) // 2]) if len(ids) >= 30 else 0.0
 
-    def best_first(self, most: int) -> list[int]:
+    def best_first(self, most: int, among: Sequence[int] | None = None) -> list[int]:
+        if among is not None:
+            is_among = np.isin(self._ids, among)
+            return Nearness(self._ids[is_among], self._cosines[is_among]).best_first(most)
         distances = -self._cosines
         rows = np.argpartition(distances, most)[:most] if most < len(distances) else slice(None)
         ids: list[int] = self._ids[rows][np.argsort(distances[rows], kind="stable")].tolist()
@@ -41,12 +46,12 @@ class Nearness:
 
 class _Block(NamedTuple):
     ids: NDArray[np.int64]
-    rows: NDArray[np.int8]
+    rows: NDArray[np.int8 | np.float32]
     lengths: NDArray[np.float32]
 
 
 class Vectors:
-    """Holds passages' vectors as the bytes they are stored in, in blocks, so that none is ever copied."""
+    """Holds passages' vectors in blocks, so that a new one copies few others."""
 
     def __init__(self, dimensions: int) -> None:
         self._dimensions = dimensions
@@ -65,7 +70,8 @@ class Vectors:
             last = self._blocks.pop()
             ids, rows = np.concatenate([last.ids, ids]), np.concatenate([last.rows, rows])
         wide = rows.astype(np.float32)
-        self._blocks.append(_Block(ids, rows, np.sqrt(np.einsum("ij,ij->i", wide, wide)).clip(min=1)))
+        lengths = np.sqrt(np.einsum("ij,ij->i", wide, wide)).clip(min=1)
+        self._blocks.append(_Block(ids, wide if len(self._blocks) < _WIDE_BLOCKS else rows, lengths))
         self._order = None
 
     def near(self, question: NDArray[np.float32]) -> Nearness | None:
@@ -77,7 +83,7 @@ class Vectors:
         ids, rows = self._order
         # Unlike `@`, einsum wakes no pool of threads that then spin while the user compiles.
         cosines = [
-            np.einsum("ij,j->i", block.rows.astype(np.float32), question) / block.lengths
+            np.einsum("ij,j->i", block.rows.astype(np.float32, copy=False), question) / block.lengths
             for block in self._blocks
         ]
         return Nearness(ids, np.concatenate(cosines)[rows])

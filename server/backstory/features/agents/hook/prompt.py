@@ -41,16 +41,16 @@ def answer(memory: Memory, reply: Reply, known: Conversation) -> None:
 
 
 def _answer_question(memory: Memory, reply: Reply, topic: str) -> None:
-    from backstory.features.agents.answers import hit_entry
+    from backstory.features.agents.answers import hit_entries
     from backstory.features.recall.search import recall
 
-    found = recall(memory, topic, by_meaning=False, unasked=True)
+    found = recall(memory, topic, by_meaning=False, unasked=True, marked=False)
     # The question itself has just been stored.
     hits = [hit for hit in found if hit.note or not prompts.topic_asked(hit.text)]
     if not hits:
         reply.add("Backstory's memory has nothing in those words; its recall tool also searches by meaning.")
         return
-    text, count = agent_text.listing("What memory holds about that:", list(map(hit_entry, hits)), reply.room)
+    text, count = agent_text.listing("What memory holds about that:", hit_entries(hits, topic), reply.room)
     reply.add(text, [hit.note for hit in hits[:count] if hit.note])
 
 
