@@ -5,7 +5,8 @@ python -m benchmarks.recall_history why CLONES [--keep FOLDER]
 
 CLONES holds a clone of each repository, named OWNER+NAME, and SESSIONS a folder of transcripts under the same
 name. Each line of LABELS has a `repo`, a `question`, and `evidence` with a `quote` each. Everything is
-imported and indexed as a user would, so commits, documents and conversations compete. --keep saves the stores.
+imported and indexed as a user would, so commits, documents and conversations compete.
+--keep saves the stores for the next run.
 """
 
 import argparse
@@ -79,7 +80,8 @@ def main():
     rows = {}
     with tempfile.TemporaryDirectory() as scratch:
         for name, questions in by_repository(labels).items():
-            app, memory = indexed((given.keep or Path(scratch)) / name, clones / name, sessions and sessions / name)
+            home = (given.keep or Path(scratch)) / name
+            app, memory = indexed(home, clones / name, sessions and sessions / name)
             found = (sum(is_found(app, memory, each, kind) for each in questions) for kind in (None, True))
             rows[name] = len(questions), *found
             app.store.close()

@@ -56,7 +56,7 @@ def hit_json(hit: Hit) -> Json:
         fields = {**section_json(hit.record)}
     elif hit.type == "message":
         request = hit.text if hit.title == "user" else ""
-        fields = {"request": request, "role": hit.title, **(exchange_json(hit.record) if hit.record else {})}
+        fields = {"request": request, **(exchange_json(hit.record) if hit.record else {}), "role": hit.title}
     else:
         fields = {"title": hit.title}
     return {
