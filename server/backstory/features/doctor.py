@@ -35,6 +35,8 @@ def _team_checks(memory: Memory) -> list[Check]:
     notices = []
     if memory.checkout.git_dir and not team_write.has_merge_attribute(memory):
         notices.append(f"Branches that each add to {TEAM_FILE} may conflict: run `backstory init`")
+    elif memory.checkout.git_dir and team_write.has_unguarded_entries(memory):
+        notices.append(f"A merge may undo changes to some entries of {TEAM_FILE}: run `backstory init`")
     if not trust.is_trusted(memory):
         notices.append(f"Agents do not get {TEAM_FILE} until you run `backstory trust`")
     found = [Check("team memory", "notice", notice) for notice in notices]

@@ -83,8 +83,10 @@ def forget(memory: Memory, note_id: str) -> Note:
     if any(erased.startswith(note_id) for erased in memory.read(_UNFINISHED)):
         finish(memory)
     with memory.store.transaction():
-        note = note_features.own(memory, note_id)
-        erase(memory, note, memory.now())
+        doomed = [note := note_features.own(memory, note_id)]
+        for each in doomed:  # The notes that it replaced show in its history, and so go with it.
+            erase(memory, each, memory.now())
+            doomed += notes.replaced_by(memory.store, each.id)
     sync_remote.clear_leftovers(memory.home / "sync", older_than=0)
     return note_features.placed(memory, note)
 

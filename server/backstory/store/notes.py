@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from backstory.model import Anchor, Note, NoteStatus, Scope
+from backstory.model import Anchor, Note, NoteStatus, Scope, with_own_kind
 from backstory.rules.identity import text_digest
 from backstory.store import search_index, state
 from backstory.store.database import Store
@@ -81,7 +81,7 @@ def get_many(store: Store, note_ids: Sequence[str]) -> list[Note]:
 
 
 def starting_with(store: Store, prefix: str) -> list[Note]:
-    return select(store, "id >= :prefix AND id < :prefix || '~' LIMIT 2", {"prefix": prefix})
+    return select(store, "id >= :prefix AND id < :prefix || '~' LIMIT 100", {"prefix": prefix})
 
 
 def with_text(store: Store, scope: Scope, text: str) -> list[Note]:
@@ -191,7 +191,7 @@ def was_forgotten(store: Store, project: str | None, note: Note) -> bool:
 
 
 def to_note(row: sqlite3.Row) -> Note:
-    return Note(
+    note = Note(
         text=row["text"],
         kind=row["kind"],
         id=row["id"],
@@ -208,6 +208,7 @@ def to_note(row: sqlite3.Row) -> Note:
         checkout=row["checkout"],
         extra=json.loads(row["extra"]) if row["extra"] else {},
     )
+    return with_own_kind(note)
 
 
 def by_origin(store: Store, prefix: str) -> list[Note]:

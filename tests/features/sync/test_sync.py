@@ -449,9 +449,8 @@ def test_no_edit_finish_supersede_or_forget_is_undone(three, clock, seed):
 @pytest.mark.parametrize("order", [1, -1])
 def test_what_is_done_to_an_imported_note_holds_for_the_other_machines_copy(three, repo, clock, order):
     desk, laptop, tablet = three
-    file = repo.write(
-        "NOTES.md", "- Zebras are billed yearly\n- Retry once\n- [ ] Renew the domain\n- Whole cents\n"
-    )
+    listed = ["Zebras are billed yearly", "Retry once", "Renew the domain", "Whole cents"]
+    file = repo.write("notes.jsonl", "\n".join(json.dumps({"text": text, "kind": "task"}) for text in listed))
     for each in (desk, laptop):
         Terminal(repo.root, BACKSTORY_HOME=each.app.home)("import", file)
     found = {note.text: note.id for note in notes.current(desk.memory)}
@@ -472,6 +471,18 @@ def test_forgetting_an_old_wording_spares_the_note_that_says_it_again(three, clo
     sync_all(desk, laptop)
     assert "Queue is Redis" in desk.texts()
     assert desk.texts() == laptop.texts()
+
+
+def test_forgetting_takes_the_wordings_that_history_shows(three):
+    desk, laptop, _ = three
+    note = desk.remember("The zebra is red")
+    for text in ("The zebra is blue", "The zebra is striped"):
+        note = desk.remember(text, supersedes=note.id)
+    sync_all(desk, laptop)
+    forgetting.forget(desk.memory, note.id)
+    sync_all(desk, laptop)
+    assert desk.everything() == laptop.everything() == {}
+    assert b"zebra" not in bytes_under(desk.app.home) + bytes_under(laptop.app.home)
 
 
 def test_a_later_confirm_leaves_a_note_on_the_code_that_it_was_moved_to(three, repo, clock):

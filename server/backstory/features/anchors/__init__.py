@@ -124,12 +124,17 @@ def attach(
 
 
 def changes(memory: Memory, note: Note, buffers: Buffers | None = None) -> Changes:
-    """Shows how the code differs from when the note was last confirmed. There is no diff where none
-    was kept.
+    """Shows how the code differs from when the note was last confirmed. A team note's earlier code
+    comes from git.
     """
     if note.anchor is None:
         raise Refusal(f"Note {note.id} is not on any code")
     place, confirmed = _place(memory, note, buffers), note.anchor.code
+    if not confirmed and note.anchor.surroundings and memory.checkout.git_dir:
+        from backstory.features.anchors import from_git
+
+        if found := from_git.confirmed_place(memory, note.anchor):
+            confirmed = _code(memory, Locator(memory, {note.anchor.path: found[0]}), *found[1][:3])
     current = "" if place.state == "gone" else _code(memory, Locator(memory, buffers), *place[:3])
     return Changes(
         confirmed, current, code_diff(confirmed, current) if confirmed and place.state != "fresh" else ""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from backstory.config import TEAM_FILE
@@ -52,7 +53,9 @@ def has_merge_attribute(memory: Memory) -> bool:
 
 
 def has_unguarded_entries(memory: Memory) -> bool:
-    return len(read.load(memory).unguarded()) > 1
+    with suppress(Refusal):  # A file that cannot be read is reported as that.
+        return len(read.load(memory).unguarded()) > 1
+    return False
 
 
 def share_note(memory: Memory, note: Note) -> None:
