@@ -42,11 +42,28 @@ OPENCODE_SETTINGS = {
         }
     },
 }
+GEMINI_SETTINGS = {
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "tools": {"useRipgrep": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+}
 ENVIRONMENT = {
     "MOCK_URL": "{url}",
     "MOCK_KEY": "dummy",
     "ANTHROPIC_BASE_URL": "{url}",
     "ANTHROPIC_API_KEY": "dummy",
+    "GEMINI_API_KEY": "dummy",
+    "GOOGLE_GEMINI_BASE_URL": "{url}",
+    "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    "GEMINI_CLI_NO_RELAUNCH": "true",
+    "COPILOT_OFFLINE": "true",
+    "COPILOT_AUTO_UPDATE": "false",
+    "COPILOT_ALLOW_ALL": "true",
+    "COPILOT_PROVIDER_BASE_URL": "{url}/v1",
+    "COPILOT_PROVIDER_API_KEY": "dummy",
+    "COPILOT_MODEL": "mock",
     "npm_config_registry": "{url}",
     "BACKSTORY_HOOK_SECONDS": "4",
 } | dict.fromkeys(
@@ -102,7 +119,7 @@ def _loopback_only():
 
 
 class Machine:
-    """One user's home folder, in which all three clients and Backstory are set up."""
+    """One user's home folder, in which all the clients and Backstory are set up."""
 
     def __init__(self, home: Path, project: Path):
         self.home, self.project = home, project
@@ -112,9 +129,12 @@ class Machine:
             "BACKSTORY_HOME": str(home / "backstory"),
             "PATH": os.pathsep.join(map(str, (PROGRAMS, *folders))),
             "PWD": str(project),
+            # Copilot unpacks itself here, which takes seconds.
+            "XDG_CACHE_HOME": str(INSTALLED / "cache"),
         }
         for path, text in {
             "backstory/config.toml": "recall.by_meaning = false",
+            ".gemini/settings.json": json.dumps(GEMINI_SETTINGS, indent=2),
             ".codex/config.toml": CODEX_SETTINGS,
             ".config/opencode/opencode.json": json.dumps(OPENCODE_SETTINGS, indent=2),
         }.items():
@@ -124,12 +144,12 @@ class Machine:
     def backstory(self, *arguments):
         return json.loads(self._run(sys.executable, "-m", "backstory", *arguments, "--json"))
 
-    def talk(self, host, prompt, *steps):
+    def talk(self, host, prompt, *steps, options=()):
         script, requests = self.home / "steps.json", self.home / "requests.json"
         script.write_text(json.dumps(steps))
         mock = (sys.executable, TESTS / "support" / "mock_model.py", script, requests)
         # Without -P, the modules beside the mock would hide those of the standard library.
-        self._run(*_loopback_only(), mock[0], "-P", *mock[1:], *_command(host, prompt))
+        self._run(*_loopback_only(), mock[0], "-P", *mock[1:], *_command(host, prompt), *options)
         heard = Heard([], [])
         for request in json.loads(requests.read_text()):
             (heard.asides if request["aside"] else heard.turns).append(json.dumps(request["body"]))
@@ -152,4 +172,8 @@ def _command(host, prompt):
         # The mock calls a tool at once, when Codex may still be starting the server.
         options += ["-c", "mcp_servers.backstory.required=true"]
         return ["codex", "exec", *options, prompt]
+    if host == "gemini":
+        return ["gemini", "-m", "gemini-2.5-flash", "--yolo", "-p", prompt]
+    if host == "copilot":
+        return ["copilot", "--allow-all", "-p", prompt]
     return ["opencode", "run", prompt]

@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks the APIs of Claude Code, Codex and OpenCode.
+"""A scripted model on loopback that speaks the APIs of the agent clients.
 
 Run as a program, it serves one command: `mock_model.py STEPS.json REQUESTS.json COMMAND...`. That way both
 can share a network namespace. `{url}` in the command's arguments and environment becomes the mock's address.
@@ -68,13 +68,20 @@ def completions(step, tokens, call_id):
     ]
 
 
+def gemini(step, tokens, _):
+    call = {"functionCall": {"name": step.get("tool"), "args": step.get("input")}}
+    content = {"role": "model", "parts": [call if "tool" in step else {"text": step["say"]}]}
+    usage = {"promptTokenCount": tokens, "candidatesTokenCount": 5, "totalTokenCount": tokens + 5}
+    return [{"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}]
+
+
 _APIS = {"/v1/messages": anthropic, "/v1/responses": responses, "/v1/chat/completions": completions}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        api = _APIS.get(self.path.partition("?")[0])
+        api = gemini if ":streamGenerateContent" in self.path else _APIS.get(self.path.partition("?")[0])
         if api is None:
             return self.send_error(404)
         step = self.server.next_step(body)
@@ -101,7 +108,7 @@ class MockModel(ThreadingHTTPServer):
 
     def next_step(self, body):
         """Requests for a title or a summary are asides, which use up no step."""
-        conversation = body.get("messages") or body["input"]
+        conversation = body.get("messages") or body.get("contents") or body["input"]
         has_tools = "input" in body or body.get("tools")
         is_aside = not has_tools or any(ask in json.dumps(conversation[-2:]) for ask in _ASKS_FOR_SUMMARY)
         self.requests.append({"aside": is_aside, "body": body})

@@ -22,7 +22,7 @@ _LOOK_BACK_BYTES = 256_000
 _REWIND_BYTES = 20_000_000
 _HELD_BYTES = 2_000_000
 _CHUNK = 1_000_000
-_EXPORT_OPENING = rb'[^{]{0,200}\{\s*"(?:info|messages)"\s*:'
+_EXPORT_OPENING = rb'[^{]{0,200}\{(?:\s*"(?:info|messages)"|\s*\n\s*"sessionId")\s*:'
 _UNDECIDED_OPENING = rb'[^{]{0,200}\{\s*(?:"\w*"?\s*)?'
 _DECODER = json.JSONDecoder(strict=False)
 

@@ -2,11 +2,11 @@
 
 import re
 
-from backstory.formats.loose_json import mapping, mappings, string, texts, total
+from backstory.formats.loose_json import mapping, mappings, string, text_in, texts, total
 from backstory.formats.times import parse_time
-from backstory.formats.transcripts.speakers import behind, inside
+from backstory.formats.transcripts.speakers import behind, inside, typed
 from backstory.formats.transcripts.tool_turns import tool_turns
-from backstory.formats.transcripts.turns import Reported, Turn, message, prompt
+from backstory.formats.transcripts.turns import Reported, Turn, message, not_typed, prompt
 from backstory.model import Json
 
 ROW_TYPES = ("user", "assistant", "attachment", "queue-operation", "progress")
@@ -45,8 +45,8 @@ class ClaudeCode:
     def _turns(self, row: Json) -> list[Turn]:
         if row["type"] == "attachment":
             attachment = mapping(row.get("attachment"))
-            typed = texts(attachment.get("prompt")) if attachment.get("type") == "queued_command" else []
-            return [turn for text in typed if text not in self._ever_queued for turn in prompt(text)]
+            waiting = texts(attachment.get("prompt")) if attachment.get("type") == "queued_command" else []
+            return [turn for text in waiting if text not in self._ever_queued for turn in _said(text)]
         if row["type"] == "progress":
             return self._subagent_edits(mapping(mapping(row.get("data")).get("message")))
         if row.get("isSidechain"):
@@ -61,21 +61,20 @@ class ClaudeCode:
             self._reported.context_tokens = None
             return message("compaction", _text(body))
         if row.get("isMeta") or mapping(row.get("origin")).get("kind") not in (None, "human"):
-            others = prompt(_text(body))
-            return [turn._replace(kind="system", text="") if turn.kind == "user" else turn for turn in others]
+            return not_typed(_text(body)) + _job_ended(_text(body))
         return self._tools(row) + self._prompt(body.get("content"))
 
     def _queue(self, row: Json) -> list[Turn]:
         """What is typed while the agent works may be recorded only here, or once more when delivered."""
-        typed = texts(row.get("content"))
+        waiting = texts(row.get("content"))
         if row.get("operation") in ("remove", "popAll"):
-            self._queued = [text for text in self._queued if text not in (typed or self._queued[:1])]
+            self._queued = [text for text in self._queued if text not in (waiting or self._queued[:1])]
         if row.get("operation") != "enqueue":
             return []
-        typed = [text for text in typed if not re.fullmatch(r"/[\w:-]+\s*", text)]
-        self._queued += typed
-        self._ever_queued.update(typed)
-        return [turn for text in typed for turn in prompt(text)]
+        waiting = [text for text in waiting if not re.fullmatch(r"/[\w:-]+\s*", text)]
+        self._queued += waiting
+        self._ever_queued.update(waiting)
+        return [turn for text in waiting for turn in _said(text)]
 
     def _prompt(self, content: object) -> list[Turn]:
         turns = []
@@ -83,7 +82,7 @@ class ClaudeCode:
             if text in self._queued:
                 self._queued.remove(text)
             else:
-                turns += prompt(text)
+                turns += _said(text)
         return turns
 
     def _subagent_edits(self, row: Json) -> list[Turn]:
@@ -109,6 +108,15 @@ def _text(body: Json) -> str:
     return "\n\n".join(texts(body.get("content")))
 
 
+def _said(text: str) -> list[Turn]:
+    return prompt(text) + _job_ended(text)
+
+
+def _job_ended(text: str) -> list[Turn]:
+    is_notice = "<task-notification>" in text[:1000] and not typed(text)
+    return [turn._replace(tokens=0) for turn in tool_turns("TaskOutput", {}, text)] if is_notice else []
+
+
 def _result(call: Json, result: Json, details: Json) -> list[Turn]:
     output = "\n".join(texts(result.get("content")))
     failed = bool(result.get("is_error"))
@@ -129,6 +137,11 @@ def _result(call: Json, result: Json, details: Json) -> list[Turn]:
             Turn("system", why, tokens=turns[0].tokens),
             *(turn._replace(tokens=0) for turn in prompt(said)),
         ]
+    if call.get("name") == "ExitPlanMode" and result and not failed:
+        # The user may have edited the plan before approving it.
+        plan = text_in(details, "plan") or output.partition("## Approved Plan")[2].partition("\n")[2]
+        approved = message("plan", plan or text_in(call.get("input"), "plan"))
+        return turns + [turn._replace(tokens=0) for turn in approved]
     return turns
 
 

@@ -4,13 +4,14 @@ import re
 
 from backstory.formats.diffs import changed_lines
 from backstory.formats.loose_json import embedded, mapping, number, string, texts, total
-from backstory.formats.transcripts.speakers import Voice, behind
+from backstory.formats.transcripts.speakers import behind_codex
 from backstory.formats.transcripts.tool_turns import tool_turns
 from backstory.formats.transcripts.turns import Reported, Turn, message, prompt
 from backstory.model import Json
 
 _RESULT_HEADER = r"\A(?:(?:Exit code|Wall time|Chunk ID|Process|Total output|Original token).*\n)+Output:\n?"
 _PLAN_STEP = r"""step["']?\s*:\s*(["'`])(.+?)\1\s*,\s*["']?status["']?\s*:\s*["'](\w+)"""
+_GOAL_FIELD = r"""(?s)(objective|status)["']?\s*:\s*(["'`])(.+?)(?<!\\)\2"""
 
 
 class Codex:
@@ -28,7 +29,7 @@ class Codex:
         match row.get("type"):
             case "session_meta":
                 self._reported.folder = string(payload.get("cwd"))
-                self._reported.voice = voice_of(payload)
+                self._reported.voice = behind_codex(payload)
                 self._reported.host, self._reported.session = "codex", string(payload.get("id"))
                 self._reported.branch = string(mapping(payload.get("git")).get("branch"))
             case "response_item":
@@ -53,6 +54,13 @@ class Codex:
                 return self._reply(event.get("message"))
             case "item_completed":
                 return self._completed(mapping(event.get("item")))
+            case "thread_goal_updated":
+                goal = mapping(event.get("goal"))
+                return [Turn("goal", string(goal.get("objective")), output=string(goal.get("status")))]
+            case "thread_goal_cleared":
+                return [Turn("goal", output="cleared")]
+            case "turn_aborted":
+                return [Turn("system", "interrupted")]
             case "token_count":
                 self._note_usage(details.get("last_token_usage"))
         return []
@@ -71,6 +79,8 @@ class Codex:
         match item.get("type"):
             case "message" if item.get("role") == "assistant":
                 return self._reply(item.get("content"))
+            case "message":
+                return _goal_in("\n".join(texts(item.get("content"))))
             case "function_call" | "custom_tool_call" | "local_shell_call":
                 self._calls[call_id] = item
             case "function_call_output" | "custom_tool_call_output":
@@ -89,7 +99,12 @@ class Codex:
             case "CommandExecution":
                 output, exit_code = string(item.get("aggregated_output")), number(item.get("exit_code"))
                 command = {"command": item.get("command")}
-                return self._once(call_id, tool_turns("shell", command, output, failed, exit_code))
+                has_ended = exit_code not in (None, -1) and item.get("status") != "declined"
+                turns = tool_turns(
+                    "shell", command, output, failed, exit_code, {"interrupted": not has_ended}
+                )
+                # No hook reports a command that ends after Codex has stopped waiting for it.
+                return self._once(call_id, [turn._replace(job=call_id) for turn in turns])
             case "FileChange":
                 return self._once(call_id, _file_changes(mapping(item.get("changes")), failed))
             case "McpToolCall":
@@ -111,16 +126,6 @@ class Codex:
         return [turn for call in self._calls.values() for turn in _result(call, "")]
 
 
-def voice_of(session: Json) -> Voice:
-    """Reads `session_meta`. Codex starts threads of its own, to approve commands or to review."""
-    source = session.get("source")
-    is_helper = bool(mapping(source).keys() & {"subagent", "internal"}) or session.get("thread_source") in (
-        "subagent",
-        "memory_consolidation",
-    )
-    return behind("mcp" if source == "mcp" else string(session.get("originator")), is_helper)
-
-
 def _prompt(content: object) -> list[Turn]:
     return [turn for text in texts(content) for turn in prompt(text)]
 
@@ -128,18 +133,44 @@ def _prompt(content: object) -> list[Turn]:
 def _result(call: Json, result: object) -> list[Turn]:
     name = string(call.get("name")) or ("shell" if "action" in call else "")
     if name == "exec":
-        return _plan_in_script(string(call.get("input")))
+        script = string(call.get("input"))
+        goals = re.findall(r"(?:create|update)_goal\(\s*\{(.*?)\}\s*\)", script, re.DOTALL)
+        has_run = not "".join(texts(result)).startswith("Script failed")
+        fields = (
+            {key: value for key, _, value in re.findall(_GOAL_FIELD, goal)} for goal in goals if has_run
+        )
+        return _plan_in_script(script) + [turn for each in fields for turn in _goal_in_call(each)]
     arguments = embedded(call.get("arguments") or call.get("action")) or {"input": call.get("input")}
     output = "\n".join(texts(mapping(result).get("content") or result))
-    exit_code = None
+    exit_code, details = None, {}
     if output.startswith("{") and "metadata" in (wrapped := embedded(output)):
         output = string(wrapped.get("output"))
         exit_code = number(mapping(wrapped["metadata"]).get("exit_code"))
     elif header := re.match(_RESULT_HEADER, output):
         code = re.search(r"(?:Exit code:|exited with code) (-?\d{1,10})", header[0])
         output, exit_code = output[header.end() :], int(code[1]) if code else None
+        if running := re.search(r"Process running with session ID (\w+)", header[0]):
+            details = {"backgroundTaskId": running[1]}
     failed = output.startswith(("apply_patch verification failed", "failed in sandbox", "execution error"))
-    return tool_turns(name, arguments, output, failed, exit_code)
+    if name in ("create_goal", "update_goal"):
+        return _goal_in_call(arguments)
+    return tool_turns(name, arguments, output, failed, exit_code, details)
+
+
+def _goal_in(text: str) -> list[Turn]:
+    """Codex reminds the model of the goal whenever it goes on by itself."""
+    is_reminder = re.match(r"\s*(?:<goal_context>|<codex_internal_context|Continue working toward)", text)
+    goal = is_reminder and re.search(r"(?s)<((?:untrusted_)?objective)>(.*?)</\1>", text)
+    if not goal:
+        return []
+    objective = goal[2].strip().replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    return [Turn("goal", objective, output="active")]
+
+
+def _goal_in_call(arguments: Json) -> list[Turn]:
+    return [
+        Turn("goal", string(arguments.get("objective")), output=string(arguments.get("status")) or "active")
+    ]
 
 
 def _plan_in_script(script: str) -> list[Turn]:

@@ -37,4 +37,8 @@ def _part(part: Json, speaker: TurnKind) -> list[Turn]:
         string(state.get("error")) or string(state.get("output")),
         state.get("status") == "error",
         number(mapping(state.get("metadata")).get("exit")),
+        {
+            "interrupted": state.get("status") in ("pending", "running")
+            or mapping(state.get("metadata")).get("exit", 0) is None
+        },
     )

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from backstory.formats import markup
 from backstory.formats.injected import without_injected
+from backstory.model import Json
 
 Voice = Literal["user", "script", "host", "agent", "file"]
 
@@ -40,7 +41,7 @@ _FRAMES: tuple[tuple[Voice, str], ...] = (
     ("host", r"(?s)\AHere is (?:a summary of changes in )?the user's editor context.*?\n```(?:\n|\Z)"),
     ("host", r"(?ms)^\[SYSTEM NOTIFICATION.*"),
 )
-_SCRIPTS = ("sdk-cli", "claude-code-github-action", "codex_exec")
+_SCRIPTS = ("sdk-cli", "claude-code-github-action", "codex_exec", "one-shot")
 
 
 class Passage(NamedTuple):
@@ -79,6 +80,14 @@ def behind(entry_point: str, is_helper: bool = False) -> Voice:
     if is_helper or entry_point == "mcp":
         return "agent"
     return "script" if entry_point in _SCRIPTS else "user"
+
+
+def behind_codex(session: Json) -> Voice:
+    """Reads `session_meta`. Codex starts threads of its own, to approve commands or to review."""
+    source = session.get("source")
+    is_helper = isinstance(source, dict) and ("subagent" in source or "internal" in source)
+    is_helper |= session.get("thread_source") in ("subagent", "guardian_review", "memory_consolidation")
+    return behind("mcp" if source == "mcp" else str(session.get("originator")), is_helper)
 
 
 def counts_as_user(voice: Voice, scripts_count: bool) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from backstory.formats.diffs import Hunk, one_hunk
 from backstory.formats.loose_json import embedded, mappings, number, string, text_in
+from backstory.formats.transcripts.endings import POLLS, ending, polled, reported_code
 from backstory.model import Json
 
 _SHELLS = {
@@ -41,6 +42,8 @@ class ToolUse(NamedTuple):
     read: str = ""
     changes: tuple[Change, ...] = ()
     bulk: bool = False
+    job: str = ""
+    """This names a command that runs on. With an exit code and no command, it is that command's result."""
 
 
 def requested(name: str, arguments: Any, result: Any = None) -> ToolUse:
@@ -68,12 +71,18 @@ def is_shell(name: str) -> bool:
 
 def tool_use(name: str, arguments: Any, result: Any, error: str, assume_success: bool) -> ToolUse:
     """Reads what a call did. `assume_success` is for hosts that report a failure through another event."""
+    if name.lower() in POLLS:
+        ended = polled(embedded(arguments), _output(result), details=embedded(result))
+        return ToolUse(exit_code=ended.exit_code, output=ended.output, job=ended.job)
     if not is_shell(name):
         return ToolUse() if error or embedded(result).get("error") else requested(name, arguments, result)
     use, output = requested(name, arguments), error or _output(result)
-    code = _exit_code(result, output)
+    code = reported_code(result)
     if said := re.match(r"Exit code (\d{1,9})\b\n?", error):
         code, output = int(said[1]), error[said.end() :]
+    output, code, unfinished, job = ending(embedded(arguments), output, code, embedded(result))
+    if unfinished:
+        return ToolUse(command=use.command, job=job)
     if code is None and (error or assume_success):
         code = 1 if error else 0
     if use.changes and not code:
@@ -87,24 +96,6 @@ def _output(result: Any) -> str:
         return string(result)
     output = text_in(fields, "stdout", "output", "llmContent", "text_result_for_llm", "textResultForLlm")
     return "\n".join(filter(None, (output, text_in(fields, "stderr"))))
-
-
-def _exit_code(result: Any, output: str) -> int | None:
-    fields = embedded(result)
-    for code in (
-        fields.get("exitCode"),
-        fields.get("exit_code"),
-        embedded(fields.get("metadata")).get("exit"),
-    ):
-        if isinstance(code, int):
-            return code
-    if "stdout" in fields:
-        return None
-    # Gemini and Copilot say it in the text that the model reads.
-    said = re.findall(
-        r"(?:\nExit Code:|exited with (?:exit )?code|with exit code) (\d+)>?\s", output[-300:] + "\n"
-    )
-    return int(said[-1]) if said else None
 
 
 def _edits(path: str, given: Json, result: Json, writes: bool) -> ToolUse:

@@ -8,6 +8,7 @@ from backstory.formats.diffs import Hunk
 from backstory.formats.injected import without_injected
 from backstory.formats.loose_json import mappings, string, text_in
 from backstory.formats.text import count_tokens, cut_middle
+from backstory.formats.transcripts.endings import POLLS, Ending, ending, polled
 from backstory.formats.transcripts.tool_calls import is_shell, requested
 from backstory.formats.transcripts.turns import Todo, Turn
 from backstory.model import Json
@@ -21,13 +22,19 @@ def tool_turns(
     exit_code: int | None = None,
     details: Json | None = None,
 ) -> list[Turn]:
-    failed = failed or bool(exit_code)
+    """A poll gives a command without its text, which only the turn that started the job has."""
     tokens = count_tokens(name + json.dumps(arguments, ensure_ascii=False)) + count_tokens(output)
+    ended = Ending(output, exit_code)
+    if is_shell(name) or name.lower() in POLLS:
+        ended = (ending if is_shell(name) else polled)(arguments, output, exit_code, details)
+    output, exit_code = ended.output, ended.exit_code
+    failed = (failed and not ended.unfinished) or bool(exit_code)
     # A failure's cause can be anywhere in its output, so more of that is kept.
     limit = MESSAGE_CHARACTERS * 10 if failed else OUTPUT_CHARACTERS
     output = "" if "backstory" in name else cut_middle(without_injected(output), limit)
     first, *others = _actions(name.lower(), arguments, output, failed, details) or [Turn("tool", name)]
     first = first._replace(output=output, failed=failed, exit_code=exit_code, tokens=tokens)
+    first = first._replace(unfinished=ended.unfinished, job=ended.job)
     return [first, *(turn._replace(failed=failed) for turn in others)]
 
 
@@ -39,7 +46,7 @@ def _actions(name: str, arguments: Json, output: str, failed: bool, details: Jso
             Turn("edit", "\n".join(line for hunk in change.hunks for line in changed(hunk)), change.path)
             for change in use.changes
         ]
-    if is_shell(name):
+    if is_shell(name) or name in POLLS:
         return [Turn("command", use.command)]
     if use.read:
         return [Turn("read", path=use.read)]
@@ -58,10 +65,11 @@ def _differing_lines(hunk: Hunk) -> list[str]:
 
 
 def _todo_changes(name: str, arguments: Json, output: str) -> list[Turn]:
-    if name in ("todowrite", "update_plan"):
+    if name in ("todowrite", "update_plan", "write_todos"):
         items = mappings(arguments.get("todos") or arguments.get("plan"))
         todos = (
-            Todo(text_in(item, "content", "step"), text_in(item, "status") or "pending") for item in items
+            Todo(text_in(item, "content", "step", "description"), text_in(item, "status") or "pending")
+            for item in items
         )
         return [Turn("todos", todos=tuple(todo for todo in todos if todo.text))]
     subject = text_in(arguments, "subject")

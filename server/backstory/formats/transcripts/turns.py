@@ -17,7 +17,7 @@ TurnKind = Literal[
     "todo",  # todos: one item, known by its id; text: "created" or "changed"
     "compaction",  # text: the agent's own summary
     "plan",  # text: a plan that the user approved
-    "goal",  # text: what the agent is to keep working towards; output: its status
+    "goal",  # text: what the agent is to work towards, unless that stays the same; output: its status
     "relayed",  # text: a message from another agent
     "system",  # text that no person said, which is dropped; text: "interrupted", "rejected" or nothing
 ]
@@ -49,7 +49,7 @@ class Turn(NamedTuple):
     unfinished: bool = False
     """The command is still running, or was stopped. If its result comes, that is another turn."""
     job: str = ""
-    """This is the host's name for a command that runs on."""
+    """This is the host's name for a command whose result no hook may have reported."""
 
 
 class Reported:
@@ -79,6 +79,11 @@ def prompt(text: str) -> list[Turn]:
         return [Turn("system", "interrupted", tokens=count_tokens(text))]
     kinds: dict[Voice, TurnKind] = {"user": "user", "agent": "relayed"}
     return [turn for voice, words in passages(text) for turn in message(kinds.get(voice, "system"), words)]
+
+
+def not_typed(text: str) -> list[Turn]:
+    """Reads a message that the host itself marks as no person's."""
+    return [turn._replace(kind="system", text="") if turn.kind == "user" else turn for turn in prompt(text)]
 
 
 def todos_after(todos: list[Todo], turn: Turn) -> list[Todo]:
