@@ -23,7 +23,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("BACKSTORY_", "GIT_")):
+        if name.startswith(("BACKSTORY_", "GIT_", "CLAUDE_CODE_", "COPILOT_", "GEMINI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BACKSTORY_HOME", str(tmp_path / "backstory-home"))
     monkeypatch.setenv("BACKSTORY_RECALL__BY_MEANING", "false")

@@ -54,7 +54,8 @@ def chat_tool(name: str) -> Json:
     return {
         "name": f"backstory_{name}",
         "displayName": f"Backstory: {name}",
-        "toolReferenceName": name,
+        # A plain `edit` would hide the chat's own `#edit`.
+        "toolReferenceName": "editNote" if name == "edit" else name,
         "canBeReferencedInPrompt": True,
         "icon": "$(book)",
         "modelDescription": all_tools()[name].description,

@@ -22,6 +22,7 @@ from backstory.errors import BackstoryError
 from backstory.features.memory import Memory
 from backstory.formats.text import well_formed
 from backstory.formats.uris import spelled_path
+from backstory.mcp import fallback
 from backstory.workspace.parent import exit_with_parent
 from backstory.workspace.roots import find_root
 
@@ -46,7 +47,7 @@ def serve(app: App, directory: Path) -> None:
 
     async def run() -> None:
         async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+            await fallback.serve(server, reader, writer)
 
     threading.Thread(target=backstory.upkeep, daemon=True).start()
     anyio.run(run)

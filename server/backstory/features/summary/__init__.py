@@ -89,7 +89,9 @@ def _digest(settings: Settings, path: Path) -> tuple[Digest, tuple[str, ...]]:
     transcript = Transcript(path, scripts_count=True)
     digest = _digest_of(settings, _turns(transcript))
     if not digest.tokens:
-        raise Refusal(f"{path} holds no conversation of Claude Code, Codex or OpenCode")
+        raise Refusal(
+            f"{path} holds no conversation of Claude Code, Codex, OpenCode, Gemini CLI or Copilot CLI"
+        )
     if not (lines := transcript.unreadable):
         return digest, ()
     places = ", ".join(map(str, lines[:10])) + (", …" if len(lines) > 10 else "")

@@ -101,6 +101,9 @@ class Digest:
         self.requests: list[Request] = []
         self.carried_over = ""
         """This is the agent's summary of an earlier conversation that this one continues."""
+        self.plans: dict[str, None] = {}
+        self.goal = self.goal_status = ""
+        self.relayed: list[str] = []
         self.last_reply = ""
         self.findings: dict[Finding, None] = {}
         self.names: Counter[str] = Counter()
@@ -120,6 +123,12 @@ class Digest:
             self._add_message(turn.kind, self._clean(turn.text))
         elif turn.kind == "compaction" and not self.requests:
             self.carried_over = self._clean(turn.text)
+        elif turn.kind == "plan":
+            self.plans[self._clean(turn.text)] = None
+        elif turn.kind == "goal":
+            self.goal, self.goal_status = self._clean(turn.text) or self.goal, turn.output
+        elif turn.kind == "relayed":
+            self.relayed.append(self._clean(turn.text))
         elif turn.kind in ("todos", "todo"):
             todos = tuple(todo._replace(text=self._clean(todo.text)) for todo in turn.todos)
             self.todos = todos_after(self.todos, turn._replace(todos=todos))
@@ -141,6 +150,8 @@ class Digest:
         action = f"{turn.kind} {turn.path}" if turn.path else cut_middle(self._clean(turn.text), 400)
         if turn.kind in ("command", "edit"):
             self.last_actions = [*self.last_actions[-4:], action]
+        if turn.unfinished:
+            return
         # The same command with other plumbing is still the same command.
         key = " ".join(re.split(r" 2>&1| \| ", action)[0].split())
         if has_failed(turn):

@@ -11,7 +11,7 @@ from backstory.formats.transcripts.turns import Turn
 from backstory.rules.outcomes import has_failed
 
 _GUIDANCE = {
-    Section.INTENT: "What the user wants, and why.",
+    Section.INTENT: "What the user wants, and why, with any goal and approved plan.",
     Section.CONCEPTS: "The technologies, names and conventions that the work relies on.",
     Section.FILES: "Every file that was edited, with the key code of each edit.",
     Section.ERRORS: "Each error's exact lines, and what fixed it.",
@@ -41,7 +41,7 @@ def ask(conversation: str, budget: int | None) -> str:
 
 def retell(turn: Turn, clean: Callable[[str], str]) -> str:
     """Words a turn for a model to read, with messages whole and tool calls shortened."""
-    if turn.kind in ("user", "assistant", "compaction"):
+    if turn.kind in ("user", "assistant", "compaction", "plan", "goal", "relayed"):
         return f"{turn.kind}:\n{fenced(clean(turn.text))}"
     if turn.kind in ("todos", "todo"):
         return clean("\n".join(f"task {todo.id} [{todo.status}] {todo.text}" for todo in turn.todos))
@@ -52,7 +52,9 @@ def retell(turn: Turn, clean: Callable[[str], str]) -> str:
         parts += error_lines(clean(turn.output))
     elif turn.kind in ("command", "tool"):
         parts.append(cut_middle(clean(turn.output), 400))
-    heading = f"{turn.kind} {clean(turn.path)}".strip() + (" (failed)" if failed else "")
+    heading = f"{turn.kind} {clean(turn.path)}".strip() + (
+        " (failed)" if failed else " (no result yet)" if turn.unfinished else ""
+    )
     body = "\n".join(filter(None, parts))
     return f"{heading}:\n{fenced(body)}" if body else heading
 

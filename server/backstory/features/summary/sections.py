@@ -27,7 +27,8 @@ def bare_essentials(digest: Digest) -> str:
     """Serves a budget too small for the sections. What matters most comes first, and the rest gets cut."""
     requests = [cut_middle(text, 400) for text in reversed(requests_of(digest))]
     tasks = [f"Task: {todo.text}" for todo in digest.todos if todo.is_open]
-    return "\n".join([*requests[:1], *tasks, *requests[1:], digest.last_reply])
+    goal = [f"Goal: {digest.goal}"] if digest.goal and digest.goal_status == "active" else []
+    return "\n".join([*requests[:1], *goal, *tasks, *requests[1:], digest.last_reply])
 
 
 def _block(section: Section, noun: str, *forms: tuple[Level, str]) -> Block:
@@ -43,6 +44,20 @@ def _intent(digest: Digest) -> Iterator[Block]:
         label = "The conversation continues an earlier one, which the agent summed up:\n"
         short, full = (label + fenced(cut_middle(digest.carried_over, size)) for size in (1000, 12_000))
         yield _block(Section.INTENT, "earlier recap", (Level.EARLIER, short), (Level.ROUTINE, full))
+    if digest.goal and digest.goal_status != "cleared":
+        label = f"The goal ({digest.goal_status or 'active'}):\n"
+        short, full = (label + fenced(cut_middle(digest.goal, size)) for size in (400, len(digest.goal)))
+        yield _block(Section.INTENT, "goal", (Level.CORE, short), (Level.RECENT, full))
+    for number, plan in enumerate(digest.plans, 1):
+        is_latest = number == len(digest.plans)
+        label = "The plan that the user approved:\n" if is_latest else "An earlier approved plan:\n"
+        shortest, short, full = (label + fenced(cut_middle(plan, size)) for size in (400, 2000, len(plan)))
+        forms = ((Level.CORE, shortest), (Level.RECENT, short), (Level.EARLIER, full))
+        yield _block(Section.INTENT, "plan", *(forms if is_latest else [(Level.TOOL_RESULTS, full)]))
+    for text in digest.relayed:
+        short, full = ("From another agent:\n" + fenced(cut_middle(text, size)) for size in (400, 4000))
+        level = Level.NARRATIVE if digest.requests else Level.WORK
+        yield _block(Section.INTENT, "relayed message", (level, short), (Level.TOOL_RESULTS, full))
     requests = requests_of(digest)
     for label, text in zip(("First", "Latest"), requests[:1] + requests[1:][-1:], strict=False):
         level = Level.WORK if label == "First" else Level.NARRATIVE

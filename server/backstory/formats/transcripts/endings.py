@@ -13,7 +13,8 @@ POLLS = {"read_bash", "write_bash", "read_powershell", "bashoutput", "taskoutput
 _OPENS_UNFINISHED = (
     r"Command (?:is )?running in (?:the )?background|Command (?:was )?(?:manually )?(?:backgrounded|moved to)"
     r"|Command did not complete|Command (?:was )?(?:automatically )?(?:cancell?ed|aborted|interrupted|killed)"
-    r"|[Cc]ommand timed out|\[?(?:Operation [Cc]ancell?ed|Request interrupted)|The user (?:doesn't want|chose to)"
+    r"|[Cc]ommand timed out|\[?(?:Operation [Cc]ancell?ed|Request interrupted)"
+    r"|The user (?:doesn't want|chose to)"
     r"|(?:exec command )?(?:aborted|rejected) by user|Tool execution (?:aborted|was interrupted)"
 )
 _CLOSES_UNFINISHED = (

@@ -37,12 +37,16 @@ class Connection(NamedTuple):
     connected: bool
     program: str = ""
     """This is what the host starts as Backstory."""
+    has_tools: bool = True
 
 
 def connect(memory: Memory, host: str, project: bool = False) -> Json:
     """Every file is checked before the first is written."""
     setup, rewrites = _setup(memory, project), []
     for wiring in _wirings(host, setup):
+        if wiring.retired:
+            rewrites += _retired(memory, wiring, setup)
+            continue
         file = _read(wiring, setup)
         with _naming(file):
             existing = _existing(memory, file, wiring)
@@ -60,10 +64,10 @@ def connect(memory: Memory, host: str, project: bool = False) -> Json:
 def disconnect(memory: Memory, host: str, project: bool = False) -> Json:
     setup, rewrites, lent_folder = _setup(memory, project), [], location.folder(memory)
     for wiring in _wirings(host, setup):
-        file = _read(wiring, setup)
-        existing = _before_connect(memory, file, [str(setup.root or setup.home)])
-        with _naming(file):
-            rewrites.append(_Rewrite(file, config_files.unwire(file.text, wiring, existing), existing))
+        if wiring.retired:
+            rewrites += _retired(memory, wiring, setup)
+        elif not (wiring.shared_with and _has_hooks(wiring.shared_with, setup)):
+            rewrites.append(_unwired(memory, wiring, setup))
     with memory.store.transaction():
         for rewrite in rewrites:
             decisions.BEFORE_CONNECT.delete(memory.store, rewrite.file.path)
@@ -81,14 +85,18 @@ def connection(memory: Memory, host: str) -> Connection:
     user = _setup(memory, project=False)
     installed = settings_folder(host, user).is_dir() or config_files.is_runnable(HOSTS[host].program)
     for setup in (_setup(memory, project=True), user):
-        connected, program = False, ""
+        connected, program, has_tools = False, "", False
         for wiring in _wirings(host, setup):
+            if wiring.retired:
+                continue
             file = config_files.read(wiring.path)
             with _naming(file):
-                connected = config_files.is_wired(file.text, wiring) or connected
+                has_tools = config_files.is_wired(file.text, wiring)
+                is_others = wiring.shared_with and _has_hooks(wiring.shared_with, setup)
+                connected = connected or (has_tools and not is_others)
                 program = config_files.program(file.text, wiring)
         if connected:
-            return Connection(installed, True, program)
+            return Connection(installed, True, program, has_tools)
     return Connection(installed, False)
 
 
@@ -116,6 +124,28 @@ def _wirings(host: str, setup: Setup) -> Iterator[Wiring]:
         commented = wiring.path.with_name("opencode.jsonc")
         is_spelled_so = wiring.path.name == "opencode.json" and files.stamp(commented)
         yield wiring._replace(path=commented) if is_spelled_so and not files.stamp(wiring.path) else wiring
+
+
+def _unwired(memory: Memory, wiring: Wiring, setup: Setup) -> _Rewrite:
+    file = _read(wiring, setup)
+    existing = _before_connect(memory, file, [str(setup.root or setup.home)])
+    with _naming(file):
+        return _Rewrite(file, config_files.unwire(file.text, wiring, existing), existing)
+
+
+def _retired(memory: Memory, wiring: Wiring, setup: Setup) -> list[_Rewrite]:
+    """A file that is no longer needed is no reason to refuse."""
+    with suppress(Refusal):
+        if (rewrite := _unwired(memory, wiring, setup)).text != rewrite.file.text:
+            return [rewrite]
+    return []
+
+
+def _has_hooks(host: str, setup: Setup) -> bool:
+    hooks = next(_wirings(host, setup))
+    with suppress(Refusal, ValueError):
+        return config_files.is_wired(config_files.read(hooks.path).text, hooks)
+    return False
 
 
 def _read(wiring: Wiring, setup: Setup) -> HostFile:

@@ -1,7 +1,10 @@
 """Tells `doctor` whether each agent is connected, and whether its hooks really fire."""
 
+import os
+from pathlib import Path
+
 from backstory.errors import BackstoryError
-from backstory.features.agents.connect import config_files, connection
+from backstory.features.agents.connect import config_files, connection, gemini_trust
 from backstory.features.agents.connect.host_table import HOSTS
 from backstory.features.memory import Memory
 from backstory.formats.text import plural
@@ -33,6 +36,13 @@ def _check(memory: Memory, host: str) -> Check:
     if found.program and not config_files.is_runnable(found.program):
         return Check(
             name, "broken", f"connected to {found.program}, which is gone: run `backstory connect {host}`"
+        )
+    if not found.has_tools:
+        return Check(name, "notice", f"has the hooks but not the tools: run `backstory connect {host}` again")
+    if host == "gemini" and not gemini_trust.is_trusted(memory.checkout.root, Path.home(), os.environ):
+        cure = "Start Gemini CLI here and trust the folder, or use its /permissions command."
+        return Check(
+            name, "notice", f"connected, but it runs no hook or tool in a folder it does not trust. {cure}"
         )
     if not (captured or delivered):
         return Check(name, "notice", f"connected, but no hook has fired yet. {HOSTS[host].hint}")

@@ -13,6 +13,10 @@ SERVER = "backstory"
 # A hook ends itself within 2 s, so this only has to be longer. Codex allows 3 at the end of a session.
 _TIMEOUT_SECONDS = 10
 _CODEX_END_SECONDS = 3
+_COPILOT_TOOLS = (
+    "Read|Edit|Write|apply_patch|read_bash|write_bash|read_powershell"
+    "|read_file|create_file|replace_string_in_file|multi_replace_string_in_file|insert_edit_into_file"
+)
 
 
 class Host(NamedTuple):
@@ -53,6 +57,10 @@ class Wiring(NamedTuple):
     """The host rejects the file unless it says `"version": 1`."""
     script: str | None = None
     """This is the whole file, where it is Backstory's own."""
+    retired: bool = False
+    """An earlier release wrote this, and connecting takes it out."""
+    shared_with: str = ""
+    """This other host reads the same entry."""
 
 
 class Setup(NamedTuple):
@@ -68,6 +76,9 @@ class Setup(NamedTuple):
 def settings_folder(host: str, setup: Setup) -> Path:
     if host == "opencode" and setup.environment.get("XDG_CONFIG_HOME"):
         return Path(setup.environment["XDG_CONFIG_HOME"], "opencode")
+    if host == "gemini":
+        # This variable stands for the home folder, and not for the settings' own.
+        return Path(setup.environment.get("GEMINI_CLI_HOME") or setup.home, HOSTS[host].folder)
     return Path(setup.environment.get(HOSTS[host].variable) or setup.home / HOSTS[host].folder)
 
 
@@ -93,7 +104,7 @@ def _claude(folder: Path, setup: Setup) -> list[Wiring]:
         "SubagentStart": "",
         "UserPromptSubmit": "",
         "PreToolUse": "Bash|PowerShell",
-        "PostToolUse": "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit",
+        "PostToolUse": "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit|TaskOutput|BashOutput",
         "PostToolUseFailure": "Bash|PowerShell",
         "PreCompact": "",
         "Stop": "",
@@ -104,7 +115,8 @@ def _claude(folder: Path, setup: Setup) -> list[Wiring]:
     servers = setup.root / ".mcp.json" if setup.root else (folder if moved else setup.home) / ".claude.json"
     # Without `alwaysLoad` the model sees no description until it searches for the tools.
     server = {**_server(setup), "alwaysLoad": True}
-    return [Wiring(folder / "settings.json", hooks), Wiring(servers, {}, "mcpServers", server)]
+    tools = Wiring(servers, {}, "mcpServers", server, shared_with="copilot" if setup.root else "")
+    return [Wiring(folder / "settings.json", hooks), tools]
 
 
 def _codex(folder: Path, setup: Setup) -> list[Wiring]:
@@ -131,7 +143,7 @@ def _opencode(folder: Path, setup: Setup, plugin: str) -> list[Wiring]:
 
 def _copilot(folder: Path, setup: Setup) -> list[Wiring]:
     # Copilot denies a tool whose hook fails, as it would once Backstory is uninstalled.
-    quoted = " ".join("'" + word.replace("'", "''") + "'" for word in setup.command)
+    quoted = " ".join("'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'" for word in setup.command)
     handler = {
         "type": "command",
         "command": _shell(setup, "copilot") + "; exit 0",
@@ -139,16 +151,23 @@ def _copilot(folder: Path, setup: Setup) -> list[Wiring]:
         "timeout": _TIMEOUT_SECONDS,
     }
     # Both of Copilot's engines know these spellings; only one knows `sessionStart`.
-    events = (
-        "SessionStart SubagentStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure"
-        " PreCompact Stop SessionEnd"
-    )
-    hooks = (setup.root / ".github" if setup.root else folder) / "hooks" / "backstory.json"
-    servers = setup.root / ".vscode" / "mcp.json" if setup.root else folder / "mcp-config.json"
-    server = {"type": "stdio", **_server(setup)} | ({} if setup.root else {"tools": ["*"]})
+    events = "SessionStart SubagentStart UserPromptSubmit PreCompact Stop SessionEnd"
+    shells = "Bash|PowerShell|powershell|run_in_terminal"
+    hooks = dict.fromkeys(events.split(), handler) | {
+        "PreToolUse": {**handler, "matcher": shells},
+        "PostToolUse": {**handler, "matcher": f"{shells}|{_COPILOT_TOOLS}"},
+        "PostToolUseFailure": {**handler, "matcher": shells},
+    }
+    server = {"type": "stdio", **_server(setup), "tools": ["*"]}
+    if not setup.root:
+        return [
+            Wiring(folder / "hooks" / "backstory.json", hooks, versioned=True),
+            Wiring(folder / "mcp-config.json", {}, "mcpServers", server),
+        ]
     return [
-        Wiring(hooks, dict.fromkeys(events.split(), handler), versioned=True),
-        Wiring(servers, {}, "servers" if setup.root else "mcpServers", server),
+        Wiring(setup.root / ".github" / "hooks" / "backstory.json", hooks, versioned=True),
+        Wiring(setup.root / ".mcp.json", {}, "mcpServers", _server(setup), shared_with="claude"),
+        Wiring(setup.root / ".vscode" / "mcp.json", {}, "servers", server, retired=True),
     ]
 
 
@@ -156,7 +175,8 @@ def _cursor(folder: Path, setup: Setup) -> list[Wiring]:
     handler = {"command": _shell(setup, "cursor"), "timeout": _TIMEOUT_SECONDS}
     events = "sessionStart beforeSubmitPrompt afterFileEdit afterAgentResponse preCompact sessionEnd"
     hooks = dict.fromkeys(events.split(), handler) | {
-        "preToolUse": {**handler, "matcher": "Shell"},
+        # Cursor can take a silent `preToolUse` for a refusal, and "allow" would skip its own question.
+        "afterAgentThought": handler,
         "postToolUse": {**handler, "matcher": "Shell|Read|Write|Delete"},
         "postToolUseFailure": {**handler, "matcher": "Shell"},
     }
@@ -191,6 +211,15 @@ def _shell(setup: Setup, host: str) -> str:
     words = [*setup.command, "hook", host]
     if not setup.windows:
         return shlex.join(words)
-    # Forward slashes and double quotes mean the same to cmd and Git Bash.
-    words = [word.replace("\\", "/") for word in words]
-    return " ".join(word if re.fullmatch(r"[\w:/.-]+", word) else f'"{word}"' for word in words)
+    return " ".join("/".join(map(_windows_name, word.replace("\\", "/").split("/"))) for word in words)
+
+
+def _windows_name(name: str) -> str:
+    """Hosts run a hook in PowerShell, Git Bash or cmd, and PowerShell takes a leading quote for a string.
+
+    Quotes around one folder's name, as in `C:/"Program Files"/x`, mean the same to all three.
+    """
+    if re.fullmatch(r"[\w:.-]*", name):
+        return name
+    pieces = re.findall(r"[$`]+|[^$`]+", name)
+    return "".join(f"'{piece}'" if piece[0] in "$`" else f'"{piece}"' for piece in pieces)

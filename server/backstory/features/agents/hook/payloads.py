@@ -1,11 +1,16 @@
 """Reads each host's payload as one `Hook`, and gives an answer the shape that the host reads."""
 
 import json
-from typing import Any, Literal, NamedTuple
+import os
+import re
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from backstory.formats.loose_json import mapping, mappings, text_in
 from backstory.formats.transcripts.tool_calls import ToolUse, tool_use
 from backstory.model import Json
+
+if TYPE_CHECKING:
+    from backstory.formats.transcripts.speakers import Voice
 
 HookMoment = Literal["start", "prompt", "before_tool", "after_tool", "stop", "compacting", "compacted", "end"]
 
@@ -16,7 +21,7 @@ REPLY_BYTES = 10_000
 _EVENTS: dict[HookMoment, str] = {
     "start": "sessionstart subagentstart session.created experimental.chat.system.transform",
     "prompt": "userpromptsubmit userpromptsubmitted beforesubmitprompt beforeagent chat.message",
-    "before_tool": "pretooluse beforetool beforeshellexecution tool.execute.before",
+    "before_tool": "pretooluse beforetool beforeshellexecution afteragentthought tool.execute.before",
     "after_tool": "posttooluse posttoolusefailure aftertool afterfileedit tool.execute.after",
     "stop": "stop agentstop afteragent afteragentresponse session.idle",
     "compacting": "precompact precompress experimental.session.compacting",
@@ -30,10 +35,12 @@ _HEARD = {
     "opencode": "session.created experimental.chat.system.transform chat.message tool.execute.after"
     " experimental.session.compacting session.compacted",
     "copilot": "sessionstart subagentstart posttooluse posttoolusefailure",
-    "cursor": "sessionstart posttooluse",
+    "cursor": "sessionstart posttooluse posttoolusefailure",
     "gemini": "sessionstart beforeagent aftertool",
 }
 HOST_NAMES = tuple(_HEARD)
+_COPILOT_LOG = "events.jsonl"
+_NO_RESULT = ("permission_denied", "timeout")
 _LAST_MESSAGE = ("last_assistant_message", "prompt_response", "text")
 
 
@@ -58,6 +65,8 @@ class Hook(NamedTuple):
     window: int = 0
     messages: Any = None
     """This is OpenCode's conversation, which has no file."""
+    voice: "Voice" = "user"
+    """This is who is behind the run. Only a start and a prompt find that out."""
 
     @property
     def conversation(self) -> str:
@@ -65,6 +74,9 @@ class Hook(NamedTuple):
 
     @property
     def is_heard(self) -> bool:
+        # Of Copilot's two engines only the CLI's, which keeps this log, passes on a prompt hook's answer.
+        if self.host == "copilot" and self.moment == "prompt":
+            return self.transcript.endswith(_COPILOT_LOG)
         return self.event.lower() in _HEARD[self.host].split()
 
 
@@ -78,23 +90,47 @@ def read(via: str, payload: Json, key: str) -> Hook | None:
     if moment is None:
         return None
     sizes = mapping(payload.get("context_window")) | payload
-    return Hook(
+    # Copilot gives a subagent a session of its own.
+    session = text_in(payload, "parent_agent_id") if host == "copilot" else ""
+    session = session or text_in(payload, "conversation_id", "session_id", "sessionId")
+    hook = Hook(
         host,
         event,
         "compacted" if moment == "start" and payload.get("source") == "compact" else moment,
-        session=text_in(payload, "conversation_id", "session_id", "sessionId"),
+        session=session,
         directory=_directory(payload),
         key=key,
         via=via,
         subagent=text_in(payload, "agent_id", "agentName")
         or ("new" if event.lower() == "subagentstart" else ""),
-        transcript=text_in(payload, "transcript_path", "transcriptPath"),
-        text=text_in(payload, *(["prompt"] if moment == "prompt" else _LAST_MESSAGE)),
+        transcript=text_in(payload, "transcript_path", "transcriptPath") or _copilot_log(host, session),
+        text=text_in(
+            payload, *(["prompt"] if moment == "prompt" else _LAST_MESSAGE if moment == "stop" else [])
+        ),
         tool=_tool(host, event, payload) if moment.endswith("tool") else ToolUse(),
         tokens=_count(sizes.get("context_tokens")),
         window=_count(sizes.get("context_window_size")),
         messages=payload.get("messages"),
     )
+    return _attributed(hook) if moment in ("start", "prompt") else hook
+
+
+def _attributed(hook: Hook) -> Hook:
+    """Hosts send their own notices, attached files and other agents' messages through the prompt hook too."""
+    if hook.subagent:
+        return hook._replace(text="")
+    from backstory.features.agents.hook import sender
+    from backstory.formats.transcripts.speakers import typed
+
+    return hook._replace(text=typed(hook.text), voice=sender.voice(hook.host, hook.transcript))
+
+
+def _copilot_log(host: str, session: str) -> str:
+    """Copilot CLI names its transcript in few of its hooks."""
+    if host != "copilot" or not os.environ.get("COPILOT_CLI") or not re.fullmatch(r"[\w-]+", session):
+        return ""
+    home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    return os.path.join(home, "session-state", session, _COPILOT_LOG)
 
 
 def reply(hook: Hook, text: str) -> str:
@@ -145,6 +181,9 @@ def _unnamed_event(payload: Json) -> str:
 
 
 def _tool(host: str, event: str, payload: Json) -> ToolUse:
+    if event == "afterAgentThought":
+        # Cursor's hooks before a command can all block it. This one cannot, and may name the command to come.
+        return ToolUse(command="\n".join(re.findall(r"`([^`\n]+)`", text_in(payload, "text"))))
     # Two of Cursor's events are about one tool, whose arguments are the payload.
     implied = {"afterFileEdit": "edit", "beforeShellExecution": "shell"}.get(event)
     arguments = payload if implied else payload.get("tool_input", payload.get("toolArgs"))
@@ -156,9 +195,8 @@ def _tool(host: str, event: str, payload: Json) -> ToolUse:
         text_in(payload, "error", "error_message"),
         assume_success=host not in ("codex", "opencode"),
     )
-    is_unfinished = payload.get("is_interrupt") or mapping(arguments).get("run_in_background")
-    if is_unfinished or payload.get("failure_type") == "permission_denied":
-        use = use._replace(exit_code=None)
+    if use.command and (payload.get("is_interrupt") or payload.get("failure_type") in _NO_RESULT):
+        use = use._replace(exit_code=None, output="")
     if host == "cursor" and not implied and use.changes and use.changes[0].action != "delete":
         # `afterFileEdit` has the change itself, but only this event's answer is heard.
         use = ToolUse(read=use.changes[0].path)

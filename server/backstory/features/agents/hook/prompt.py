@@ -9,22 +9,11 @@ from backstory.features.book import working_memory
 from backstory.features.memory import Memory
 from backstory.features.recall.by_words import relevant
 from backstory.formats import agent_text
-from backstory.formats.injected import without_injected
 from backstory.model import Note
 from backstory.rules import prompts
 from backstory.store import events, notes
 
 _RECENT = 15
-
-
-def typed_by_user(prompt: str) -> str:
-    """Hosts send their own notices through the prompt hook too."""
-    if "<" not in prompt and not prompt.startswith("["):
-        return without_injected(prompt)
-    from backstory.formats.transcripts.rows import RowParser
-
-    turns = RowParser().turns({"type": "user", "message": {"content": prompt}})
-    return "\n".join(turn.text for turn in turns if turn.kind == "user")
 
 
 def answer(memory: Memory, reply: Reply, known: Conversation) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.errors import Refusal
 from backstory.features import tracking
+from backstory.features.agents.hook import jobs
 from backstory.features.agents.hook.conversation import Conversation, changing, digest
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.memory import Memory
@@ -137,18 +138,28 @@ def capture(memory: Memory, hook: Hook, at: float) -> list[Receipt] | None:
         known.window = hook.window or known.window
         if hook.moment == "start" or not known.launched_in:
             known.launched_in = hook.launched_in
+        if hook.moment in ("start", "prompt") and not hook.subagent:
+            known.voice, known.has_ended = hook.voice, False
+        known.has_ended |= hook.moment == "end" and not hook.subagent
+        # A run that no person is behind leaves its work, but is no session of its own.
+        is_users = known.is_users(memory)
+        memory = memory if is_users else memory._replace(session="")
         if hook.moment == "after_tool":
             known.has_tool_hooks = True
-            record(memory, hook, at)
-        if hook.subagent:
+            record(memory, hook._replace(tool=jobs.joined(memory, known, hook)), at)
+        if hook.subagent or (hook.moment == "prompt" and hook.voice == "agent"):
             return []
+        if not is_users:
+            return _requests(memory, hook.text) if hook.moment == "prompt" else []
         known.tokens += count_tokens(hook.tool.command + hook.tool.output)
         _mark_turn(memory, hook, known, at)
-        return _requests(memory, hook.text, at) if hook.moment == "prompt" else []
+        return _requests(memory, hook.text) if hook.moment == "prompt" else []
 
 
 def _came_before(known: Conversation, hook: Hook, at: float) -> bool:
     """A hook can come again from the spool, or through a second host's configuration."""
+    if hook.moment == "end" and known.has_ended:
+        return True  # Gemini ends a session twice.
     mark = digest(f"{hook.moment} {hook.subagent} {hook.tool.id} {hook.tool.command[:500]} {hook.text[:500]}")
     for key, earlier, earlier_mark, via in known.hooks:
         is_twin = via != hook.via and earlier_mark == mark and abs(at - earlier) < _TWIN_SECONDS
@@ -175,17 +186,23 @@ def _mark_turn(memory: Memory, hook: Hook, known: Conversation, at: float) -> No
         tracking.record(memory, "message", {"role": "user", "text": hook.text}, at=at)
         known.messages.append(digest(hook.text))
         known.tokens += count_tokens(hook.text)
+        _mark_prompt(memory, hook.text, at)
 
 
-def _requests(memory: Memory, prompt: str, at: float) -> list[Receipt]:
+def _mark_prompt(memory: Memory, prompt: str, at: float) -> None:
+    from backstory.rules import prompts
+
+    if prompts.to_remember(prompt) or prompts.is_emphatic(prompt):
+        tracking.record(memory, "trigger", {"name": "remember"}, at=at)
+    if prompts.is_farewell(prompt):
+        tracking.record(memory, "trigger", {"name": "farewell"}, at=at)
+
+
+def _requests(memory: Memory, prompt: str) -> list[Receipt]:
     from backstory.rules import prompts
 
     # It is redacted first, so that a request cannot take its words out of a private passage.
     kept = prompts.to_remember(memory.store.redact(prompt)) if prompts.to_remember(prompt) else []
-    if kept or prompts.is_emphatic(prompt):
-        tracking.record(memory, "trigger", {"name": "remember"}, at=at)
-    if prompts.is_farewell(prompt):
-        tracking.record(memory, "trigger", {"name": "farewell"}, at=at)
     if len(kept) > _MOST_REQUESTS:
         return [Receipt(f"No note was saved: a prompt can ask for at most {_MOST_REQUESTS}.")]
     return [_remember(memory, keep.text, keep.everywhere) for keep in kept]

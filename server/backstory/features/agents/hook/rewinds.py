@@ -1,0 +1,69 @@
+"""Withdraws what was stored of turns that the user has since rewound."""
+
+from collections.abc import Iterable, Sequence
+
+from backstory.features import notes
+from backstory.features.agents.hook.conversation import Conversation, digest
+from backstory.features.memory import Memory
+from backstory.formats.text import one_line
+from backstory.formats.transcripts.turns import Turn
+from backstory.model import Event
+from backstory.rules.gathering.extraction import from_message
+from backstory.store import events
+from backstory.store import notes as stored_notes
+
+_MOST = 1000
+# A long message is stored without its middle.
+_OPENING = 200
+
+
+def withdraw(memory: Memory, known: Conversation, withdrawn: Sequence[Turn], new: Sequence[Turn]) -> None:
+    """A note stays if the user asked for it, or if it was also said before the branch or after it."""
+    if not withdrawn:
+        return
+    latest = events.latest(memory.store, memory.project.id, "message", _MOST)
+    stored = [event for event in reversed(latest) if event.session == memory.session]
+    dropped = _drop_messages(memory, known, stored, withdrawn)
+    since = min((each.at for each in dropped or withdrawn if each.at), default=memory.now())
+    taken_back = _findings(memory, map(_as_turn, dropped)) - _findings(memory, [*map(_as_turn, stored), *new])
+    had_todos = any(turn.kind in ("todos", "todo") for turn in withdrawn)
+    for note in stored_notes.touched(memory.store, memory.project.id, since, memory.now(), _MOST):
+        is_todo = had_todos and note.source == "auto:todo" and note.extra.get("session") == memory.session
+        if note.created >= since and (is_todo or (note.is_automatic and note.text in taken_back)):
+            stored_notes.remove(memory.store, note.id)
+        elif is_todo and note.status == "done":
+            notes.change(memory, note._replace(status="current"))
+
+
+def _drop_messages(
+    memory: Memory, known: Conversation, stored: list[Event], withdrawn: Sequence[Turn]
+) -> list[Event]:
+    """People often send a rewound prompt again, so of several alike the nearest in time goes."""
+    dropped = []
+    openings = {event.id: _opening(_as_turn(event).text) for event in stored}
+    for turn in withdrawn:
+        opening = _opening(memory.store.redact(turn.text)) if turn.kind in ("user", "assistant") else None
+        if alike := [e for e in stored if openings[e.id] == opening and _as_turn(e).kind == turn.kind]:
+            dropped.append(min(alike, key=lambda event: abs(event.at - (turn.at or 0))))
+            stored.remove(dropped[-1])
+            events.drop(memory.store, dropped[-1].id)
+            if digest(turn.text) in known.messages:
+                known.messages.remove(digest(turn.text))
+    return dropped
+
+
+def _as_turn(event: Event) -> Turn:
+    return Turn(event.data["role"], event.data["text"]) if event.kind == "message" else Turn("system")
+
+
+def _opening(text: str) -> str:
+    return one_line(text[: _OPENING * 4])[:_OPENING]
+
+
+def _findings(memory: Memory, turns: Iterable[Turn]) -> set[str]:
+    said = (turn for turn in turns if turn.kind in ("user", "assistant"))
+    return {
+        found.text.strip()
+        for turn in said
+        for found in from_message(turn.kind, memory.store.redact(turn.text))
+    }
