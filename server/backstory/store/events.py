@@ -86,6 +86,11 @@ def _to_event(row: sqlite3.Row) -> Event:
     return event._replace(branch=row["branch"])
 
 
+def drop(store: Store, event_id: int) -> None:
+    search_index.drop(store, "message", str(event_id))
+    store.execute("DELETE FROM events WHERE id = ?", [event_id])
+
+
 def drop_events_with(store: Store, traces: Sequence[str]) -> None:
     """Drops the events that hold a forgotten note's words. The caller then scrubs the search index."""
     if not traces:
@@ -93,8 +98,7 @@ def drop_events_with(store: Store, traces: Sequence[str]) -> None:
     holds = " OR ".join(["instr(lower(data), lower(?))"] * len(traces))
     spelled = [json.dumps(trace, ensure_ascii=False)[1:-1] for trace in traces]
     for (event_id,) in store.rows(f"SELECT id FROM events WHERE {holds}", spelled):
-        search_index.drop(store, "message", str(event_id))
-        store.execute("DELETE FROM events WHERE id = ?", [event_id])
+        drop(store, event_id)
 
 
 def prompts(store: Store, project: str, checkout: int, since: float, limit: int) -> list[str]:

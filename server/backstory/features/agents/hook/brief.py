@@ -57,7 +57,7 @@ def _from_transcript(memory: Memory, reply: Reply, room: int) -> str:
     if hook.messages and hook.host == "opencode":
         transcript: Path | list[dict[str, object]] = mappings(hook.messages)
         command = f"opencode export {shlex.quote(hook.session)} > FILE, then backstory compact FILE"
-    elif hook.host in ("claude", "codex") and size_of(hook.transcript):
+    elif hook.has_readable_transcript and size_of(hook.transcript):
         transcript, command = Path(hook.transcript), f"backstory compact {shlex.quote(hook.transcript)}"
     else:
         return ""

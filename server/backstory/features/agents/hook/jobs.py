@@ -8,6 +8,7 @@ from backstory.features import tracking
 from backstory.features.agents.hook.conversation import Conversation, digest
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.memory import Memory
+from backstory.features.tracking.pauses import paused_times
 from backstory.formats.transcripts.tool_calls import ToolUse
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def joined(memory: Memory, known: Conversation, hook: Hook) -> ToolUse:
 
 def record_unreported(memory: Memory, known: Conversation, turns: Sequence["Turn"]) -> None:
     """A result is left out if the command has run again since, as it would overturn the newer one."""
+    was_paused = paused_times(memory, undated_since=known.followed)
     last_runs = {turn.text: turn for turn in turns if turn.kind == "command" and not turn.unfinished}
     for turn in turns:
         if turn.kind != "command" or not turn.job or turn.unfinished:
@@ -40,7 +42,7 @@ def record_unreported(memory: Memory, known: Conversation, turns: Sequence["Turn
         _take(known, turn.job)
         if digest(turn.job) in known.settled:
             known.settled.remove(digest(turn.job))
-        elif known.has_tool_hooks and last_runs[turn.text] is turn:
+        elif known.has_tool_hooks and last_runs[turn.text] is turn and not was_paused(turn.at):
             ran: CommandData = {"command": turn.text, "exit_code": turn.exit_code, "output": turn.output}
             tracking.record(memory, "command", ran)
 

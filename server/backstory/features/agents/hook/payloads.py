@@ -73,10 +73,15 @@ class Hook(NamedTuple):
         return f"{self.host}:{self.session[:100]}"
 
     @property
+    def has_readable_transcript(self) -> bool:
+        is_copilots = self.host == "copilot" and self.transcript.endswith(_COPILOT_LOG)
+        return is_copilots or self.host in ("claude", "codex", "gemini")
+
+    @property
     def is_heard(self) -> bool:
         # Of Copilot's two engines only the CLI's, which keeps this log, passes on a prompt hook's answer.
         if self.host == "copilot" and self.moment == "prompt":
-            return self.transcript.endswith(_COPILOT_LOG)
+            return self.has_readable_transcript
         return self.event.lower() in _HEARD[self.host].split()
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from backstory.errors import BackstoryError
 from backstory.features import gathering, tracking
-from backstory.features.agents.hook import conversation
+from backstory.features.agents.hook import conversation, jobs, rewinds
 from backstory.features.agents.hook.conversation import Conversation, digest
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.history.exchanges import live
@@ -17,7 +17,6 @@ from backstory.workspace import files, transcripts
 from backstory.workspace.files import size_of
 from backstory.workspace.transcripts import Reading
 
-_READABLE = ("claude", "codex")
 # No more can be read while the agent waits. Hooks have stored the prompts and tool calls in the rest.
 _MOST_BYTES = 4_000_000
 
@@ -30,7 +29,13 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
     with conversation.changing(memory, hook) as known:
         if known.offset != offset:
             return  # Another hook read it meanwhile.
+        if not known.is_users(memory):
+            jobs.record_unreported(memory._replace(session=""), known, reading.turns)
+            known.offset, known.followed = reading.offset, memory.now()
+            return
         live.amend(memory, reading.turns, reading.withdrawn)
+        rewinds.withdraw(memory, known, reading.withdrawn, reading.turns)
+        jobs.record_unreported(memory, known, reading.turns)
         for turn in reading.turns:
             _record(memory, hook, known, turn)
         if hook.moment == "stop":
@@ -44,10 +49,11 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
 
 
 def _read(memory: Memory, hook: Hook, offset: int) -> Reading:
-    if hook.host in _READABLE and size_of(hook.transcript):
+    if hook.has_readable_transcript and size_of(hook.transcript):
         path = Path(hook.transcript)
         try:
-            return transcripts.read(path, max(offset, size_of(path) - _MOST_BYTES))
+            start = max(offset, size_of(path) - _MOST_BYTES)
+            return transcripts.read(path, start, memory.settings.tracking.scripts_count_as_user)
         except BackstoryError as problem:
             memory.log(f"hook {hook.host}", problem)
     return Reading([], offset)
