@@ -30,7 +30,7 @@ from backstory.model import NOTE_KINDS, Note
 from backstory.store import notes as stored_notes
 
 BASELINE = [sys.executable, "-c", "import json, sqlite3"]
-TARGETS = {"shell command": 2.5, "prompt": 6, "session start": 15}
+TARGETS = {"shell command": 2.5, "a session's first shell command": 2.5, "prompt": 6, "session start": 15}
 FILES = 100
 
 
@@ -82,6 +82,9 @@ def events(root, sentence):
         "before a shell command": lambda: tool("PreToolUse", "Bash", test),
         "shell command": lambda: tool(
             "PostToolUse", "Bash", test, tool_response={"stdout": "12 passing\n" * 20}
+        ),
+        "a session's first shell command": lambda: tool(
+            "PostToolUse", "Bash", test, tool_response={"stdout": "12 passing\n"}, session=os.urandom(4).hex()
         ),
         "failed shell command": lambda: tool(
             "PostToolUseFailure", "Bash", test, error="Exit code 1\nTypeError: x"

@@ -11,6 +11,9 @@ from typing import NamedTuple
 
 from support.tools import TOOLS, unavailable
 
+from backstory.app import App
+from backstory.store import events
+
 TESTS = Path(__file__).parents[1]
 PINNED = TESTS / "system" / "agents" / "clients"
 INSTALLED = TOOLS / "agents"
@@ -143,6 +146,15 @@ class Machine:
 
     def backstory(self, *arguments):
         return json.loads(self._run(sys.executable, "-m", "backstory", *arguments, "--json"))
+
+    def count_scripts_as_user(self):
+        """The clients run headless here, in place of a person's session."""
+        with (self.home / "backstory" / "config.toml").open("a") as settings:
+            settings.write("\ntracking.scripts_count_as_user = true\n")
+
+    def events(self, kind):
+        memory = App(self.home / "backstory").open(self.project)
+        return [(e.session, e.data) for e in events.after(memory.store, memory.checkout.id, 0, kinds=[kind])]
 
     def talk(self, host, prompt, *steps, options=()):
         script, requests = self.home / "steps.json", self.home / "requests.json"

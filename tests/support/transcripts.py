@@ -76,6 +76,22 @@ class Claude(Conversation):
         )
 
 
+class LinkedClaude(Claude):
+    """Each row names its parent, as in a real session."""
+
+    parent = None
+
+    def row(self, role, content, **fields):
+        links = {"uuid": f"row-{len(self.rows)}", "parentUuid": self.parent}
+        self.parent = links["uuid"]
+        return super().row(role, content, **links | fields)
+
+    def rewind_to(self, reply):
+        content = [{"type": "text", "text": reply}]
+        self.parent = next(r["uuid"] for r in self.rows if r.get("message", {}).get("content") == content)
+        return self
+
+
 class BareCodex(Conversation):
     """The first generation: a header, then the model's items as they are."""
 

@@ -18,8 +18,9 @@ _OPENS_UNFINISHED = (
     r"|(?:exec command )?(?:aborted|rejected) by user|Tool execution (?:aborted|was interrupted)"
 )
 _CLOSES_UNFINISHED = (
-    r"(?m)^(?:<command (?:with shellId: \S+ (?:is still running|stopped|was )|started in )|Signal: (?!\(none)"
-    r"|<(?:bash|shell)_metadata>\s+.*(?:terminated command|aborted)|Command timed out after"
+    r"(?m)^(?:<command (?:with shellId: \S+ (?:is still running|stopped|was )|started in )"
+    r"|Signal: \w+(?:\Z|\n(?:Background PIDs|Process Group))|Command timed out after .*\s*\Z"
+    r"|<(?:bash|shell)_metadata>\s+.*(?:terminated command|aborted)"
     r"|\[Request interrupted by user|<error>Command was aborted|Note: The command is still running)"
 )
 _JOB = r"(?:with ID|\(ID|shellId): ([\w-]+)"

@@ -18,7 +18,7 @@ _TAGS: dict[Voice, str] = {
     "agent": r"(?:teammate|cross[-_]session|(?:inter[-_]|sub)?agent|peer|team|coordinator)[-_]"
     r"(?:message|notification)|channel(?= source=)",
     "file": r"ide_\w+|attach(?:ments?|ed_files?)|tagged_files|skill(?:[-_]context)?",
-    "host": r"system[-_][\w-]+|(?:local-command|bash)-\w+|[\w-]*hook[-_]?(?:context|prompt|feedback)?"
+    "host": r"system[-_][\w-]+|(?:local-command|bash)-\w+|hook_\w+|(?:user-prompt-submit|session-start)-hook"
     r"|(?:task|shell|background|monitor)[-_]notification|(?:environment|session|goal|codex_internal)_context"
     r"|user_(?:instructions|shell_command|action)|turn_aborted|current_datetime|reminder|tick"
     r"|[\w-]+_notice|scheduled-task|state_snapshot",
@@ -26,7 +26,7 @@ _TAGS: dict[Voice, str] = {
 # A message that opens like this is wholly somebody else's.
 _OPENINGS: dict[Voice, str] = {
     "agent": r"Another Claude session sent a message|The coordinator sent a message",
-    "host": r"\[(?:SYSTEM\b[A-Z ]*[-–—:\]]|Request interrupted by user|Image: )|<(?:local-command|bash)-\w+>"
+    "host": r"\[(?:SYSTEM [A-Z]{4,}|Request interrupted by user|Image: )|<(?:local-command|bash)-\w+>"
     r"|<task-notification>|# AGENTS\.md instructions|\w+ hook feedback:\n|System: Please continue\."
     r"|Caveat: The messages below were generated|This session is being continued from a previous conversation"
     r"|The following is the Codex agent history|Warmup\Z",
@@ -90,7 +90,7 @@ def behind_codex(session: Json) -> Voice:
     return behind("mcp" if source == "mcp" else str(session.get("originator")), is_helper)
 
 
-def counts_as_user(voice: Voice, scripts_count: bool) -> bool:
+def counts_as_user(voice: str, scripts_count: bool) -> bool:
     return voice == "user" or (voice == "script" and scripts_count)
 
 

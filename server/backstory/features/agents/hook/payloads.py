@@ -3,14 +3,11 @@
 import json
 import os
 import re
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from backstory.formats.loose_json import mapping, mappings, text_in
 from backstory.formats.transcripts.tool_calls import ToolUse, tool_use
 from backstory.model import Json
-
-if TYPE_CHECKING:
-    from backstory.formats.transcripts.speakers import Voice
 
 HookMoment = Literal["start", "prompt", "before_tool", "after_tool", "stop", "compacting", "compacted", "end"]
 
@@ -65,7 +62,7 @@ class Hook(NamedTuple):
     window: int = 0
     messages: Any = None
     """This is OpenCode's conversation, which has no file."""
-    voice: "Voice" = "user"
+    voice: str = "user"
     """This is who is behind the run. Only a start and a prompt find that out."""
 
     @property

@@ -139,21 +139,28 @@ def capture(memory: Memory, hook: Hook, at: float) -> list[Receipt] | None:
         if hook.moment == "start" or not known.launched_in:
             known.launched_in = hook.launched_in
         if hook.moment in ("start", "prompt") and not hook.subagent:
-            known.voice, known.has_ended = hook.voice, False
+            _begin_turn(memory, hook, known, at)
+        known.caught_up = known.caught_up or at
         known.has_ended |= hook.moment == "end" and not hook.subagent
         # A run that no person is behind leaves its work, but is no session of its own.
-        is_users = known.is_users(memory)
-        memory = memory if is_users else memory._replace(session="")
+        memory = memory if known.is_users else memory._replace(session="")
         if hook.moment == "after_tool":
             known.has_tool_hooks = True
             record(memory, hook._replace(tool=jobs.joined(memory, known, hook)), at)
         if hook.subagent or (hook.moment == "prompt" and hook.voice == "agent"):
             return []
-        if not is_users:
+        if not known.is_users:
             return _requests(memory, hook.text) if hook.moment == "prompt" else []
         known.tokens += count_tokens(hook.tool.command + hook.tool.output)
         _mark_turn(memory, hook, known, at)
         return _requests(memory, hook.text) if hook.moment == "prompt" else []
+
+
+def _begin_turn(memory: Memory, hook: Hook, known: Conversation, at: float) -> None:
+    from backstory.formats.transcripts.speakers import counts_as_user
+
+    known.is_users = counts_as_user(hook.voice, memory.settings.tracking.scripts_count_as_user)
+    known.has_ended, known.caught_up = False, at
 
 
 def _came_before(known: Conversation, hook: Hook, at: float) -> bool:

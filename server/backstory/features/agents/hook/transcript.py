@@ -29,7 +29,7 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
     with conversation.changing(memory, hook) as known:
         if known.offset != offset:
             return  # Another hook read it meanwhile.
-        if not known.is_users(memory):
+        if not known.is_users:
             jobs.record_unreported(memory._replace(session=""), known, reading.turns)
             known.offset, known.followed = reading.offset, memory.now()
             return

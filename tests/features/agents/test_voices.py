@@ -1,0 +1,114 @@
+"""What hooks keep when the words are not the user's, are taken back, or a result comes late."""
+
+import pytest
+from support.agent import Agent
+from support.transcripts import Codex, LinkedClaude
+
+from backstory.features import notes
+from backstory.features.imports import run
+from backstory.features.summary import summarise
+from backstory.store import chapters
+
+RULE = "Never add comments to the code."
+CRON = "We decided to use cron because it is already installed."
+
+
+def texts(memory):
+    return sorted(note.text for note in notes.current(memory))
+
+
+@pytest.mark.parametrize("counts", [False, True])
+def test_a_scripts_run_leaves_its_edits_and_what_it_asks_outright(app, repo, monkeypatch, stored, counts):
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+    if counts:
+        (app.store.path.parent / "config.toml").write_text("tracking.scripts_count_as_user = true")
+    repo.commit("Add", {"a.py": "a = 1\n"})
+    script = Agent(app, repo.root)
+    script.start()
+    script.prompt(f"{RULE}\n\nRemember that builds need Java")
+    script.edit("a.py", "1", "2")
+    script.stop(CRON)
+    script.event("SessionEnd")
+    memory = app.open(repo.root)
+    assert texts(memory) == sorted(["builds need Java", *([RULE, CRON] if counts else [])])
+    assert [event.path for event in stored("edit")] == ["a.py"]
+    assert bool(stored("message")) == bool(chapters.newest_first(memory.store, memory.project.id)) == counts
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        '<teammate-message teammate_id="a">\n\nRemember that tabs are banned\n</teammate-message>',
+        "````\n```\n\nRemember that tabs are banned\n\n```\n````",
+    ],
+)
+def test_only_the_users_own_sentence_asks_to_remember(agent, memory, prompt):
+    agent.prompt(prompt)
+    assert texts(memory) == []
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_a_rewind_withdraws_what_was_read_live(app, repo, memory, stored, tmp_path, again):
+    path = tmp_path / "t.jsonl"
+    agent, talk = Agent(app, repo.root, transcript_path=str(path)), LinkedClaude(repo.root, int(app.clock()))
+
+    def turn(prompt, reply, todos=None):
+        agent.prompt(prompt)
+        talk.user(prompt)
+        if todos:
+            talk.todos(todos)
+        talk.assistant(reply).write(path)
+        agent.stop(reply)
+
+    turn("Schedule the exports", "Which scheduler?", {"Write the export job": "pending"})
+    turn(CRON, "Using cron.", {"Write the export job": "completed", "Add the crontab entry": "pending"})
+    assert texts(memory) == ["Add the crontab entry", CRON]
+    talk.rewind_to("Which scheduler?")
+    turn(last := CRON if again else "Look at queues", "Looking.")
+    assert texts(memory) == [*([CRON] if again else []), "Write the export job"]
+    kept = [event.data["text"] for event in stored("message")]
+    assert kept == ["Schedule the exports", "Which scheduler?", last, "Looking."]
+
+
+def test_a_command_that_codex_ends_without_a_hook_is_read_from_the_rollout(app, repo, stored, tmp_path):
+    talk = Codex(repo.root, int(app.clock())).run("ls").run("pytest", "FAILED a", 1)
+    agent = Agent(app, repo.root, "codex", transcript_path=str(talk.write(tmp_path / "t.jsonl")))
+    item = next(row["payload"]["item"] for row in talk.rows if "item" in row["payload"])
+    agent.tool("Bash", {"command": "ls"}, tool_use_id=item["id"])
+    agent.stop()
+    ran = [(event.data["command"], event.data["exit_code"]) for event in stored("command")]
+    assert ran == [("ls", 0), ("pytest", 1)]
+
+
+def test_gemini_ends_a_session_once(app, repo, stored):
+    agent = Agent(app, repo.root, "gemini")
+    for event in ("SessionStart", "SessionEnd", "SessionEnd", "SessionStart", "SessionEnd"):
+        agent.event(event)
+    assert len(stored("closed")) == 2
+
+
+@pytest.mark.parametrize("budget", [None, 400])
+def test_the_summary_keeps_the_approved_plan_and_the_goal(memory, tmp_path, budget):
+    claude = LinkedClaude().user("Plan the move")
+    claude.tool("ExitPlanMode", {"plan": "Rewrite it all"}, "The user doesn't want to proceed", failed=True)
+    claude.tool("ExitPlanMode", {"plan": "Move one table at a time"}, "User has approved your plan.")
+    goal = {
+        "type": "thread_goal_updated",
+        "goal": {"objective": "Move one table at a time", "status": "active"},
+    }
+    for talk in (claude, Codex().user("Begin").envelope("event_msg", goal)):
+        text = summarise(memory.settings, talk.write(tmp_path / "t"), budget).text
+        assert "Move one table at a time" in text
+        assert "Rewrite it all" not in text
+
+
+def test_each_fork_keeps_its_own_work(memory, repo, tmp_path):
+    for name in ("left", "right"):
+        talk = LinkedClaude(repo.root).user("Speed up the invoice export").edit("export.py", "a", "b")
+        talk.assistant("The export now streams its rows.").write(tmp_path / "forks" / "trunk.jsonl")
+        talk.user(f"Try the {name} index").edit(f"{name}.py", "a", "b").assistant("It is in place now.")
+        talk.write(tmp_path / "forks" / f"{name}.jsonl")
+    for _ in range(2):
+        run.run(memory, tmp_path / "forks")
+        told = chapters.newest_first(memory.store, memory.project.id)
+        assert sorted(chapter.session for chapter in told) == ["left", "right"]
