@@ -109,6 +109,6 @@ def test_each_fork_keeps_its_own_work(memory, repo, tmp_path):
         talk.user(f"Try the {name} index").edit(f"{name}.py", "a", "b").assistant("It is in place now.")
         talk.write(tmp_path / "forks" / f"{name}.jsonl")
     for _ in range(2):
-        run.run(memory, tmp_path / "forks")
+        run.import_path(memory, tmp_path / "forks")
         told = chapters.newest_first(memory.store, memory.project.id)
         assert sorted(chapter.session for chapter in told) == ["left", "right"]
