@@ -92,7 +92,7 @@ def test_a_wrong_call_says_what_is_wrong(call, tool, arguments, cause):
 
 
 @contextmanager
-def server(folder, root=None):
+def server(folder, root=None, discovers=False):
     """A client of the protocol's 2025 form. Gives a function that sends one request."""
     with subprocess.Popen([*BACKSTORY, "mcp"], cwd=folder, stdin=-1, stdout=-1, encoding="utf-8") as process:
 
@@ -107,6 +107,10 @@ def server(folder, root=None):
 
         client = {"name": "test", "version": "1"}
         capabilities = {"roots": {}} if root else {}
+        if discovers:
+            envelope = {"protocolVersion": "2026-07-28", "clientInfo": client, "clientCapabilities": {}}
+            meta = {f"io.modelcontextprotocol/{key}": value for key, value in envelope.items()}
+            assert "2026-07-28" in ask("server/discover", _meta=meta)["supportedVersions"]
         ask("initialize", protocolVersion="2025-06-18", capabilities=capabilities, clientInfo=client)
         send(method="notifications/initialized")
         yield ask
@@ -123,6 +127,11 @@ def test_the_server_is_cheap_to_list_and_answers_in_text(repo, memory):
         assert [(note.text, note.project) for note in notes.current(memory)] == [("Đơn hàng 🌱", None)]
         assert ask("tools/call", name="remember", arguments={"text": ""})["isError"]
         assert ask("no/such")["code"] == -32601
+
+
+def test_a_client_that_falls_back_from_discovery_keeps_the_tools(repo):
+    with server(repo.root, discovers=True) as ask:
+        assert "recall" in [tool["name"] for tool in ask("tools/list")["tools"]]
 
 
 def test_the_project_is_the_clients_root(app, repo, memory, tmp_path):

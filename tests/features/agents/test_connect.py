@@ -223,3 +223,44 @@ def test_working_memory_moves_into_claude_codes_auto_memory_and_back(cli, memory
     assert "Use cents" in moved.read_text()
     cli("disconnect", "claude")
     assert tree(user_home) == {}
+
+
+@pytest.mark.parametrize(("first", "second"), [("claude", "copilot"), ("copilot", "claude")])
+def test_claude_and_copilot_share_a_projects_tools(memory, repo, first, second):
+    connect(memory, first, project=True)
+    assert [row["host"] for row in hosts(memory) if row["connected"]] == [first]
+    connect(memory, second, project=True)
+    disconnect(memory, first, project=True)
+    assert "backstory" in json.loads((repo.root / ".mcp.json").read_text())["mcpServers"]
+    disconnect(memory, second, project=True)
+    assert not (repo.root / ".mcp.json").exists()
+
+
+def test_doctor_notices_a_project_that_an_earlier_release_connected_to_copilot(memory, repo):
+    connect(memory, "copilot", project=True)
+    (repo.root / ".mcp.json").unlink()
+    earlier = write(repo.root / ".vscode/mcp.json", '{"servers": {"backstory": {}, "other": {}}}')
+    assert "not the tools" in str(check(memory, "GitHub Copilot"))
+    connect(memory, "copilot", project=True)
+    assert json.loads(earlier.read_text()) == {"servers": {"other": {}}}
+    assert "not the tools" not in str(check(memory, "GitHub Copilot"))
+
+
+def test_gemini_is_found_in_its_home_and_doctor_explains_its_trust(memory, repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "moved"))
+    connect(memory, "gemini")
+    assert (tmp_path / "moved/.gemini/settings.json").exists()
+    parent = {str(repo.root.parent): "TRUST_FOLDER"}
+    for rules, is_trusted in (
+        ({}, False),
+        (parent, True),
+        (parent | {str(repo.root): "DO_NOT_TRUST"}, False),
+    ):
+        write(tmp_path / "moved/.gemini/trustedFolders.json", json.dumps(rules))
+        assert ("does not trust" not in str(check(memory, "Gemini CLI"))) == is_trusted
+
+
+def test_cursor_gets_no_hook_that_could_block_its_shell(memory, user_home):
+    connect(memory, "cursor")
+    events = json.loads((user_home / ".cursor/hooks.json").read_text())["hooks"]
+    assert not {"preToolUse", "beforeShellExecution"} & events.keys()

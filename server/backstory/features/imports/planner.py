@@ -76,20 +76,36 @@ def _plan_chapters(
     known = {key for chapter in stored for key in (chapter.id, _likeness(chapter))}
     # Hooks name a conversation `host:id`, and its transcript's file name ends in that id.
     heard = tuple({chapter.session.partition(":")[2] for chapter in stored if not chapter.origin} - {""})
-    for chapter, entry in entries:
+    alike: dict[str, list[Chapter]] = defaultdict(list)
+    for chapter in stored:
+        alike[_likeness(chapter)].append(chapter)
+    # Of the copies of one conversation, the longest comes first.
+    for chapter, entry in sorted(entries, key=lambda each: (each[0].started, -each[0].ended)):
         origin = f"{memory.store.redact(entry.file)}#{text_digest(entry.group)[:8]}"
         chapter = Chapter(**json.loads(memory.store.redacted_json(chapter._asdict())))
         chapter = chapter._replace(project=project, origin=chapter.origin if chapter.id else origin)
         old = by_origin.pop(origin, None)
         was_heard = entry.format == "transcript" and chapter.session.endswith(heard)
+        twins = alike[_likeness(chapter)]
+        is_fork = entry.format == "transcript" and all(_has_forked(chapter, twin) for twin in twins)
+        twins.append(chapter)
         if old and _content(chapter) not in contents:
             plan.steps.append(Step(chapter._replace(id=old.id, origin=origin), entry, old))
-        elif old or was_heard or {chapter.id, _likeness(chapter)} & known:
+        elif old or was_heard or ({chapter.id, _likeness(chapter)} & known and not is_fork):
             plan.unchanged += 1
         else:
             is_free = chapter.id.isalnum() and not chapters.get(memory.store, chapter.id)
             plan.steps.append(Step(chapter if is_free else chapter._replace(id=""), entry))
         known.add(chapter.id or _likeness(chapter))
+
+
+def _has_forked(chapter: Chapter, twin: Chapter) -> bool:
+    """Two sessions can open alike. One that has a file or a request of its own is no copy."""
+    own, shared = (
+        {*each.files, *(line.partition(" → ")[0] for line in each.happened if "“" in line)}
+        for each in (chapter, twin)
+    )
+    return twin.session not in ("", chapter.session) and not own <= shared
 
 
 def _plan_exchanges(memory: Memory, plan: Plan, entries: list[SourceEntry]) -> None:

@@ -29,7 +29,7 @@ _COMMIT_MESSAGE = r"(?s)git commit[^\n]*<<'?EOF'?\n(.*?)\nEOF"
 
 def chapters_of(memory: Memory, path: Path) -> list[Chapter]:
     """Gives one for each stretch of work in it, not yet stored."""
-    transcript = Transcript(path)
+    transcript = Transcript(path, scripts_count=memory.settings.tracking.scripts_count_as_user)
     chapters: list[Chapter] = []
     todos: list[Todo] = []
     for turns in _stretches(memory, transcript):
@@ -42,7 +42,11 @@ def chapters_of(memory: Memory, path: Path) -> list[Chapter]:
                 _notes(memory, turns, changed), earlier_title=chapters[-1].title if chapters else ""
             )
             chapters.append(tell(_blank(memory, path, turns), facts, background))
-    return chapters
+    reported = transcript.parser.reported
+    if reported.host in ("copilot", "gemini"):
+        # Their files are not named after the session.
+        chapters = [chapter._replace(session=reported.session) for chapter in chapters]
+    return chapters if reported.has_user or reported.voice == "user" else []
 
 
 def _stretches(memory: Memory, transcript: Transcript) -> Iterator[list[Turn]]:
