@@ -33,4 +33,5 @@ async def _answer(server: Server[Any], request: SessionMessage) -> SessionMessag
         tasks.start_soon(server.run, asked, answer, server.create_initialization_options())
         await ask.send(request)
         reply = await answered.receive()
+        tasks.cancel_scope.cancel()
     return reply

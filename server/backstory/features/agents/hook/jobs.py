@@ -48,7 +48,6 @@ def record_unreported(memory: Memory, known: Conversation, turns: Sequence["Turn
 
 
 def _take(known: Conversation, job: str) -> str:
-    running = {name: command for name, command in known.running}
-    command = running.pop(job, "")
-    known.running = [list(each) for each in running.items()]
-    return command
+    commands = [command for name, command in known.running if name == job]
+    known.running = [each for each in known.running if each[0] != job]
+    return commands[-1] if commands else ""
