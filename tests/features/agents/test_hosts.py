@@ -68,7 +68,7 @@ def after(name, arguments, **fields):
         (
             "cursor",
             after("Shell", {"command": "make"}, error_message="Denied", failure_type="permission_denied"),
-            ToolUse(command="make", output="Denied"),
+            ToolUse(command="make"),
         ),
         (
             "cursor",

@@ -139,7 +139,7 @@ def test_a_session_is_followed_summarised_and_offered_for_import(machine, repo, 
     assert "FAILED test_vat" in summary
     assert "give orders" not in summary
     assert "Never use tabs" not in summary
-    offered = [Path(offer["path"]) for offer in machine.backstory("import")["found"]]
+    offered = [Path(offer["path"]) for offer in machine.backstory("import")]
     assert any(transcript.is_relative_to(path) for path in offered)
     if host == "copilot":
         machine.talk(host, "/compact", options=["--continue"])
