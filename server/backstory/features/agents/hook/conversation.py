@@ -23,6 +23,15 @@ class Conversation:
         self.launched_in = ""
         """This folder names its project, wherever its shell goes afterwards."""
         self.has_tool_hooks = False
+        self.is_users = True
+        """A person is behind the run, or the settings say to take it so."""
+        self.has_ended = False
+        self.running: list[list[str]] = []
+        """These are the job and the text of each command that has no result yet."""
+        self.settled: list[int] = []
+        """These are digests of the jobs whose results hooks have stored, which the transcript will repeat."""
+        self.caught_up = 0.0
+        """This is when the turn began, before which there is nothing to catch up with."""
         self.offset = 0
         self.followed = 0.0
         """This is when the transcript was last read."""

@@ -58,10 +58,6 @@ def respond(memory: Memory, reply: Reply, tick: Tick, at: float) -> None:
 
 
 def _completed(hook: Hook) -> Hook:
-    if hook.moment == "prompt":
-        from backstory.features.agents.hook.prompt import typed_by_user
-
-        return hook._replace(text="" if hook.subagent else typed_by_user(hook.text))
     if hook.host == "codex" and hook.moment == "after_tool" and hook.tool.command:
         return hook._replace(tool=hook.tool._replace(exit_code=record.exit_code_in_rollout(hook)))
     return hook
@@ -177,7 +173,8 @@ def _act(memory: Memory, hook: Hook, tick: Tick) -> None:
 
 
 def _is_time_to_catch_up(memory: Memory, hook: Hook) -> bool:
-    is_recent = 0 <= memory.now() - conversation.load(memory).followed < _CATCH_UP_SECONDS
+    known = conversation.load(memory)
+    is_recent = 0 <= memory.now() - max(known.followed, known.caught_up) < _CATCH_UP_SECONDS
     return not hook.subagent and not is_recent
 
 
