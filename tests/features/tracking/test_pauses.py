@@ -1,7 +1,11 @@
 """What happens while tracking is stopped is not stored later either."""
 
+from datetime import UTC, datetime
+
 import pytest
+from support.agent import Agent
 from support.damage import files_with
+from support.transcripts import Claude
 
 from backstory.app import App
 from backstory.features import tracking
@@ -33,3 +37,23 @@ def test_the_time_that_the_settings_switched_tracking_off_counts_as_a_pause(home
         say(memory := app.open(repo.root, for_agent=True), "Hello")
         clock.advance(minutes=1)
     assert [paused_times(memory)(start + seconds) for seconds in (30, 90, 150)] == [False, True, False]
+
+
+def test_a_reply_interrupted_in_a_pause_is_not_read_after_it(app, memory, repo, clock, home, tmp_path):
+    talk, file = Claude(str(repo.root)), tmp_path / "talk.jsonl"
+    agent = Agent(app, repo.root, transcript_path=str(file))
+    agent.start()
+    for is_paused, when in ((True, "during"), (False, "after")):
+        clock.advance(minutes=1)
+        tracking.pause(memory, is_paused)
+        agent.prompt(f"asked_{when}")
+        at = datetime.fromtimestamp(clock(), UTC).isoformat()
+        talk.user(f"asked_{when}", timestamp=at).assistant(f"answered_{when}", timestamp=at)
+        talk.tool("Bash", {"command": f"make ran_{when}"}, timestamp=at)
+        talk.tool("TodoWrite", {"todos": [{"content": f"planned_{when}", "status": "pending"}]}, timestamp=at)
+    talk.write(file)
+    agent.stop()
+    agent.event("SessionEnd", reason="other")
+    words = ("asked", "answered", "ran", "planned")
+    assert [word for word in words if files_with(home, f"{word}_during")] == []
+    assert all(files_with(home, f"{word}_after") for word in words)

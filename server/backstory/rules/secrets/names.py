@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from string import ascii_letters, digits
 from typing import NamedTuple
 
 from backstory.rules.secrets.shapes import ODD, grade
@@ -88,7 +87,7 @@ _ABOUT_AFTER = frozenset(
     rotation rules scheme scope selector sha size source stdin storage store strategy strength
     timeout title ttl type uri url usage user username var version""".split()
 )
-_IDENTIFIER = ascii_letters + digits + "_.-"
+_IDENTIFIER = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _LONGEST_SIDE = 60
 
 

@@ -41,7 +41,9 @@ def nearby_values(text: str, names: list[Mention]) -> Iterator[Span]:
     starts, pattern, position = [name.start for name in names], re.compile(_CANDIDATE), 0
     for name in names:
         position = max(position, name.start - 2 * _REACH)
-        while position < name.end + _REACH and (found := pattern.search(text, position)):
+        while position < name.end + _REACH:
+            if not (found := pattern.search(text, position)):
+                return
             start, end = found.span("quoted" if found["quoted"] else 0)
             position = found.end()
             value = (

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 
 from backstory.rules.secrets import shapes
 from backstory.rules.secrets.names import mentions, names_a_secret
-from backstory.rules.secrets.nearby import nearby_values
 from backstory.rules.secrets.shapes import GENERATED, MIXED, NO_VALUE, ODD, grade
 from backstory.rules.secrets.syntax import Span, Value, bound_values, value_at
 
@@ -24,6 +23,8 @@ def secret_values(text: str, lowered: str) -> Iterator[Span]:
         text = re.sub(r"\\[nrt]|(?:\x1b|\\u001b)\[[\d;]{0,20}m", _blank, text)
         lowered = text.replace("İ", "i").lower()
     if names := mentions(text, lowered):
+        from backstory.rules.secrets.nearby import nearby_values
+
         position = 0
         for name in names:
             for span in bound_values(text, name) if name.start >= position else ():
