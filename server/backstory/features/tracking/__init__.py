@@ -99,7 +99,7 @@ def record(
     if memory.for_agent:
         is_off = not memory.settings.tracking.enabled
         pauses.mark(memory, decisions.DISABLED_TIMES, is_off, memory.now() if at is None else at)
-    if kind not in _ALWAYS_RECORDED and (is_paused(memory) or _is_from_a_pause(memory, at)):
+    if kind not in _ALWAYS_RECORDED and (is_paused(memory) or _is_from_a_pause(memory, data.get("at", at))):
         return
     kept = without_private_contents(memory, path, dict(data))
     if kind == "files":
