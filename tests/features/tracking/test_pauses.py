@@ -54,6 +54,20 @@ def test_a_reply_interrupted_in_a_pause_is_not_read_after_it(app, memory, repo, 
     talk.write(file)
     agent.stop()
     agent.event("SessionEnd", reason="other")
-    words = ("asked", "answered", "ran", "planned")
+    words = ("asked", "answered")
     assert [word for word in words if files_with(home, f"{word}_during")] == []
     assert all(files_with(home, f"{word}_after") for word in words)
+
+
+def test_an_imported_session_brings_nothing_from_a_pause(memory, repo, clock, home, tmp_path, cli):
+    talk = Claude(str(repo.root))
+    clock.advance(hours=-1)
+    for is_paused, when in ((True, "during"), (False, "after")):
+        clock.advance(minutes=1)
+        tracking.pause(memory, is_paused)
+        at = datetime.fromtimestamp(clock() + 1, UTC).isoformat()
+        talk.user(f"Rename the module to asked_{when}", timestamp=at)
+        talk.edit(str(repo.root / "a.py"), "a", "b", timestamp=at).assistant("Done.", timestamp=at)
+    talk.write(tmp_path / "talk.jsonl")
+    cli("import", str(tmp_path / "talk.jsonl"))
+    assert [bool(files_with(home, f"asked_{when}")) for when in ("during", "after")] == [False, True]

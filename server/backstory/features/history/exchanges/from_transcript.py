@@ -48,10 +48,12 @@ def exchanges_of(memory: Memory, path: Path, session: str = "", undated: float =
 def without_forgotten(memory: Memory, transcript: Transcript) -> Iterator[Turn]:
     """Leaves of a forgotten exchange only the times at which something happened.
 
-    Lines that went with a forgotten note are left out too.
+    Lines that went with a forgotten note are left out too, as is what was said in a pause.
     """
-    is_forgotten, kept = False, None
+    is_forgotten, kept, was_paused = False, None, paused_times(memory)
     for turn, is_request in _marked(transcript):
+        if turn.at and was_paused(turn.at):
+            continue
         if is_request:
             name = _name(memory, transcript.parser.reported.session or transcript.path.stem)
             request = Exchange("", "", name, "", turn.at or 0, steps.words(memory, turn.text))
