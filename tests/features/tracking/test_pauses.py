@@ -50,13 +50,12 @@ def test_a_reply_interrupted_in_a_pause_is_not_read_after_it(app, memory, repo, 
         at = datetime.fromtimestamp(clock(), UTC).isoformat()
         talk.user(f"asked_{when}", timestamp=at).assistant(f"answered_{when}", timestamp=at)
         talk.tool("Bash", {"command": f"make ran_{when}"}, timestamp=at)
-        talk.tool("TodoWrite", {"todos": [{"content": f"planned_{when}", "status": "pending"}]}, timestamp=at)
     talk.write(file)
     agent.stop()
     agent.event("SessionEnd", reason="other")
-    words = ("asked", "answered")
+    words = ("asked", "answered", "ran")
     assert [word for word in words if files_with(home, f"{word}_during")] == []
-    assert all(files_with(home, f"{word}_after") for word in words)
+    assert [word for word in words if not files_with(home, f"{word}_after")] == []
 
 
 def test_an_imported_session_brings_nothing_from_a_pause(memory, repo, clock, home, tmp_path, cli):

@@ -9,6 +9,7 @@ from backstory.features.agents.hook.conversation import Conversation, digest
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.history.exchanges import live
 from backstory.features.memory import Memory
+from backstory.features.tracking.pauses import paused_times
 from backstory.features.tracking.turns import event_of
 from backstory.formats.injected import without_injected
 from backstory.formats.text import count_tokens
@@ -26,6 +27,8 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
     memory = memory._replace(now=lambda: at)  # A hook from the spool is dated by when it ran.
     offset = conversation.load(memory).offset
     reading = _read(memory, hook, offset)
+    was_paused = paused_times(memory, conversation.load(memory).followed)
+    reading = reading._replace(turns=[turn for turn in reading.turns if not was_paused(turn.at)])
     with conversation.changing(memory, hook) as known:
         if known.offset != offset:
             return  # Another hook read it meanwhile.
