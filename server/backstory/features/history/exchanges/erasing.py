@@ -62,7 +62,11 @@ class Quotations:
         words = _words(text)
         return bool(words) and f" {' '.join(words)} " in self._text
 
-    def has_part_of(self, text: str) -> bool:
+    def has_part_of(self, line: str) -> bool:
+        """A file's own headings are a few words, which a conversation can hold by chance."""
+        return (line.startswith("- ") or len(_words(line)) >= _QUOTED_WORDS) and self.shares_words(line)
+
+    def shares_words(self, text: str) -> bool:
         words = _words(text)
         runs = (words[start : start + _QUOTED_WORDS] for start in range(len(words) - _QUOTED_WORDS + 1))
         return self.has_all_of(text) or any(f" {' '.join(run)} " in self._text for run in runs)
@@ -79,7 +83,7 @@ def _overlaps(chapter: Chapter, doomed: Sequence[Exchange]) -> bool:
 
 def _revise(store: Store, chapter: Chapter, quotations: Quotations) -> None:
     lines = [chapter.title, *(line for name in _CHAPTER_LISTS for line in getattr(chapter, name))]
-    if quoted := list(filter(quotations.has_part_of, lines)):
+    if quoted := list(filter(quotations.shares_words, lines)):
         kept: Json = {
             name: tuple(x for x in getattr(chapter, name) if x not in quoted) for name in _CHAPTER_LISTS
         }
