@@ -109,11 +109,11 @@ def prompts(store: Store, project: str, checkout: int, since: float, limit: int)
     return [text for (text,) in store.rows(sql, [project, since, checkout, limit])]
 
 
-def message_passages(store: Store, project: str) -> list[tuple[str, str]]:
-    """Gives the searchable passages, newest first, each after the id of its message."""
+def message_passages(store: Store, project: str, most: int = 200) -> list[tuple[str, str]]:
+    """Gives the newest passages of conversations, each after the id of its exchange."""
     sql = """SELECT ref, text FROM passages INDEXED BY passages_of_messages
-        WHERE project = ? AND type = 'message' ORDER BY at DESC, id DESC"""
-    return [(ref, text) for ref, text in store.rows(sql, [project])]
+        WHERE project = ? AND type = 'message' ORDER BY at DESC, id DESC LIMIT ?"""
+    return [(ref, text) for ref, text in store.rows(sql, [project, most])]
 
 
 def of_conversations(store: Store, project: str, after_id: int, limit: int) -> list[Event]:
