@@ -103,6 +103,8 @@ def _front_matter_span(lines: list[str], position: int) -> tuple[int, int, int] 
     if not (marks := markup.front_matter(lines, position)):
         return None
     start, end = marks
+    if end is not None and _is_commented_yaml(lines[start:end]):
+        return start, end, end + 1
     filled = [line for line in lines[start:end] if line.strip()]
     first = next((line for line in filled if not line.startswith("#")), "")
     if not _FIELD.match(first) or (not lines[start].strip() and filled[0] != first):
@@ -113,6 +115,20 @@ def _front_matter_span(lines: list[str], position: int) -> tuple[int, int, int] 
         return start, end, end + 1
     end = next((at for at in range(start, stop) if not _is_field_line(lines[at])), stop)
     return start, end, end
+
+
+def _is_commented_yaml(lines: list[str]) -> bool:
+    """A comment looks like a heading, so all else must look like settings and not like prose."""
+    rest = [line for line in lines if line.strip() and not line.startswith("#")]
+    if not rest:
+        return bool(lines) and lines[0].startswith("#")
+    takes_items = False
+    for number, line in enumerate(rest):
+        if (field := _FIELD.match(line)) and not line[0].isupper():
+            takes_items = not field[2] or field[2].startswith("#")
+        elif not (number and (line.startswith(("  ", "\t")) or (takes_items and line.startswith("- ")))):
+            return False
+    return True
 
 
 def _opens_body(lines: list[str], index: int) -> bool:

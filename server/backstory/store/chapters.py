@@ -93,12 +93,6 @@ def everywhere(store: Store) -> list[Chapter]:
     return [_to_chapter(row) for row in store.rows("SELECT * FROM chapters")]
 
 
-def holding(store: Store, clues: Iterable[str]) -> list[Chapter]:
-    """Lists the chapters of every project that hold one of these pieces of lower-case text."""
-    where = "EXISTS (SELECT 1 FROM json_each(?) clue WHERE instr(lower(title || parts), clue.value))"
-    return _select(store, where, json.dumps(list(clues)))
-
-
 def files_of_day(store: Store, project: str, day: str) -> dict[str, Chapter]:
     """Lists them by file name, earliest first. `day` is YYYY-MM-DD."""
     sql = "SELECT * FROM chapters WHERE project = ? AND file >= ? AND file < ? || '~' ORDER BY started"

@@ -81,6 +81,10 @@ def all_notes(store: Store, project: str) -> list[Note]:
     )
 
 
+def promoted_notes(store: Store) -> list[Note]:
+    return notes.select(store, "json_extract(extra, '$.promoted') IS NOT NULL", {})
+
+
 def all_wordings(store: Store) -> dict[str, list[Wording]]:
     found = defaultdict(list)
     for note_id, *wording in store.rows("SELECT note, at, text, why FROM note_history ORDER BY at, rowid"):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,6 +24,8 @@ _IN_A_PROJECT = (
     ".github/copilot-instructions.md",
     *(TEAM_FILE, ".memory", ".claude/CLAUDE.md", ".claude/memory", ".claude/ai_memory", "ai_memory"),
     *("session-context.md", "memory/session-context.md", "book-outline.md"),
+    *(".cursor/rules", ".cursorrules", ".serena/memories", ".clinerules", ".windsurfrules", ".claude/rules"),
+    *("adr", "doc/adr", "docs/adr", "docs/adrs", "docs/decisions", "doc*/architecture/decisions"),
     *("memory-bank", "docs/memory-bank"),
     *("memory.jsonl", "memory.json", "basic-memory", "*/basic-memory"),
     *(".tours", ".vscode/tours", ".github/tours", ".tour", "main.tour", ".vscode/main.tour"),
@@ -40,7 +42,7 @@ def find(memory: Memory, environment: Mapping[str, str] = os.environ) -> list[Js
         *_of_the_user(home, claude, environment),
     ]
     existing = dict.fromkeys(Path(os.path.realpath(path)) for path in places if os.path.exists(path))
-    found = [offer for path in existing if (offer := _offer(memory, path))]
+    found = [offer for path in existing if (offer := _offer(memory, path, existing))]
     # They are counted and not read, since they can run to gigabytes.
     sessions = {host: list(host.glob("*.jsonl")) for host in hosts}
     sessions |= {
@@ -86,11 +88,17 @@ def _slugs(memory: Memory) -> list[str]:
     )
 
 
-def _offer(memory: Memory, path: Path) -> Json | None:
+def _offer(memory: Memory, path: Path, others: Collection[Path]) -> Json | None:
     try:
         entries, _ = read.read(memory, path)
     except BackstoryError:
         return None  # Unrelated tools use the same names.
+    # A file that only loads another is not offered beside it.
+    entries = [
+        entry
+        for entry in entries
+        if (file := memory.checkout.root / entry.file) == path or file not in others
+    ]
     named = {entry.owner for entry in entries if entry.owner}
     ours = owners.ours(memory, named)
     if named and not ours:

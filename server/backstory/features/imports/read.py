@@ -9,16 +9,22 @@ from backstory.features.book import working_memory
 from backstory.features.book.story.from_transcript import chapters_of
 from backstory.features.history.exchanges import past
 from backstory.features.history.exchanges.from_transcript import exchanges_of
-from backstory.features.imports import opencode_sessions, sources
-from backstory.features.imports.readers import recognition
+from backstory.features.imports import opencode_sessions, promoted, sources
+from backstory.features.imports.readers import decision_records, recognition
 from backstory.features.imports.readers.entries import Parsed, Source, SourceEntry
 from backstory.features.memory import Memory
 from backstory.formats.text import well_formed
-from backstory.model import HOUR, Skip
+from backstory.formats.times import parse_time
+from backstory.model import HOUR, Note, Skip
 from backstory.rules.paths import is_private
+from backstory.workspace import git
+from backstory.workspace.roots import find_root
 
 Progress = Callable[[str, int, int], None]
 """Is told a stage's name, how much of it is done, and its total."""
+
+_OURS = "written from this project's memory, which already holds it"
+_NO_WORK = "the conversation holds no work"
 
 
 def silent(_stage: str, _done: int, _total: int) -> None:
@@ -37,9 +43,27 @@ def read(memory: Memory, path: Path, progress: Progress = silent) -> tuple[list[
         for entry in found
         if isinstance(entry, SourceEntry)
     ]
-    if path.is_file() and not entries and skips and skips[0].why in recognition.NOT_IMPORTABLE:
-        raise Refusal(f"Cannot import {path}: {skips[0].why}")
-    return entries, skips
+    unread = [skip for skip in skips if skip.why not in (*recognition.NOTHING_TO_MISS, _OURS, _NO_WORK)]
+    if unread and not entries:
+        is_whole_file = path.is_file() and unread[0].where.endswith(":1")
+        more = f" (and {len(unread) - 1} more)" if len(unread) > 1 else ""
+        raise Refusal(
+            f"Cannot import {path}: {'' if is_whole_file else f'{unread[0].where}: '}{unread[0].why}{more}"
+        )
+    return [_dated(memory, entry) for entry in entries], skips
+
+
+def _dated(memory: Memory, entry: SourceEntry) -> SourceEntry:
+    """A decision record that gives no date has that of its first commit."""
+    if entry.format != decision_records.FORMAT or not isinstance(entry.value, Note) or entry.value.created:
+        return entry
+    file = memory.checkout.root / entry.file
+    added = git.run(
+        find_root(file.parent).path, "log", "--diff-filter=A", "--format=%at", "--", f":(literal){file}"
+    )
+    return entry._replace(
+        value=entry.value._replace(created=parse_time((added or "").rpartition("\n")[2]) or 0.0)
+    )
 
 
 def _parsed(memory: Memory, path: Path, progress: Progress) -> Parsed:
@@ -48,6 +72,9 @@ def _parsed(memory: Memory, path: Path, progress: Progress) -> Parsed:
     found: list[Source] = []
     outputs = [os.path.realpath(own) for own in _outputs(memory)]
     files = past.without_other_projects(memory, path, list(sources.files_in(path)))
+    if not files:
+        raise Refusal(f"Cannot import {path}: it holds no Markdown, JSON or transcript for this project")
+    is_promoted = promoted.written_by_us(memory)
     for number, file in enumerate(files):
         progress("Reading", number, len(files))
         try:
@@ -64,11 +91,15 @@ def _parsed(memory: Memory, path: Path, progress: Progress) -> Parsed:
                 raise Refusal(f"Cannot import {path}: {error}") from error
             yield Skip(_name(file), str(error))
             continue
-        found.append(Source(_name(file), texts[_name(file)], texts, file.stat().st_mtime, fresh_since))
+        found.append(
+            Source(_name(file), texts[_name(file)], texts, file.stat().st_mtime, fresh_since, is_promoted)
+        )
         if file == path:
             companions = sources.beside(file, recognition.companions(found[-1]))
             more = dict.fromkeys(other for companion in companions for other in sources.files_in(companion))
             files += [other for other in more if other != path]
+        included = sources.beside(file, recognition.includes(found[-1]))
+        files += [other for other in dict.fromkeys(included) if other not in files]
     yield from recognition.parse(_counted(found, progress))
 
 
@@ -82,7 +113,7 @@ def _refuse_unless_safe(memory: Memory, file: Path, folder: Path, outputs: list[
     if not target.is_relative_to(folder):
         raise Refusal("a link that leads out of the folder")
     if any(target.is_relative_to(output) for output in outputs):
-        raise Refusal("written from this project's memory, which already holds it")
+        raise Refusal(_OURS)
     if is_private(target.name, memory.settings.privacy.private_files):
         raise Refusal("a private file, whose contents are never stored")
 
@@ -102,7 +133,7 @@ def _transcript(memory: Memory, file: Path, name: str = "") -> Parsed:
     exchanges = exchanges_of(memory, file)
     yield from (source.entry(exchange, 1)._replace(format="transcript") for exchange in exchanges)
     if not (chapters or exchanges):
-        yield source.skip(1, "the conversation holds no work")
+        yield source.skip(1, _NO_WORK)
 
 
 def _counted(found: list[Source], progress: Progress) -> Iterator[Source]:

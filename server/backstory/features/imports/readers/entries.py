@@ -1,6 +1,6 @@
 """Every parser takes a `Source`, and gives entries and skips."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -52,6 +52,8 @@ class Source(NamedTuple):
     modified: float = 0.0
     fresh_since: float = 0.0
     """Working state from before this time is stale."""
+    is_promoted: Callable[[str], bool] | None = None
+    """This tells whether Backstory itself wrote a list item."""
 
     @property
     def name(self) -> str:

@@ -1,5 +1,6 @@
 """Tells each file's format from its content, and hands it to that format's parser."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 
@@ -11,6 +12,8 @@ from backstory.features.imports.readers import (
     chapters,
     claude_mem,
     codetour,
+    decision_records,
+    foreign,
     json_lines,
     mcp_memory,
     memory_bank,
@@ -21,13 +24,15 @@ from backstory.features.imports.readers import (
 )
 from backstory.features.imports.readers.entries import Parsed, Source, SourceEntry
 from backstory.features.imports.readers.json_values import Value, read_json, without_wrapping
-from backstory.formats.documents import parse_document
+from backstory.formats.decision_records import is_template
+from backstory.formats.documents import Block, Document, parse_document
 from backstory.formats.injected import BRIEF_TITLE
 from backstory.formats.loose_json import mapping
 
-_UNKNOWN = "not in a format that Backstory imports"
 _BINARY = "not a text file"
-NOT_IMPORTABLE = (_UNKNOWN, _BINARY)
+_EMPTY = "the file is empty"
+_RETOLD = "Backstory's retelling of notes and chapters; import those instead"
+NOTHING_TO_MISS = (_EMPTY, _RETOLD)
 
 # In each table the first format that recognises a file reads it.
 _JSON_FORMATS = {
@@ -54,14 +59,18 @@ _RETELLING = re.compile(
     rf"{BRIEF_TITLE}\n|# .*: the story so far\n|# Save \d+ — |# [\d-]+\n\n.* of work in \d+ chapter"
     r"|# No open chapter\n"
 )
+_INCLUDE = re.compile(
+    r"(?im)^[ \t]*(?:[-*+] +)?(?:(?:see|read) +)?@([\w~./-]*\.(?:mdc?|markdown|txt))\.?[ \t\r]*$\n?"
+)
 _RECORDS_SAMPLED = 200
 
 
 def parse(sources: Iterable[Source]) -> Parsed:
     trees: dict[str, list[ai_memory.Document]] = {}
+    records: list[decision_records.Found] = []
     for source in sources:
         if not source.text.strip():
-            yield source.skip(1, "the file is empty")
+            yield source.skip(1, _EMPTY)
         elif _is_binary(source.text):
             yield source.skip(1, _BINARY)
         elif _is_json(source):
@@ -69,13 +78,17 @@ def parse(sources: Iterable[Source]) -> Parsed:
         elif '"memory_version"' in source.others.get(source.beside("system.json"), ""):
             yield source.skip(1, "documentation of the ai_memory tree; import it by name to keep it")
         else:
-            yield from _markdown(source)
+            yield from _markdown(source, records)
+    yield from decision_records.parse(records)
     for documents in trees.values():
         # A folder named `projects` or `sessions` is no tree yet: one of its files must read like one.
         if any(ai_memory.recognises(document.record) for document in documents):
             yield from _labelled("ai-memory", ai_memory.parse(documents))
         else:
-            yield from (document.source.skip(1, _UNKNOWN) for document in documents)
+            yield from (
+                document.source.skip(1, foreign.unknown_records([document.record], is_lines=False))
+                for document in documents
+            )
 
 
 def companions(source: Source) -> list[str]:
@@ -119,23 +132,81 @@ def _json(source: Source, trees: dict[str, list[ai_memory.Document]]) -> Parsed:
     is_of_a_tree = place and (not votes[name] or record.get("type") in ("chapter", "context"))
     if is_one_object and (is_of_a_tree or (not votes[name] and ai_memory.recognises(record))):
         trees.setdefault(place.tree if place else source.path, []).append(ai_memory.Document(source, record))
-    elif votes[name] or source.name.endswith(".jsonl"):
+    elif chat := foreign.chat_records(sample):
+        yield source.skip(1, chat)
+    elif votes[name] or any(json_lines.recognises(mapping(value)) for _, value in values):
         name = name if votes[name] else "jsonl"
         yield from _labelled(name, _JSON_FORMATS[name].parse(source, values))
     elif values:
-        yield source.skip(1, _UNKNOWN)
+        yield source.skip(
+            1, foreign.unknown_records(sample, is_lines=source.name.endswith(("jsonl", "ndjson")))
+        )
     yield from skips
 
 
-def _markdown(source: Source) -> Parsed:
+def _markdown(source: Source, records: list[decision_records.Found]) -> Parsed:
     if _RETELLING.match(source.text):
-        yield source.skip(1, "Backstory's retelling of notes and chapters; import those instead")
+        yield source.skip(1, _RETOLD)
         return
     document = parse_document(source.text)
-    yield from (source.skip(*problem) for problem in document.problems)
+    is_own = any(each.recognises(source, document) for each in (own_markdown, chapters))
+    if why := not is_own and (foreign.text_file(source) or _beside_records(source)):
+        yield source.skip(1, why)
+        return
+    if not source.name.endswith(".mdc"):  # Cursor writes globs without the quotes that YAML needs.
+        yield from (source.skip(*problem) for problem in document.problems)
+    if not is_own:
+        found, document = decision_records.split(source, document)
+        records += ((source, record) for record in found)
+        missing = (
+            name for name in includes(source) if posixpath.normpath(source.beside(name)) not in source.others
+        )
+        yield from (
+            source.skip(1, f"it points to {name}, which was not read: import that") for name in missing
+        )
+        document = _own_words(source, document)
     matching = (item for item in _MARKDOWN_FORMATS.items() if item[1].recognises(source, document))
     name, parser = next(matching, ("markdown", sections))
     yield from _labelled(name, parser.parse(source, document))
+
+
+def _beside_records(source: Source) -> str | None:
+    if not re.search(r"(?i)(?:^|/)(?:adrs?|decisions)/[^/]*$", source.path):
+        return None
+    if is_template(source.path):
+        return "the template of decision records"
+    is_index = source.name in ("readme.md", "index.md", "toc.md") and len(source.others) > 1
+    return "the index of decision records" if is_index else None
+
+
+def _own_words(source: Source, document: Document) -> Document:
+    """Leaves out the lines that load other files, and what Backstory promoted."""
+
+    def kept(block: Block) -> Block:
+        if (
+            block.kind == "item"
+            and source.is_promoted
+            and source.name != TEAM_FILE
+            and source.is_promoted(block.text)
+        ):
+            return block._replace(text="")
+        if block.kind in ("item", "paragraph") and _INCLUDE.search(block.text):
+            return block._replace(
+                text=_INCLUDE.sub("", block.text).strip(), source=_INCLUDE.sub("", block.source)
+            )
+        return block
+
+    return document._replace(
+        sections=[each._replace(blocks=list(map(kept, each.blocks))) for each in document.sections]
+    )
+
+
+def includes(source: Source) -> list[str]:
+    """Lists the files that a line such as `@AGENTS.md` loads."""
+    if not _INCLUDE.search(source.text):
+        return []
+    blocks = (block for section in parse_document(source.text).sections for block in section.content)
+    return [name for block in blocks if block.kind != "other" for name in _INCLUDE.findall(block.text)]
 
 
 def _labelled(name: str, parsed: Parsed) -> Parsed:

@@ -34,6 +34,8 @@ _DATE_FIELDS = ("created", "created_at", "date", "modified", "updated", "last_up
 
 def parse(source: Source, document: Document) -> Parsed:
     title = as_text(document.front_matter.get("title"))
+    if source.name.endswith(".mdc") and not any(section.heading for section in document.sections):
+        title = title or as_text(document.front_matter.get("description"))
     yield from section_notes(source, document.sections, title, created=front_matter_date(document))
 
 
