@@ -53,7 +53,7 @@ def fill(memory, megabytes):
         store.execute_many(
             "INSERT INTO events (project, checkout, session, at, kind, data) "
             "VALUES ('other', 0, '', ?, 'command', ?)",
-            [(now, data)] * (megabytes * 1_000_000 // 2048 - store.value("PRAGMA page_count") * 2),
+            [(now, data)] * 3 * (megabytes * 1_000_000 // 4096 - store.value("PRAGMA page_count")),
         )
     return note
 

@@ -7,6 +7,7 @@ import pytest
 from support.repository import Repository
 
 from backstory.rules.identity import normal_remote
+from backstory.workspace import uncommitted
 
 
 @pytest.fixture
@@ -145,3 +146,47 @@ def test_a_manifest_outranks_a_nearer_makefile(app, tmp_path):
 )
 def test_spellings_of_a_remote(url):
     assert normal_remote(url) == "example.com/acme/shop"
+
+
+@pytest.mark.parametrize("comer", ["repository", "empty repository", "sibling", "plain folder"])
+@pytest.mark.parametrize("remote", [None, "https://example.com/acme/shop"])
+def test_a_path_is_no_identity_and_the_first_comes_back(id_of, repo, tmp_path, comer, remote):
+    other = tmp_path / "other"
+    if comer == "sibling":
+        repo.clone(other).git("remote", "remove", "origin")
+    elif comer == "repository":
+        Repository.create(other)
+    else:
+        other.mkdir()
+    if comer == "empty repository":
+        Repository(other).git("init", "-q")
+    if remote:
+        repo.git("remote", "add", "origin", remote)
+    repo.commit("Work")
+    shop = id_of(repo.root)
+    repo.root.rename(tmp_path / "old")
+    assert id_of(other.rename(repo.root)) != shop
+    repo.root.rename(other)
+    assert id_of((tmp_path / "old").rename(repo.root)) == shop
+
+
+def test_a_rewritten_history_keeps_the_project(id_of, repo):
+    shop = id_of(repo.root)
+    repo.git("commit", "-q", "--amend", "--allow-empty", "-m", "Anew")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    repo.git("remote", "add", "origin", "https://example.com/acme/shop")
+    assert id_of(repo.root) == shop
+
+
+@pytest.mark.parametrize("index_version", ["2", "4"])
+def test_a_repository_at_home_counts_only_for_what_it_tracks(app, tmp_path, monkeypatch, index_version):
+    dotfiles = Repository.create(tmp_path / "me")
+    monkeypatch.setenv("HOME", str(dotfiles.root))
+    monkeypatch.setenv("USERPROFILE", str(dotfiles.root))
+    dotfiles.commit("Add settings", {".config/nvim/init.lua": "", ".config/shop/a": "", "Makefile": ""})
+    dotfiles.git("update-index", "--index-version", index_version)
+    shop = dotfiles.write("shop/a.txt", "").parent
+    assert app.open(shop).checkout.root == shop
+    at_home = app.open(dotfiles.root / ".config/nvim").checkout
+    assert (at_home.root, uncommitted.changes(at_home)) == (dotfiles.root, {})

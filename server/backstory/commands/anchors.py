@@ -33,8 +33,8 @@ def attach(
     where = range or at
     if where is None:
         raise Refusal("Say which code the note is for: give `range` or `at`")
-    note = notes.find(call.memory, id)
-    return note_json(anchors.attach(call.memory, note, *call.code_at(where), call.buffers))
+    note, code = notes.find(call.memory, id), call.code_at(where)
+    return note_json(anchors.attach(call.memory, note, *code, call.buffers))
 
 
 @command("changes")

@@ -45,13 +45,13 @@ def why_tool(call: Call, at: Annotated[str, Arg(agent="FILE, FILE:LINE[-LINE] or
 
 
 def _code_named(call: Call, at: str) -> tuple[str, tuple[int, int] | None]:
-    files = Locator(call.memory, call.buffers)
     # A compiler's FILE:LINE:COLUMN is often pasted.
     if re.fullmatch(f".+{LINE_RANGE}", place := re.sub(r"(:\d+):\d+:?$", r"\1", at)):
         file, first, last = parse_place(place)
-        return call.project_path(file), (first, last)
+        return call.enter(file), (first, last)
     named = re.fullmatch(r"((?:[A-Za-z]:[\\/]|file:)?.+?)::?([^/\\]+)", at)
-    if named and (lines := files.lines(path := call.project_path(named[1]))) is not None:
+    path = call.enter(named[1] if named else at)
+    if named and (lines := Locator(call.memory, call.buffers).lines(path)) is not None:
         from backstory.features.anchors import symbols
 
         return path, symbols.lines_of(path, lines, named[2])

@@ -66,10 +66,11 @@ def remember(
     ] = None,
 ) -> Remembered:
     """Store a note."""
-    memory, anchor = call.memory, None
+    anchor = None
     if where := range or at:
         path, first, last = call.code_at(where)
-        anchor = anchors.capture(memory, path, first, last, call.buffers.get(path))
+        anchor = anchors.capture(call.memory, path, first, last, call.buffers.get(path))
+    memory = call.memory
     note = notes.remember(
         memory,
         text,
@@ -112,9 +113,10 @@ def list_notes(
     limit: Annotated[int | None, Arg("Only the newest N.", "N", least=1)] = None,
 ) -> list[NoteJson]:
     """List the current notes, newest first."""
+    path = call.enter(file) if file else None
     found = notes.current(
         call.memory,
-        path=call.project_path(file) if file else None,
+        path=path,
         kind=kind,
         context=context,
         stale=stale,

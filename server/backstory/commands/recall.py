@@ -94,13 +94,13 @@ def recall(
     open_files: Annotated[tuple[str, ...], Arg(only="editor")] = (),
 ) -> list[Hit]:
     """Search notes, chapters, conversations, commits and documents, best first."""
+    path = call.enter(file) if file else None
     buffers = call.buffers
     paths = set(buffers)
     for open_file in open_files:
         # A window can show files of several projects, and of none.
         with suppress(Refusal):
             paths.add(call.project_path(open_file))
-    path = call.project_path(file) if file else None
     filters = search.Filters(kind, context, path, since, until, all_projects)
     hits = search.recall(
         call.memory,

@@ -62,7 +62,11 @@ class Memory(NamedTuple):
 
         With `only_known` no project is made for it, since looking at a file makes none.
         """
-        file, own = Path(os.path.realpath(self.checkout.root / file)), self.checkout.root
+        own = self.checkout.root
+        try:
+            file = Path(os.path.realpath(own / file))
+        except ValueError:
+            return None
         root = projects.root_of(file, own if file.is_relative_to(own) else None)
         if root.path == own:
             return self

@@ -65,7 +65,8 @@ def test_a_record_without_a_date_has_that_of_its_first_commit(memory, repo, cloc
 
 
 def test_a_log_of_decisions_in_one_file(memory, repo):
-    log = "# Log\n\n## ADR-1: Cron\n\nStatus: Rejected\n\nRun cron.\n\n## ADR-2: Queue\n\nStatus: Accepted\n\nQueue it.\n"
+    log = "# Log\n\n## ADR-1: Cron\n\nStatus: Rejected\n\nRun cron.\n\n"
+    log += "## ADR-2: Queue\n\nStatus: Accepted\n\nQueue it.\n"
     assert import_path(memory, repo.write("DECISIONS.md", log))["notes"] == 2
     assert [text.split("\n")[0] for text in texts(memory)] == ["ADR 2: Queue (accepted)"]
 

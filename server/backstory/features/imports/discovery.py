@@ -93,12 +93,9 @@ def _offer(memory: Memory, path: Path, others: Collection[Path]) -> Json | None:
         entries, _ = read.read(memory, path)
     except BackstoryError:
         return None  # Unrelated tools use the same names.
-    # A file that only loads another is not offered beside it.
-    entries = [
-        entry
-        for entry in entries
-        if (file := memory.checkout.root / entry.file) == path or file not in others
-    ]
+    if path.is_file() and any(memory.checkout.root / entry.file in others for entry in entries):
+        files = {memory.checkout.root / entry.file for entry in entries}
+        entries = entries if path in files else []  # It only loads another, which is offered itself.
     named = {entry.owner for entry in entries if entry.owner}
     ours = owners.ours(memory, named)
     if named and not ours:

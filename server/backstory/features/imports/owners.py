@@ -25,7 +25,9 @@ def assign(memory: Memory, owners: set[Owner], chosen: str | None = None) -> dic
         return {owner: memory.project if owner in named else None for owner in owners}
     here = ours(memory, owners)
     # Whoever imports one project's memory here means it for here, unless that project is somewhere else.
-    if len({owner.name for owner in owners}) == 1 and not here and not any(map(_is_on_this_machine, owners)):
+    remotes = {known.remote for known in projects.everything(memory.store) if known.remote}
+    is_elsewhere = any(_is_on_this_machine(each) or normal_remote(each.remote) in remotes for each in owners)
+    if len({owner.name for owner in owners}) == 1 and not here and not is_elsewhere:
         here = owners
     assigned: dict[Owner, Project | None] = {}
     for owner in sorted(owners, reverse=True):

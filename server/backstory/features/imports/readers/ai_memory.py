@@ -79,13 +79,11 @@ def parse(documents: list[Document]) -> Parsed:
         file for file in files if file[0].role not in ("system", "templates") and file[0].project != "default"
     ]
     projects = {place.project: record for place, _, record in files if place.role in ("project", "flat")}
-    # Like every export, that of one project goes to the project in which it is imported.
-    is_export = [record.get("exported_by") for record in projects.values()] == ["backstory"]
     is_only_backup = all(place.is_backup for place, _, _ in files)
     for place, source, record in files:
         if place.is_backup and place.role != "sessions" and not is_only_backup:
             continue  # Of a backup, only the sessions are not repeated outside it.
-        owner = None if is_export or place.role == "learning" else _owner_of(place, record, projects)
+        owner = None if place.role == "learning" else _owner_of(place, record, projects)
         for found in _file(source, record, place.role):
             yield found._replace(owner=owner) if isinstance(found, SourceEntry) else found
 
