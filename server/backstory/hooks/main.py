@@ -56,9 +56,7 @@ class _Run:
         self._until(self.seconds * _WORK_SHARE, self._work)
         if (reply := self.reply) is None:
             return
-        if not reply.is_answered:
-            self._until(self.seconds, lambda: self._stand_in(reply))
-        answer = payloads.reply(reply.hook, reply.text)
+        answer = payloads.reply(reply.hook, reply.text if reply.is_answered else self._stand_in(reply))
         if not reply.is_settled:
             self._until(self.seconds, lambda: self._put_aside(reply))
         if answer:
@@ -80,14 +78,17 @@ class _Run:
         sys.stdout = sys.stderr
         respond(memory, self.reply, self.app.tick, self.started)
 
-    def _stand_in(self, reply: Reply) -> None:
-        """The store was held or damaged, or the work took too long."""
+    def _stand_in(self, unfinished: Reply) -> str:
+        """The store was held or damaged, or the work took too long. This reads one file, however late."""
+        reply = Reply(unfinished.hook)
+        reply.blocks = list(unfinished.blocks)  # The work may still be going on.
         if reply.hook.moment in ("start", "compacted") and not reply.blocks:
             from backstory.features.agents.hook import standby
 
             reply.add(standby.brief(self.app.home, reply.hook))
         elif reply.hook.moment == "prompt":
             reply.add("Backstory could not read its store in time, so notes on this request may be missing.")
+        return reply.text
 
     def _put_aside(self, reply: Reply) -> None:
         from backstory.features.agents.hook import spool

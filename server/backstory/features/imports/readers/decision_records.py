@@ -78,7 +78,7 @@ def _entry(source: Source, record: DecisionRecord) -> SourceEntry:
     if record.superseded_by:
         number = number_of(record.superseded_by)
         status += f" by {record.superseded_by if number is None else f'ADR {number}'}"
-    facts = ", ".join(filter(None, [status, record.date and day(record.date)]))
+    facts = ", ".join(filter(None, [status, day(record.date) if record.date else ""]))
     parts = [
         f"{_name(record)}: {record.title}" + (f" ({facts})" if facts else ""),
         cut_end(record.decision, _DECISION_CHARACTERS),
