@@ -27,6 +27,7 @@ STEPS = [
     ("remember", {"text": "Prefer tabs in Makefiles", "global": True}),
     ("notes", {"limit": 3}),
     ("alike", {}),
+    ("why", {"at": "tax.py:1"}),
     ("recall", {"query": "invoice"}),
     ("show", {"id": "$2"}),
     ("show", {"id": "$0"}),

@@ -120,7 +120,7 @@ class Scheduler:
 
     def _upkeep(self) -> None:
         while not self._stopping.wait(_WHEN_IDLE):
-            for memory in list(self._window.memories.values())[:1]:
+            for memory in list(self._window.memories.values()):
                 try:
                     self._window.app.upkeep(memory, self._stopping)
                 except Exception as error:

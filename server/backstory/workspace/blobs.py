@@ -1,6 +1,7 @@
 """Reads many versions of files through one git process."""
 
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,21 +25,29 @@ class Blobs:
 
     def read(self, name: str) -> Blob | None:
         """Takes a blob's id or `COMMIT:PATH`. None stands for what is absent, too large or no file."""
+        return None if "\n" in name else next(iter(self.read_many([name])), None)
+
+    def read_many(self, names: Sequence[str]) -> list[Blob | None]:
+        """Asks for a few dozen at once. The list ends early where git gives up."""
         self._process = process = self._process or git.start(self._root, "cat-file", "--batch")
-        if "\n" in name or not (process and process.stdin and process.stdout):
-            return None
+        found: list[Blob | None] = []
+        if not (process and process.stdin and process.stdout):
+            return found
         with suppress(OSError):
-            process.stdin.write(name.encode(errors="surrogateescape") + b"\n")
+            process.stdin.write("".join(f"{name}\n" for name in names).encode(errors="surrogateescape"))
             process.stdin.flush()
-            header = process.stdout.readline().split()
-            if header and not header[-1].isdigit():
-                return None
-            if len(header) == 3 and int(header[2]) <= _LARGEST_BYTES:
-                content = process.stdout.read(int(header[2]) + 1)[:-1]
-                return Blob(header[0].decode(), content) if header[1] == b"blob" else None
+            while len(found) < len(names) and (header := process.stdout.readline().split()):
+                if not header[-1].isdigit():
+                    found.append(None)
+                    continue
+                if int(header[-1]) > _LARGEST_BYTES:
+                    break
+                content = process.stdout.read(int(header[-1]) + 1)[:-1]
+                found.append(Blob(header[0].decode(), content) if header[1] == b"blob" else None)
         # Git gives up at a blob that a partial clone lacks, and a huge one is not worth reading to its end.
-        self.close()
-        return None
+        if len(found) < len(names):
+            self.close()
+        return found
 
     def close(self) -> None:
         if process := self._process:

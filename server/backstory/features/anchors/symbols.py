@@ -128,8 +128,9 @@ def _end(lines: Sequence[str], start: int) -> int:
         if not (text := lines[row].strip()):
             continue
         belongs = _indent(lines[row]) > depth or (_indent(lines[row]) == depth and _CONTINUES.match(text))
+        is_open = end == start or not lines[end].startswith("}", depth)
         # Labels and the preprocessor's lines stand at the margin, in the middle of a body.
-        is_margin = lines[start].endswith("{") and _indent(lines[end]) > depth and re.match(r"#|\w+:$", text)
+        is_margin = lines[start].endswith("{") and is_open and re.match(r"#|\w+:$", text)
         if not (belongs or is_in_string or is_margin):
             break
         is_in_string ^= (

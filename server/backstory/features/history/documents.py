@@ -24,7 +24,7 @@ _LEFT_OUT = (
 _MINOR = ("changelog*", "changes.*", "history.*", "news.*", "release?notes*", ".changeset/", "archive/")
 _MOST_DOCUMENTS = 3000
 _LARGEST_BYTES = 300_000
-_OPENING = 60
+_LEAST_SHARE_OF_A_NOTE = 0.8
 
 
 def read(memory: Memory) -> Iterator[tuple[int, int]]:
@@ -69,12 +69,11 @@ def _tracked(root: Path, _index_stamp: str) -> tuple[str, ...]:
 
 
 def _imported(memory: Memory) -> dict[str, list[str]]:
-    """Gives the opening words of the notes that the user has imported from each of the project's files."""
-    openings: dict[str, list[str]] = defaultdict(list)
+    """Gives the notes that the user has imported from each of the project's files."""
+    texts: dict[str, list[str]] = defaultdict(list)
     for origin, text in documents.imported(memory.store, memory.project.id):
-        longest = max(text.split("\n"), key=len)
-        openings[origin.rpartition("#")[0]].append(_words(longest)[-_OPENING:])
-    return {files.relative(memory.checkout.root, file) or "": sorted(each) for file, each in openings.items()}
+        texts[origin.rpartition("#")[0]].append(text)
+    return {files.relative(memory.checkout.root, file) or "": sorted(each) for file, each in texts.items()}
 
 
 def _sections(path: str, text: str, at: float, imported: list[str]) -> list[Section]:
@@ -100,8 +99,13 @@ def _sections(path: str, text: str, at: float, imported: list[str]) -> list[Sect
     return [
         Section(path, line, one_line(title, 200), None, at, body.strip(), is_minor)
         for line, title, body in parts
-        if body.strip() and not (imported and any(map(_words(body).__contains__, filter(None, imported))))
+        if body.strip() and not _holds_any(f"{title}\n{body}", imported)
     ]
+
+
+def _holds_any(section: str, notes: list[str]) -> bool:
+    words = _words(section) if notes else set()
+    return any(len(each & words) > _LEAST_SHARE_OF_A_NOTE * len(each) for each in map(_words, notes))
 
 
 def _underlined_parts(text: str) -> Iterator[tuple[int, str, str]]:
@@ -122,5 +126,5 @@ def _underlined_parts(text: str) -> Iterator[tuple[int, str, str]]:
     yield start, title, "\n".join(body)
 
 
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text))
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

@@ -5,6 +5,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -50,11 +51,17 @@ class Source(NamedTuple):
     version: Version
 
 
+Other = tuple[Source, Callable[[], Version | None] | None]
+"""This is another file before a change, and what reads it after the change, unless that deleted it."""
+
+
 class Lineage:
     """Lines count from 0 here."""
 
     def __init__(self, past: Past, path: str, text: Version, lines: Sequence[int]) -> None:
         self.shares: dict[str, Share] = {}
+        self.moves: dict[str, Share] = {}
+        """These commits took lines from the share's path, which may be the same file. The newest is first."""
         self.tried: dict[str, tuple[Commit, Commit]] = {}
         """Each is a commit that changed this place, with its revert."""
         self.committed: dict[int, float] = {}
@@ -65,7 +72,7 @@ class Lineage:
         """This is set when the clone lacks what lies further back."""
         self._past = past
         self._waiting: dict[tuple[int, str], tuple[Commit, Version, list[Thread]]] = {}
-        weights = {line: min(len(text.keys[line]), 60) ** 0.5 for line in lines if text.keys[line]}
+        weights = {line: _importance(text.keys[line]) for line in lines if text.keys[line]}
         total = sum(weights.values())
         self._weights = {line: weight / total for line, weight in weights.items()}
         if weights:
@@ -79,11 +86,11 @@ class Lineage:
         return {commit.hash for pair in self.tried.values() for commit in pair}
 
     def _from_working_tree(self, path: str, text: Version, threads: list[Thread]) -> None:
-        def others() -> Iterator[tuple[Source, Version | None]]:
+        def others() -> Iterator[Other]:
             for other in _likeliest(path, dict.fromkeys(git.changed_since(self._past.root, "HEAD"), False)):
                 if head := self._past.at_head(other):
                     now = files.read_bytes(self._past.root, other)
-                    yield Source(other, *head), None if now is None else Version(now)
+                    yield Source(other, *head), None if now is None else partial(Version, now)
 
         head = self._past.at_head(path)
         if head and head[1].text == text.text:
@@ -114,8 +121,13 @@ class Lineage:
 
     def _step(self, path: str, commit: Commit, text: Version, threads: list[Thread]) -> None:
         past, position = self._past, self._past.position(commit)
-        blobs = commit.blobs(path)[0]
-        parents = [Source(path, blob, version) for blob in blobs if (version := past.version(blob))]
+        # A file that was deleted and brought back goes on from what it last held.
+        blobs = commit.blobs(path)[0] or past.when_deleted(commit, path)
+        parents = [
+            Source(path, blob, version)
+            for blob in blobs
+            if (version := past.version(blob, past.before(commit, path)))
+        ]
         if len(parents) < len(blobs):
             self.is_cut_off = True
             return
@@ -139,10 +151,35 @@ class Lineage:
             source, origin = found.get(thread.line, (None, Origin(0, 1)))
             if origin.novelty:
                 self._credit(path, commit, thread, min(1, _LEAST_EDIT + origin.novelty), is_cosmetic)
+            elif source and not is_cosmetic and len(compared) < 2 and not thread.is_edited_since:
+                self._note_move(path, commit, thread, source, origin, compared[0][1] if compared else None)
             if origin.novelty and not is_cosmetic:
                 thread = thread._replace(weight=thread.weight * (1 - origin.novelty), is_edited_since=True)
             if source and thread.weight > _FADED:
                 self._carry(source, position, [thread._replace(line=origin.line)])
+
+    def _note_move(
+        self,
+        path: str,
+        commit: Commit,
+        thread: Thread,
+        source: Source,
+        origin: Origin,
+        change: Comparison | None,
+    ) -> None:
+        """A line also moves when the code around it is reworked, as when it is put inside a condition."""
+        if change is None or source.path != path:
+            is_moved = source.path not in self.renamed_from
+        elif change.is_layout_only:
+            is_moved = False
+        else:
+            is_touched = change.new.lines[thread.line].rstrip() != change.old.lines[origin.line].rstrip()
+            hunk = change.hunk_of(thread.line)
+            is_moved = bool(hunk and origin.line not in hunk.old) or (
+                is_touched and change.is_reworked_near(thread.line)
+            )
+        if is_moved:
+            self.moves.setdefault(commit.hash, Share(commit, source.path)).lines.add(thread.asked)
 
     def _credit(self, path: str, commit: Commit, thread: Thread, part: float, is_cosmetic: bool) -> None:
         share = self.shares.setdefault(commit.hash, Share(commit, path, is_cosmetic=is_cosmetic))
@@ -166,14 +203,16 @@ class Lineage:
                 and not any(new.keys[row] for row in hunk.new)
             ):
                 self._credit(path, commit, rows[hunk.new.stop], _LEAST_EDIT * 0.9, False)
-        if len(commit.changes) <= _FEW_FILES:
-            restyled = [row for row, was in change.kept.items() if new.lines[row] != old.lines[was]]
-            for row in restyled if len(restyled) <= _FEW_LINES else ():
-                if row in rows and (
-                    not change.hunks
-                    or new.lines[row].strip(b" \t,") != old.lines[change.kept[row]].strip(b" \t,")
-                ):
-                    self._credit(path, commit, rows[row], _LEAST_EDIT * 0.9, False)
+        if len(commit.changes) > _FEW_FILES or (change.hunks and change.is_layout_only):
+            return
+        restyled = [row for row, was in change.kept.items() if new.lines[row] != old.lines[was]]
+        # Beside a real change, new indentation or a trailing comma only follows from it.
+        ignored = b"\"'" + (b" \t," if change.hunks else b"")
+        for row in rows.keys() & restyled if len(restyled) <= _FEW_LINES else ():
+            if new.lines[row].translate(None, ignored) != old.lines[change.kept[row]].translate(
+                None, ignored
+            ):
+                self._credit(path, commit, rows[row], _LEAST_EDIT * 0.9, False)
 
     def _past_revert(
         self, path: str, revert: Commit, change: Comparison, threads: list[Thread]
@@ -202,25 +241,27 @@ class Lineage:
             )
         return [thread for thread in threads if thread not in restored]
 
-    def _others(self, path: str, commit: Commit) -> Iterator[tuple[Source, Version | None]]:
+    def _others(self, path: str, commit: Commit) -> Iterator[Other]:
         """Yields the other files that the commit changed, before and after."""
         sides = {other: commit.blobs(other) for other in commit.changes}
         renamed = [
             other for other, (before, after) in sides.items() if not after and sides[path][1] in before
         ]
-        for other in renamed or _likeliest(
-            path, {other: not after for other, (before, after) in sides.items() if before}
-        ):
+        is_deleted = {other: not after for other, (before, after) in sides.items() if before}
+        others = renamed or _likeliest(path, is_deleted)
+        for at, other in enumerate(others):
             (blob, *_), after = sides[other]
-            if version := self._past.version(blob):
-                yield Source(other, blob, version), self._past.version(after) if after else None
+            if version := self._past.version(
+                blob, () if at == 0 else (sides[each][0][0] for each in others[at:])
+            ):
+                yield Source(other, blob, version), partial(self._past.version, after) if after else None
 
     def _origins(
         self,
         text: Version,
         threads: list[Thread],
         parents: list[tuple[Source, Comparison]],
-        others: Callable[[], Iterable[tuple[Source, Version | None]]],
+        others: Callable[[], Iterable[Other]],
         least_likeness: float,
     ) -> dict[int, tuple[Source, Origin]]:
         """Finds where each line came from: the same place, elsewhere in the file, or another file."""
@@ -231,10 +272,14 @@ class Lineage:
             gone = {source.version.keys[row] for hunk in change.hunks for row in hunk.old}
             search.take_moved(source, gone)
         for source, after in others() if search.missing else ():
-            if not (parents or after) and 2 * len(text.telling & source.version.telling) >= len(text.telling):
-                self.renamed_from.add(source.path)
+            shared = text.telling.intersection(source.version.keys)
+            if shared and not (parents or after) and 2 * len(shared) >= len(text.telling):
+                if 2 * len(shared) >= len(source.version.telling):
+                    self.renamed_from.add(source.path)
                 search.take(source, Comparison(source.version, text), search.unsettled)
-            search.take_moved(source, source.version.telling - (after.telling if after else set()))
+            if shared.intersection(search.nearby):
+                staying = after() if after else None
+                search.take_moved(source, shared.difference(staying.keys if staying else ()))
             if not search.missing:
                 break
         return search.found
@@ -258,20 +303,34 @@ class _Search:
     def unsettled(self) -> set[int]:
         return self.missing | {line for line, (_, origin) in self.found.items() if origin.novelty}
 
+    @property
+    def nearby(self) -> set[bytes]:
+        """Lists the keys of the lines that were added around the unsettled ones."""
+        return {self.text.keys[row] for added in self._stretches() for row in added}
+
     def take(self, source: Source, change: Comparison, lines: set[int]) -> None:
         for line, origin in change.origins(lines, self.least_likeness).items():
             if line not in self.found or origin.novelty < self.found[line][1].novelty:
                 self.found[line] = source, origin
 
     def take_moved(self, source: Source, gone: set[bytes]) -> None:
-        left = set() if gone.isdisjoint(self.text.telling) else self.unsettled
-        whole = Hunk(range(0), range(len(self.text.keys)))
-        while left:
-            line = min(left)
-            added = surroundings((self.parents[0][1].hunk_of(line) if self.parents else None) or whole, line)
+        for added in () if gone.isdisjoint(self.text.telling) else self._stretches():
             if change := moved_from(source.version, gone, self.text, added):
-                self.take(source, change, left.intersection(added))
-            left -= {*added, line}
+                self.take(source, change, self.unsettled.intersection(added))
+
+    def _stretches(self) -> list[range]:
+        whole = Hunk(range(0), range(len(self.text.keys)))
+        found: list[range] = []
+        for line in sorted(self.unsettled):
+            if not found or line not in found[-1]:
+                hunk = self.parents[0][1].hunk_of(line) if self.parents else None
+                found.append(surroundings(hunk or whole, line))
+        return found
+
+
+def _importance(key: bytes) -> float:
+    """Whoever asks about code and its comments wants to know about the code."""
+    return float(min(len(key), 60) ** 0.5) * (0.25 if key.startswith((b"*", b"/*", b"//", b"#")) else 1)
 
 
 def _likeliest(path: str, is_deleted: dict[str, bool]) -> list[str]:

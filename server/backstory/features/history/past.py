@@ -1,8 +1,10 @@
 """Answers what a checkout's commits did to a file: from the cache where that is whole, else from git."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from backstory.features.history import commits as cached_commits
@@ -15,7 +17,7 @@ from backstory.workspace import commits as repository
 from backstory.workspace import files
 from backstory.workspace.blobs import Blobs
 
-_VERSIONS_AT_HAND = 24
+_VERSIONS_AT_HAND, _READ_AHEAD = 32, 7
 _LARGEST_COMMIT = 20
 _COMMITS_COUNTED = 200
 
@@ -56,7 +58,7 @@ class Past:
         self._blobs = Blobs(self.root)
         self._touching: dict[str, list[Commit]] = {}
         self._makers: dict[tuple[str, str | None], list[Commit]] = {}
-        self._versions: dict[str, Version] = {}
+        self._versions: dict[str, Version | None] = {}
 
     def close(self) -> None:
         self._blobs.close()
@@ -110,11 +112,26 @@ class Past:
         blob = self._blobs.read(f"{head}:{path}") if head else None
         return (blob.id[: repository.BLOB_DIGITS], Version(blob.content)) if blob else None
 
-    def version(self, blob: str) -> Version | None:
+    def version(self, blob: str, likely_next: Iterable[str] = ()) -> Version | None:
+        """Reads a few of those that will probably be wanted next as well, which saves waiting for each."""
         if blob not in self._versions:
-            if (found := self._blobs.read(blob)) is None:
-                return None
-            if len(self._versions) >= _VERSIONS_AT_HAND:
-                del self._versions[next(iter(self._versions))]
-            self._versions[blob] = Version(found.content)
-        return self._versions[blob]
+            unread = (name for name in likely_next if name not in self._versions)
+            names = list(dict.fromkeys([blob, *islice(unread, _READ_AHEAD)]))
+            for name, found in zip(names, self._blobs.read_many(names), strict=False):
+                self._versions[name] = Version(found.content) if found else None
+            for name in list(self._versions)[:-_VERSIONS_AT_HAND]:
+                del self._versions[name]
+        return self._versions.get(blob)
+
+    def when_deleted(self, commit: Commit, path: str) -> list[str]:
+        """Gives the file's last blob, if an earlier commit than this one had deleted it."""
+        earlier = (
+            each.blobs(path) for each in self.touching(path) if self.position(each) > self.position(commit)
+        )
+        return next((before[:1] for before, after in earlier if after is None), [])
+
+    def before(self, commit: Commit, path: str) -> Iterator[str]:
+        """Yields the file's blobs from before a commit, newest first."""
+        touching = self.touching(path)
+        for each in touching[bisect_left(touching, self.position(commit), key=self.position) :]:
+            yield from each.blobs(path)[0]

@@ -60,7 +60,7 @@ class Comparison:
         from rapidfuzz.distance import Indel
 
         self.old, self.new = old, new
-        before, after = within or Hunk(range(len(old.keys)), range(len(new.keys)))
+        self._whole = before, after = within or Hunk(range(len(old.keys)), range(len(new.keys)))
         # Blank lines and lone brackets would tie unrelated code together.
         old_rows = [row for row in before if old.keys[row]]
         new_rows = [row for row in after if new.keys[row]]
@@ -86,9 +86,15 @@ class Comparison:
         if _stream(self.old, hunk.old) or _stream(self.new, hunk.new):
             self.hunks.append(hunk)
 
+    @cached_property
+    def is_layout_only(self) -> bool:
+        return _stream(self.old, self._whole.old) == _stream(self.new, self._whole.new)
+
     def origins(self, lines: Collection[int], least_likeness: float) -> dict[int, Origin]:
         """Leaves out the lines that are new."""
         found = {line: Origin(self.kept[line], 0) for line in lines if line in self.kept}
+        if self.is_layout_only:
+            return found | self._reflowed(self._whole, [line for line in lines if line not in found])
         for hunk in self.hunks if len(found) < len(lines) else ():
             if (inside := [line for line in lines if line in hunk.new]) and hunk.old:
                 found |= self._reflowed(hunk, inside)
@@ -98,8 +104,19 @@ class Comparison:
     def hunk_of(self, line: int) -> Hunk | None:
         return next((hunk for hunk in self.hunks if line in hunk.new), None)
 
+    def is_reworked_near(self, line: int) -> bool:
+        """Tells whether more than layout changed close by."""
+        near = (
+            hunk
+            for hunk in self.hunks
+            if hunk.new.start - _NEARBY_LINES <= line < hunk.new.stop + _NEARBY_LINES
+        )
+        return any(_stream(self.old, hunk.old) != _stream(self.new, hunk.new) for hunk in near)
+
     def _reflowed(self, hunk: Hunk, lines: Sequence[int]) -> dict[int, Origin]:
         """Finds the lines whose text stood between the same neighbours, however it was broken into lines."""
+        if not lines:
+            return {}
         edge = b"\n" * _CONTEXT_BYTES
         before, after = (
             edge + stream + edge for stream in (_stream(self.old, hunk.old), _stream(self.new, hunk.new))

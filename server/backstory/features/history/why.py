@@ -4,11 +4,13 @@ import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
+from itertools import chain, islice
 from typing import Literal, NotRequired, TypedDict, cast
 
 from backstory.errors import Refusal
 from backstory.features import anchors
 from backstory.features.anchors.locate import Buffers, Locator
+from backstory.features.history.excerpts import excerpt
 from backstory.features.history.exchanges.authorship import Written, that_wrote
 from backstory.features.history.exchanges.views import exchange_json
 from backstory.features.history.lineage import Lineage, Share
@@ -24,7 +26,8 @@ from backstory.store import documents
 from backstory.workspace import commits as repository
 
 _MOST_EXCHANGES, _MOST_COMMITS, _MOST_TRIED, _MOST_DOCUMENTS, _MOST_COMPANIONS = 3, 5, 3, 2, 4
-_MOST_LINES_FOLLOWED = 300
+_MOST_LINES_FOLLOWED, _FEW_LINES = 300, 5
+_LONGEST_FIRST, _LONGEST_LATER = 600, 300
 _LEAST_SHARE_OF_THE_BEST = 0.06
 _LEAST_TIMES, _LEAST_SHARE_OF_CHANGES = 3, 0.3
 
@@ -37,7 +40,7 @@ class WhySource(TypedDict):
     text: str
     score: float
     created: str
-    relation: Literal["wrote", "tried", "reverted", "mentions"]
+    relation: Literal["wrote", "moved", "tried", "reverted", "mentions"]
     lines: list[tuple[int, int]]
     """These runs of the lines that were asked about come from it."""
     changed_since: bool
@@ -119,31 +122,55 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
             memory, path, lines, first, last, committed if last - first < _MOST_LINES_FOLLOWED else None
         )
         shares = _best(lineage)
+        wrote = [_wrote(memory, past, path, share, score, text) for score, share in shares]
         found["sources"] = [
             *_exchanges(written, lineage),
-            *(_wrote(memory, past, path, share, score, text) for score, share in shares),
+            *wrote[:2],
+            *_moved(memory, past, path, lineage, rows),
+            *wrote[2:],
             *_tried(memory, past, path, lineage, is_whole_file=span is None),
             *_documents(memory, path, [share.commit for _, share in shares[:2]], is_whole_file=span is None),
         ]
+        _give_reasons(found["sources"], "\n".join(lines[row] for row in rows))
         found["changes_with"] = _changes_with(past, path, lineage)
     found["notices"] = list(_notices(lineage, rows, is_shallow=bool(ancestry.cut)))
     return found
 
 
 def _followed(text: Version, first: int, last: int) -> list[int]:
-    """A blank line or a lone bracket is explained by the code above it. Of many lines a sample is taken."""
+    """Of many lines a sample is taken. A lone bracket stands for the line that it closes or opens."""
     rows = [row for row in range(first - 1, min(last, len(text.keys))) if text.keys[row]]
-    rows = rows or [row for row in range(min(first, len(text.keys))) if text.keys[row]][-1:]
-    return rows[:: math.ceil(len(rows) / _MOST_LINES_FOLLOWED) or 1]
+    if rows or first > len(text.keys):
+        return rows[:: math.ceil(len(rows) / _MOST_LINES_FOLLOWED) or 1]
+    line = text.lines[first - 1]
+    depth = len(line) - len(line.lstrip()) if line.strip() else math.inf
+    above = (row for row in reversed(range(first)) if text.keys[row] and line.strip() != b"(")
+    opener = (row for row in above if len(text.lines[row]) - len(text.lines[row].lstrip()) <= depth)
+    below = (row for row in range(first, len(text.keys)) if text.keys[row])
+    return list(islice(chain(opener, below, (row for row, key in enumerate(text.keys) if key)), 1))
 
 
 def _best(lineage: Lineage) -> list[tuple[float, Share]]:
+    """The latest change is never far down: it is the one that the reader may not know of."""
     shares = [share for share in lineage.shares.values() if share.commit.hash not in lineage.undone]
     telling = [share for share in shares if not share.is_cosmetic] or shares
-    ranked = sorted(
-        ((share.weight * _worth(share.commit), share) for share in telling), key=lambda pair: -pair[0]
-    )
-    return [pair for pair in ranked[:_MOST_COMMITS] if pair[0] >= _LEAST_SHARE_OF_THE_BEST * ranked[0][0]]
+    scored = [(share.weight * _worth(share.commit), share) for share in telling]
+    ranked = sorted(scored, key=lambda pair: -pair[0])
+    best = [pair for pair in ranked if pair[0] >= _LEAST_SHARE_OF_THE_BEST * ranked[0][0]]
+    if scored and scored[0] not in best[:2] and len(lineage.committed) <= _FEW_LINES:
+        best = [best[0], scored[0], *(pair for pair in best[1:] if pair is not scored[0])]
+    return best[:_MOST_COMMITS]
+
+
+def _moved(memory: Memory, past: Past, path: str, lineage: Lineage, rows: Sequence[int]) -> list[WhySource]:
+    """Names the last commit that moved most of the lines."""
+    for share in lineage.moves.values():
+        if 2 * len(share.lines) > len(rows) and share.commit.hash not in lineage.shares:
+            source = _commit(memory, past, share.commit, 0.01, "moved")
+            if share.path != path:
+                source["earlier_path"] = memory.store.redact(share.path)
+            return [source]
+    return []
 
 
 def _worth(commit: Commit) -> float:
@@ -151,6 +178,12 @@ def _worth(commit: Commit) -> float:
     prose = commit.prose
     focus = 1 / (1 + math.log10(max(1, len(commit.changes) / 4)))
     return focus * (0.3 if commit.is_routine else 1 if len(prose) > 100 or references(prose) else 0.8)
+
+
+def _give_reasons(sources: Sequence[WhySource], code: str) -> None:
+    for place, source in enumerate(sources):
+        if source["type"] == "commit" and source["relation"] != "moved":
+            source["reason"] = excerpt(source["text"], code, _LONGEST_LATER if place else _LONGEST_FIRST)
 
 
 def _exchanges(written: Sequence[Written], lineage: Lineage | None) -> list[WhySource]:
@@ -204,7 +237,8 @@ def _commit(
     memory: Memory, past: Past, commit: Commit, score: float, relation: str, lines: Collection[int] = ()
 ) -> WhySource:
     source = _source(commit_json(cache.redacted(memory.store, commit)), score, relation, lines)
-    merge = past.ancestry.merged_by.get(commit.hash)
+    # A squashed pull request names itself, and a later merge only brought a release's branch.
+    merge = None if re.search(r"\(#\d+\)$", commit.subject) else past.ancestry.merged_by.get(commit.hash)
     for merged in past.commits([merge] if merge else []):
         subject, _, body = memory.store.redact(merged.prose).partition("\n")
         if named := references(subject) or re.findall(r"(?m)^See merge request \S*(!\d+)", body):

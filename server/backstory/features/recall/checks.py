@@ -4,7 +4,7 @@ from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning
 from backstory.formats.text import plural
 from backstory.model import Check, Note
-from backstory.store import chapters, exchanges, search_index, sweeps
+from backstory.store import chapters, commits, exchanges, search_index, sweeps
 
 
 def checks(memory: Memory) -> list[Check]:
@@ -12,13 +12,15 @@ def checks(memory: Memory) -> list[Check]:
 
 
 def rebuild(memory: Memory) -> None:
-    """Indexes every project's words anew. The vectors follow with `index` or a running server."""
+    """Indexes every project's words anew. The rest follows with `index` or a running server."""
     store = memory.store
 
     def index_note(note: Note) -> None:
         search_index.put(store, "note", note.id, note.project, note.text, note.created)
 
-    search_index.clear(store)
+    with store.transaction():
+        search_index.clear(store)
+        commits.clear(store)
     sweeps.each_note(store, index_note)
     sweeps.each_chapter(store, lambda chapter: chapters.index(store, chapter))
     exchanges.index_all(store)

@@ -1,0 +1,55 @@
+"""Picks the paragraphs of a commit's message that bear on some code."""
+
+import re
+
+from backstory.formats.commits import prose_of
+from backstory.formats.text import cut_at_word, one_line
+from backstory.rules.terms import STOP_WORDS, index_terms, stem
+
+_SHORTEST_PARAGRAPH = 60
+_MOST_READ = 20_000
+_REVERT = r"This reverts commit \w+(?:\.|, reversing\s+changes made to \w+\.)?"
+# A squashed branch lists all of its commits, and most of those are chores.
+_CHORE = re.compile(
+    r"(?i)[-*] (?:\S+|(?:chore|tests?|docs?|ci|style|build)\b.*|(?:\w+(?:\([^)]*\))?: )?"
+    r"(?:(?:fix|add|update|run|apply)\w* )?(?:a |the )?(?:typos?|tests?|lint|format|denoify|review)\b.{0,25})"
+)
+_GIVES_A_REASON = re.compile(
+    r"(?i)\b(?:because|since|so that|otherwise|instead|previously|avoid|prevent|caus|due to|in order)"
+)
+
+
+def excerpt(message: str, code: str, longest: int) -> str:
+    """Gives a paragraph a line, in their order, without the subject."""
+    subject, _, body = prose_of(message[:_MOST_READ]).partition("\n")
+    title = _letters(re.sub(r"\(#\d+\)$", "", subject))
+    parts = map(one_line, re.split(r"\n\s*\n|\n(?=\s*[-*] )", re.sub(_REVERT, "", body)))
+    paragraphs = [
+        part
+        for part in dict.fromkeys(parts)
+        if _letters(part) not in ("", title) and not _CHORE.fullmatch(part)
+    ]
+    if sum(max(len(part), _SHORTEST_PARAGRAPH) for part in paragraphs) <= longest:
+        return "\n".join(paragraphs)
+    wanted, about = _stems(code[:_MOST_READ]), _stems(subject)
+
+    def bearing(at: int) -> float:
+        part, said = paragraphs[at], _stems(paragraphs[at])
+        shared = (len(said & wanted) + len(said & about) / 2) / (len(said) + 5) ** 0.5
+        is_opening = at == 0 and not body.lstrip().startswith("* ")
+        return float(shared + 0.3 * bool(_GIVES_A_REASON.search(part)) + 0.6 * is_opening)
+
+    kept = {}
+    for at in sorted(range(len(paragraphs)), key=bearing, reverse=True):
+        if longest >= min(len(paragraphs[at]), 2 * _SHORTEST_PARAGRAPH):
+            kept[at] = cut_at_word(paragraphs[at], longest)
+            longest -= max(len(paragraphs[at]), _SHORTEST_PARAGRAPH)
+    return "\n".join(kept[at] for at in sorted(kept))
+
+
+def _stems(text: str) -> set[str]:
+    return {stem(term) for term in index_terms(text) if term not in STOP_WORDS}
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text.casefold())
