@@ -26,7 +26,9 @@ def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
     now = KnownCheckout(None, "", well_formed(str(root.path)), common_dir, root.remote, None, None)
     known = projects.checkout_at(store, now.root)
     stamp = _STAMP.read(store, known.id) if known else None
-    is_replaced = bool(known and stamp != root.stamp and _was_replaced(known, stamp, root))
+    is_replaced = bool(
+        known and stamp != root.stamp and (_was_replaced(known, stamp, root) or _is_back(store, known, root))
+    )
     if known is None or is_replaced or _needs_another_look(known, now, root):
         if commit := git.head(root.git_dir).commit:
             now = now._replace(root_commit=git.root_commit(root.path) or "", head=commit)
@@ -42,6 +44,16 @@ def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
     assert project is not None
     assert known.id is not None
     return project, Checkout(known.id, root.path, root.git_dir, root.is_worktree)
+
+
+def _is_back(store: Store, known: KnownCheckout, root: Root) -> bool:
+    """Tells whether it is another project's repository, by its very stamp or its remote."""
+    others = (old for old in projects.checkouts(store) if old.project != known.project and old.root_commit)
+    return bool(root.stamp) and any(
+        _STAMP.read(store, old.id) == root.stamp
+        or (not known.root_commit and old.remote == root.remote is not None)
+        for old in others
+    )
 
 
 def _was_replaced(old: KnownCheckout, stamp: str | None, root: Root) -> bool:
@@ -91,7 +103,7 @@ def _register(store: Store, root: Root, now: KnownCheckout, is_replaced: bool) -
             store, before._replace(root=f"{before.root} (left, {before.id})", common_dir=None)
         )
         before = None
-    seen = projects.checkouts(store)
+    seen = sorted(projects.checkouts(store), key=lambda old: _STAMP.read(store, old.id) != root.stamp)
     before = before or next((old for old in seen if _was_moved(store, old, now, root)), None)
     project = projects.get(store, before.project) if before else _relative_of(store, seen, now, root)
     project = project or mint(store, well_formed(project_name(root)), root.main_path, root.remote)
