@@ -70,7 +70,8 @@ def test_an_export_adds_nothing_at_home_and_everything_elsewhere(format, filled,
     path = tmp_path / PATHS[format]
     exports.export(filled, path, format)
     assert import_path(filled, path)["summary"] == "nothing new"
-    assert import_path(elsewhere, path)["skipped"] == []
+    # A tree names its project, which is on this machine.
+    assert import_path(elsewhere, path, project="shop" if format == "ai-memory" else None)["skipped"] == []
     assert shown(elsewhere) == shown(filled)
     (chapter,) = chapters.newest_first(elsewhere.store, elsewhere.project.id)
     assert (chapter.title, chapter.continuity) == ("Exports", ("Add a progress bar",))

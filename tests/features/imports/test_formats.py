@@ -217,8 +217,9 @@ def test_stray_characters_do_not_change_the_format():
 
 @pytest.mark.parametrize("path", ["memory.json", "projects/app/package.json", "sessions/a.json"])
 def test_other_tools_json_is_not_guessed_at(path):
+    seems = "it seems to be another tool's JSON, with the fields name, dependencies. A note needs a `text`"
     assert parse({path: '{"name": "app", "dependencies": {"left-pad": "1"}}'}) == [
-        Skip(f"/in/{path}:1", "not in a format that Backstory imports")
+        Skip(f"/in/{path}:1", f"not in a format that Backstory imports: {seems}")
     ]
 
 
