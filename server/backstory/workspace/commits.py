@@ -103,9 +103,8 @@ def _log(root: Path, *arguments: str) -> list[Commit]:
     changes: dict[str, str] = {}
     for field in fields:
         if (field := field.lstrip("\n")).startswith(":"):
-            words, path = field.split(), next(fields, "")
-            versions = len(words) // 2
-            changes[path] = " ".join(blob[:BLOB_DIGITS] for blob in words[versions:-1])
+            words = field.split()
+            changes[next(fields, "")] = " ".join([blob[:BLOB_DIGITS] for blob in words[len(words) // 2 : -1]])
         elif field:
             header, _, message = field.partition("\n")
             commit, at, committed, author = header.split(" ", 3)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from backstory.features.memory import Memory
-from backstory.formats.commits import reverts_among
+from backstory.formats.commits import Commit, reverts_among
 from backstory.store import commits as cache
 from backstory.workspace import commits as repository
 
@@ -30,13 +30,8 @@ def read(memory: Memory) -> Iterator[tuple[int, int]]:
     for batch in _batches([commit for commit in reached if commit not in ancestry.positions]):
         cache.leave(store, scope, batch)
     due, done = [commit for commit in ancestry.positions if commit not in reached], 0
-    for batch in _batches(due):
-        missing = cache.reach(store, scope, batch)
-        found = repository.read(root, missing)
-        if len(found) < len(missing):
-            # A partial clone may lack the trees, and still has the messages.
-            found = repository.read(root, missing, with_changes=False)
-        if len(found) < len(missing):
+    for batch, found in _read_ahead(memory, due):
+        if found is None:
             return
         cache.add(
             store, scope, [each._replace(changes={}) if each.hash in ancestry.cut else each for each in found]
@@ -52,6 +47,31 @@ def read(memory: Memory) -> Iterator[tuple[int, int]]:
             ancestry.positions
         ):
             cache.set_progress(store, scope.checkout, basis, ancestry.cut)
+
+
+def _read_ahead(memory: Memory, due: Sequence[str]) -> Iterator[tuple[Sequence[str], list[Commit] | None]]:
+    """Yields each batch with those of its commits that the store lacks. Git reads the next meanwhile."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1, "commits") as reader:
+        asked = (
+            (batch, reader.submit(_from_git, memory, cache.reach(memory.store, memory.scope, batch)))
+            for batch in _batches(due)
+        )
+        current = next(asked, None)
+        while current:
+            following = next(asked, None)
+            yield current[0], current[1].result()
+            current = following
+
+
+def _from_git(memory: Memory, hashes: Sequence[str]) -> list[Commit] | None:
+    # A partial clone may lack the trees, and still has the messages.
+    for with_changes in (True, False):
+        found = repository.read(memory.checkout.root, hashes, with_changes=with_changes)
+        if len(found) == len(hashes):
+            return found
+    return None
 
 
 def forget_checkout(memory: Memory, checkout: int) -> None:
