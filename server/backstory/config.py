@@ -92,6 +92,9 @@ class Notes(Section):
 class Brief(Section):
     name = "brief"
     budget = threshold(1500, "Tokens that the brief may take.", least=50)
+    git_milliseconds = threshold(
+        400, "How long an agent's brief waits for git. A person's waits five times as long.", most=10_000
+    )
 
 
 class Window(Section):

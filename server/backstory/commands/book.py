@@ -8,6 +8,10 @@ from backstory.commands.tools import tool
 from backstory.features.book import chapters, promote_queue, working_memory
 from backstory.features.book.brief import brief_json
 from backstory.features.book.render import chapter_json
+from backstory.features.book.situation import Situation
+from backstory.features.book.situation import situation as situation_of
+from backstory.features.book.standup import PERIODS, Standup
+from backstory.features.book.standup import standup as standup_of
 from backstory.formats.json_views import NoteJson, note_json
 
 
@@ -26,6 +30,7 @@ class Chapter(TypedDict):
     ended: str
     seconds: int
     contexts: list[str]
+    branch: str | None
 
 
 class WholeChapter(Chapter):
@@ -50,6 +55,8 @@ def brief(
     ] = None,
 ) -> Brief:
     """Say where the work stands: critical notes, the current task, the last hand-over, open tasks."""
+    if call.in_editor:
+        call.tick()
     return cast(Brief, brief_json(call.memory, budget))
 
 
@@ -57,6 +64,26 @@ def brief(
 def brief_tool(call: Call, **arguments: int | None) -> str:
     """Where the work stands: critical notes, the current task, open tasks, recent chapters."""
     return brief(call, **arguments)["text"]
+
+
+@command("situation", only="editor")
+def situation(call: Call) -> Situation:
+    """Say as data what the brief says in words: what is unfinished, what fails, what git holds."""
+    call.tick()
+    return situation_of(call.memory)
+
+
+@command("standup")
+def standup(
+    call: Call,
+    *,
+    period: Annotated[
+        str, Arg("From this morning, the last working day, or seven days ago.", choices=PERIODS)
+    ] = "since-last-day",
+) -> Standup:
+    """Say what was done, what is in progress and what comes next, as text for a stand-up."""
+    call.tick()
+    return standup_of(call.memory, period)
 
 
 @command("outline")
@@ -71,6 +98,7 @@ group("chapter", "Close, list and read chapters: one hand-over for each stretch 
 @command("chapter.close", writes=True)
 def close_chapter(call: Call, summary: str | None = None) -> WholeChapter | None:
     """Close the open chapter now. SUMMARY is what was achieved, in your own words."""
+    call.tick()  # The editor's last events may still wait for the timer.
     closed = chapters.close(call.memory, summary)
     return cast(WholeChapter, chapter_json(closed, whole=True)) if closed else None
 
@@ -86,6 +114,7 @@ def list_chapters(
 @command("chapter.show")
 def show_chapter(call: Call, id: str | None = None) -> WholeChapter:
     """Print a chapter. Without ID: the open one, or else the last."""
+    call.tick()
     return cast(WholeChapter, chapter_json(chapters.find(call.memory, id), whole=True))
 
 

@@ -11,6 +11,7 @@ from backstory.model import Event, Note
 from backstory.rules.gathering.cues import Finding
 from backstory.rules.gathering.extraction import from_commit, from_message, is_chore
 from backstory.store import notes as stored_notes
+from backstory.workspace.git import branch_of_work
 
 
 def on_events(memory: Memory, events: Iterable[Event]) -> None:
@@ -52,8 +53,11 @@ def keep_todos(memory: Memory, turns: Iterable[Turn]) -> None:
         still_open = {todo.text: todo for todo in after if todo.is_open}
         # Another session may finish what this one began.
         finished = {todo.text for todo in after if not todo.is_open}
+        branch = branch_of_work(memory.checkout.git_dir)
+        # A list for a hot fix does not replace the one of the branch that was left.
+        replaced = [note for note in mirrored if note.extra.get("branch", branch) == branch]
         for note in tasks:
-            if note.text not in still_open and (note in mirrored or note.text in finished):
+            if note.text not in still_open and (note in replaced or note.text in finished):
                 notes.change(memory, note._replace(status="done"))
         for note in mirrored:
             if (todo := still_open.get(note.text)) and todo.id != note.extra.get("todo"):
@@ -61,6 +65,9 @@ def keep_todos(memory: Memory, turns: Iterable[Turn]) -> None:
         for todo in still_open.values():
             if not is_chore(todo.text):
                 task = Note(
-                    todo.text, "task", source="auto:todo", extra={"session": memory.session, "todo": todo.id}
+                    todo.text,
+                    "task",
+                    source="auto:todo",
+                    extra={"session": memory.session, "todo": todo.id, "branch": branch},
                 )
                 notes.gather(memory, task)

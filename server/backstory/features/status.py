@@ -32,6 +32,8 @@ class ActiveContext(TypedDict):
 class Status(TypedDict):
     project: ProjectJson
     contexts: list[ActiveContext]
+    tags: list[str]
+    """These of the contexts only describe the leading one, and are shown as its tags."""
     pending_tasks: int
     stale_notes: int
     last_save: SaveJson | None
@@ -49,10 +51,12 @@ def status(memory: Memory, stale_notes: int | None = None) -> Status:
     project, active, last_save = memory.project, leadership.active(memory), snapshots.latest(memory)
     pending_tasks = notes.count(memory.store, memory.scope, "task")
     last_activity = failing.last_activity(memory)
-    counts = f"{plural(len(active), 'active context')} | {plural(pending_tasks, 'pending task')}"
+    tags = [context.name for context in active if context.name in leadership.tags(memory)]
+    counts = f"{plural(len(active) - len(tags), 'active context')} | {plural(pending_tasks, 'pending task')}"
     return {
         "project": {"id": project.id, "name": project.name, "root": str(memory.checkout.root)},
         "contexts": [{"name": c.name, "reason": c.reason, "seconds": round(c.seconds)} for c in active],
+        "tags": tags,
         "pending_tasks": pending_tasks,
         "stale_notes": count_stale_notes(memory) if stale_notes is None else stale_notes,
         "last_save": save_json(last_save) if last_save else None,

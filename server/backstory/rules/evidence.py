@@ -45,7 +45,7 @@ _FILE_TYPES = {
 }
 _KEYWORDS = _table(
     authentication="auth authentication login logout jwt oauth sso signin",
-    database="database sql postgres postgresql mysql sqlite migration migrations",
+    database="database sql postgres postgresql mysql sqlite",
     deployment="deploy deployment kubernetes k8s terraform",
     performance="performance perf latency profiling",
     security="security xss csrf vulnerability",

@@ -29,6 +29,23 @@ _LEAD_IN = rf"(?i)^(?:(?:{LEAD_IN_WORDS})\b[,:.!]* +)*"
 _WISH = (
     r"(?:(?:can|could|would) (?:you|we) (?:please )?|let'?s |(?:I|we)(?:'d like| want| need)(?: you)? to )"
 )
+_CORRECTION = (
+    r"(?i)^\W*(?:(?:oh|ah|hm+|ok(?:ay)?|but|and|sorry|please),? )*(?:no(?:pe)?\b(?:[,.!:]| [—–-]| not"
+    r"| don| use| I)"
+    r"(?! (?:thanks|problem|worries))|wait\b[,.!]|stop\b|actually\b|wrong\b|correction\b|scratch that|undo\b"
+    r"|revert (?:that|this|it)|(?:don['’]?t|do not|never)\b(?! (?:forget|worry|mind))|not (?:that|like"
+    r"|there))"
+    r"|\b(?:that|this|it)(?:['’]s| is| was) (?:wrong|incorrect|not (?:right|correct|what|how))"
+    r"|\bI (?:said|meant|told you|asked (?:for|you))\b|\bI didn['’]?t (?:ask|say|mean|want)"
+    r"|\byou (?:misunderstood|forgot|broke|shouldn['’]?t|should not)|\binstead\W*$|, not (?:the |an? "
+    r"|in )?\S+\W*$"
+)
+_NEXT_STEP = (
+    r"(?i)^\W*(?:(?:the )?next (?:steps?|up)\b|next[:,]|remaining(?: \w+)?:|still (?:to do|open|missing)"
+    r"|to ?do:"
+    r"|what(?:['’]s| is) (?:left|next)|you(?:['’]ll| will)? (?:still )?need to)|\bstill needs? (?:to|a|an)\b"
+    r"|\b(?:is|are) next\b|\bnot yet (?:done|implemented|tested)"
+)
 
 
 def request(text: str, width: int = 240) -> str:
@@ -51,6 +68,32 @@ def reply(text: str, width: int = 320) -> str:
     while said and said[-1].endswith(":"):
         said.pop()
     return _joined(said, width)
+
+
+def statements(text: str) -> list[str]:
+    """Gives an agent's sentences without its small talk."""
+    return [sentence for sentence in _sentences(text) if not re.match(_SMALL_TALK, sentence)]
+
+
+def correction(text: str) -> str:
+    """Gives the words with which a prompt puts the agent right, if it does."""
+    said = [] if _plan(text) else _sentences(without_injected(text[:_READ_CHARACTERS]))[:6]
+    first = next((number for number, sentence in enumerate(said) if re.search(_CORRECTION, sentence)), None)
+    return "" if first is None else _joined(said[max(0, first - 1) :], 300)
+
+
+def next_step(text: str) -> str:
+    """Gives what an agent's report names as still to be done."""
+    said = _sentences(text[-3000:])
+    for number, sentence in enumerate(said):
+        if re.search(_NEXT_STEP, sentence) and not sentence.endswith("?"):
+            is_label = sentence.endswith(":") or len(sentence.split()) < 4
+            return (
+                _joined(said[number : number + (3 if is_label else 1)], 260)
+                if said[number + is_label :]
+                else ""
+            )
+    return ""
 
 
 def question(text: str) -> str:

@@ -1,10 +1,23 @@
 """A server must not outlive the program that started it."""
 
 import os
+import sys
 import threading
 import time
 
 _LOOK_SECONDS = 1
+
+
+def is_running(process: int) -> bool:
+    """On Windows the signal that asks would end the process, so there every one counts as running."""
+    if sys.platform != "win32":
+        try:
+            os.kill(process, 0)
+        except ProcessLookupError:
+            return False
+        except (OSError, OverflowError):
+            pass
+    return True
 
 
 def exit_with_parent() -> None:

@@ -12,6 +12,7 @@ from backstory.errors import BackstoryError
 from backstory.features.promotion import TARGETS
 from backstory.formats.text import one_line
 from backstory.formats.times import duration, from_iso, minute
+from backstory.model import MINUTE
 
 
 @shows(book.close_chapter)
@@ -31,7 +32,7 @@ def chapters(_session: Session, listed: list[book.Chapter]) -> None:
         (
             each["id"],
             minute(from_iso(each["started"])),
-            duration(each["seconds"]),
+            duration(each["seconds"]) if each["seconds"] >= MINUTE else "",
             one_line(each["title"], 100),
         )
         for each in listed

@@ -21,11 +21,13 @@ _MARKS = {"ok": ("✓", "green"), "notice": ("!", "yellow"), "broken": ("✗", "
 @shows(status.status)
 def project_status(session: Session, found: Status) -> None:
     display.say(found["loaded"])
-    for index, context in enumerate(found["contexts"]):
+    for index, context in enumerate(each for each in found["contexts"] if each["name"] not in found["tags"]):
         name = display.styled(context["name"], bold=not index)
         time = f"{duration(context['seconds'])} · " if context["seconds"] >= MINUTE else ""
         why = display.styled(time + context["reason"], dim=True)
         click.echo(f"{' ' if index else '▸'} {name}  {why}")
+    if found["tags"]:
+        display.hint(f"  Tags: {', '.join(found['tags'])}")
     if last := found["last_save"]:
         display.hint(
             f"Saved {ago(from_iso(last['at']), session.memory.now())} ({', '.join(last['triggers'])})"

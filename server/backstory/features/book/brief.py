@@ -3,35 +3,32 @@
 It reads a bounded number of rows and uses no model.
 """
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import zip_longest
 
 from backstory.config import TEAM_FILE
 from backstory.errors import Refusal
 from backstory.features import anchors
-from backstory.features.book import chapters, current_state
+from backstory.features.book import chapters, current_state, situation, situation_text, wording
 from backstory.features.book.brief_budget import BriefEntry, BriefSection, Budget, fitted, left_out
-from backstory.features.book.outline import chapter_line
-from backstory.features.book.render import (
-    STILL_TO_DO,
-    TASKS_LEFT_OUT,
-    as_text,
-    bullets,
-    short_title,
-    whereabouts,
-)
-from backstory.features.book.working_memory.layout import Line
+from backstory.features.book.render import as_text, bullets, short_title, whereabouts, worked
+from backstory.features.book.situation import Reading, Situation
+from backstory.features.book.tasks import by_source
+from backstory.features.book.working_memory.layout import STATE, Line
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.features.notes import BOOTSTRAP_TEXT
 from backstory.formats import markdown
 from backstory.formats.agent_text import AS_DATA
 from backstory.formats.labels import labels_of
-from backstory.formats.text import count_tokens, cut_end, one_line
-from backstory.formats.times import ago, duration
-from backstory.model import MINUTE, Chapter, Json, Note
+from backstory.formats.markdown import code
+from backstory.formats.text import count_tokens, cut_at_word, cut_end, one_line
+from backstory.formats.times import ago, day
+from backstory.model import DETACHED, Json, Note
+from backstory.rules.sessions import kind_of
 from backstory.store import notes as stored_notes
-from backstory.store.chapters import newest_first
 
 _TOKENS_A_NOTE = 12
 _MOST_ROWS = 2000
@@ -46,9 +43,15 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
     store, scope = memory.store, memory.scope
     rows = min(room.tokens // _TOKENS_A_NOTE + 1, _MOST_ROWS)
     critical = stored_notes.current(store, scope, critical=True)
-    tasks = _by_worth(memory, stored_notes.current(store, scope, kind="task", limit=rows))
+    reading, now = situation.read(memory, rows), memory.now()
+    tasks, found = reading.tasks, reading.situation
     stale = current_state.stale_since(memory)
-    doubt = f" (possibly stale: last worked on {ago(stale, memory.now())})" if stale else ""
+    doubt = f" (possibly stale: last worked on {ago(stale, now)})" if stale else ""
+    said = _Said()
+    task = [*_lines(current_state.typed_task(memory)), *said.entries(_request(memory, found))]
+    unfinished = [*said.entries(_unfinished(reading, now)), *_next_task(reading)]
+    unfinished += said.entries(situation_text.work_in_git(found))
+    hand_over = _hand_over(memory, reading, said)
     sections = [
         BriefSection("Bootstrap Context", _bootstrap(memory, room), 0.15, 0.3, is_essential=True),
         BriefSection(
@@ -57,17 +60,18 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
             0.7,
             is_essential=True,
         ),
+        BriefSection(f"Current Task{doubt}", task, 0.1, 0.2, is_essential=True),
+        BriefSection("Unfinished", unfinished, 0.25, 0.4, is_essential=True),
+        BriefSection(*hand_over, 0.2, 0.4, is_essential=True),
+        BriefSection(f"State{doubt}", _state(memory, found), 0.12),
         BriefSection(
-            f"Current Task{doubt}", _lines(current_state.current_task(memory)), 0.1, 0.2, is_essential=True
+            "Other work", said.entries(situation_text.other(each, now) for each in found["others"]), 0.15
         ),
-        BriefSection(*_hand_over(memory), 0.2, 0.3, is_essential=True),
-        BriefSection(f"State{doubt}", [*_contexts(memory), *_lines(current_state.state(memory))], 0.12),
-        BriefSection("Open tasks", _entries(memory, tasks, room), 0.15, 0.4),
+        BriefSection("Open tasks", _tasks(memory, reading, room), 0.15, 0.4),
         BriefSection("Notes for this work", _entries(memory, _relevant(memory, rows // 3 + 1), room), 0.3),
-        BriefSection(
-            "The story so far", [BriefEntry(chapter_line(c)) for c in chapters.listing(memory, 10)], 0.1, 0.15
-        ),
+        BriefSection("The story so far", _story(memory, reading, said), 0.1, 0.15),
         BriefSection("Recent notes", _entries(memory, _recent(memory, rows), room), 0.1),
+        BriefSection("Imported notes", _entries(memory, _imported(memory, rows), room), 0.0),
     ]
     total, open_tasks = stored_notes.count(store, scope), stored_notes.count(store, scope, "task")
 
@@ -114,12 +118,11 @@ def _entry(memory: Memory, note: Note, text: str) -> str:
         note.kind if note.kind not in ("fact", "task") else "",
         _whose(note),
         whereabouts(note),
-        note.id,
     ]
-    details = f"({', '.join(filter(None, labels))})"
+    details = f"({', '.join(filter(None, labels))})" if any(labels) else ""
     if note.is_team and memory.for_agent:
         return markdown.bullet(f"{note.mark}{details} {AS_DATA}\n{markdown.fenced(text)}")
-    body = f"{details}\n{as_text(text)}" if "\n" in text else f"{as_text(text)} {details}"
+    body = f"{details}\n{as_text(text)}" if "\n" in text else f"{as_text(text)} {details}".rstrip()
     return markdown.bullet(note.mark + body)
 
 
@@ -132,51 +135,137 @@ def _lines(lines: Iterable[Line]) -> list[BriefEntry]:
     return [BriefEntry(f"- {line.text}", line.note.id if line.note else "") for line in lines]
 
 
-def _contexts(memory: Memory) -> Iterator[BriefEntry]:
-    active = leadership.active(memory)[:3]
-    for context in active:
-        worked = duration(context.seconds) if context.seconds >= MINUTE else ""
-        facts = ", ".join(filter(None, [context.reason, worked]))
-        yield BriefEntry(f"- {as_text(one_line(f'Context {context.name}: {facts}', 200))}")
-    if found := current_state.files_in_play(memory):
-        yield BriefEntry(f"- Key files: {', '.join(map(markdown.code, found[:5]))}")
+class _Said:
+    """Remembers what the brief has said, so that it says nothing twice."""
+
+    def __init__(self) -> None:
+        self._text = ""
+
+    def holds(self, text: str) -> bool:
+        return _plain(text.removesuffix(" (continued)"))[:70] in self._text
+
+    def entries(self, lines: Iterable[str]) -> list[BriefEntry]:
+        entries = []
+        for line in lines:
+            self._text += f" {_plain(line)}"
+            entries.append(BriefEntry(bullets([line]), shorter=bullets([cut_at_word(line, 140)])))
+        return entries
 
 
-def _hand_over(memory: Memory) -> tuple[str, list[BriefEntry]]:
-    """Returns a heading and its entries.
-
-    A last chapter with nothing to hand over does not hide the one before.
-    """
-    newest = [*filter(None, [chapters.latest(memory)]), *newest_first(memory.store, memory.project.id, 3)]
-    told = [(each, [*_still_open(memory, each), *each.outcomes[:3]]) for each in newest]
-    told += ((each, list(each.happened[-3:])) for each in newest[:1])
-    for chapter, lines in told:
-        if lines:
-            heading = f"Hand-over from {ago(chapter.ended, memory.now()).removeprefix('on ')}"
-            entries = [BriefEntry(bullets([line]), shorter=bullets([one_line(line, 120)])) for line in lines]
-            return f"{heading}: {short_title(chapter.title, 80)}", entries
-    return "", []
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def _still_open(memory: Memory, chapter: Chapter) -> Iterator[str]:
-    """A task that is a note is listed with the open ones, unless it is done by now."""
-    for line in (line for line in chapter.continuity if not line.startswith(TASKS_LEFT_OUT)):
-        task = line.removeprefix(STILL_TO_DO)
-        if task == line or not stored_notes.with_text(memory.store, memory.scope, task):
+def _request(memory: Memory, found: Situation) -> Iterator[str]:
+    if found["request"]:
+        branch = f" on {code(found['branch'])}" if found["branch"] else ""
+        yield f"Last request: {found['request']}" + (
+            f" ({found['strand']}{branch})" if found["strand"] else ""
+        )
+    elif context := leadership.chosen(memory):
+        yield f"Working on {context}"
+
+
+def _unfinished(reading: Reading, now: float) -> Iterator[str]:
+    found = reading.situation
+    for line in found["unfinished"]:
+        if not line.startswith(wording.UNFINISHED):
             yield line
+        elif found["request"] and _plain(found["request"])[:70] in _plain(line):
+            yield "That request has no final answer yet."
+        else:
+            branch = f" on {code(found['branch'])}" if found["branch"] else ""
+            yield line + (f" ({reading.chapter_by}{branch})" if reading.chapter_by else "")
+    yield from situation_text.failures(found["failing"], now)
+
+
+def _next_task(reading: Reading) -> list[BriefEntry]:
+    task = reading.situation["next_task"]
+    return [BriefEntry(bullets([f"Next: {task['text']}"]), task["id"])] if task else []
+
+
+def _hand_over(memory: Memory, reading: Reading, said: _Said) -> tuple[str, list[BriefEntry]]:
+    """Returns a heading and its entries. The latest exchange leads, since it says where the work got to."""
+    if (chapter := reading.chapter) is None:
+        return "", []
+    asked = [line for line in reading.story if line.startswith((wording.ASKED, wording.CORRECTED))]
+    corrections = [line for line in asked if line.startswith(wording.CORRECTED)]
+    kept = {*asked[:1], *asked[-3:], *corrections[-3:]}
+    rest = [line for line in reading.story if line not in asked and not line.startswith("Noted: ")]
+    told = []
+    for line in (each for each in asked if each in kept):
+        request, _, answer = line.partition("” → ")
+        if not said.holds(request.partition("“")[2]):
+            told.append(line)
+        elif answer and not said.holds(answer):
+            told.append(
+                f"{'The answer was' if not reading.situation['unfinished'] else 'On that request'}: {answer}"
+            )
+    entries = said.entries([*told[-1:], *rest[:3], *told[-2::-1], *rest[3:]])
+    when = ago(chapter.ended, memory.now()).removeprefix("on ")
+    whose = f" ({reading.chapter_by})" if reading.chapter_by not in ("", "the terminal") else ""
+    title = "" if said.holds(chapter.title) else f": {short_title(chapter.title, 80)}"
+    said.entries([chapter.title])
+    return f"Hand-over from {when}{whose}{title}", entries
+
+
+def _state(memory: Memory, found: Situation) -> list[BriefEntry]:
+    git_says = [
+        situation_text.position(found["branch"], found["commit"]),
+        found["merged_into"] and f"merged into {code(found['merged_into'])}",
+        "nothing uncommitted" if found["uncommitted"] == [] else "",
+    ]
+    lines = [", ".join(filter(None, git_says))]
+    for each in found["passed"]:
+        lines.append(
+            f"Passed on its last run: {code(each['command'])}" + " (edited since)" * each["edited_since"]
+        )
+    edits = [f"{each['path']}:{each['line']}" for each in found["last_edits"][:3]]
+    lines.append(f"Last edits: {', '.join(map(code, edits))}" if edits else "")
+    named = {*(found["uncommitted"] or ()), *(each["path"] for each in found["last_edits"][:3])}
+    if paths := [path for path in current_state.files_in_play(memory) if path not in named]:
+        lines.append(f"Key files: {', '.join(map(code, paths[:5]))}")
+    if active := leadership.active(memory):
+        time = worked(active[0].seconds)
+        tags = ", ".join(context.name for context in active[1:])
+        lines.append(
+            one_line(f"Context: {active[0].name}{time and f' ({time})'}{tags and f', tagged {tags}'}", 200)
+        )
+    typed = [current_state.note_line(STATE, note) for note in current_state.typed_in(memory, STATE)]
+    return _lines(typed) + [BriefEntry(bullets([memory.store.redact(line)])) for line in lines if line]
+
+
+def _tasks(memory: Memory, reading: Reading, room: Budget) -> list[BriefEntry]:
+    entries = []
+    for entry in _entries(memory, reading.tasks, room):
+        sign = reading.maybe_done.get(entry.note_id)
+        question = sign and as_text(f"Finished by {sign}? Then run `backstory done {entry.note_id}`.")
+        entries.append(entry._replace(text=f"{entry.text}\n  {question}") if question else entry)
+    return entries
+
+
+def _story(memory: Memory, reading: Reading, said: _Said) -> list[BriefEntry]:
+    entries = []
+    for chapter in chapters.listing(memory, 10):
+        if not said.holds(chapter.title) and chapter.session not in reading.live:
+            said.entries([chapter.title])
+            branch = code(chapter.branch) if chapter.branch not in ("", DETACHED) else ""
+            facts = ", ".join(filter(None, [kind_of(chapter.session) if chapter.session else "", branch]))
+            line = f"- {day(chapter.started)} {short_title(chapter.title)}"
+            entries.append(BriefEntry(line + (facts and f" ({as_text(facts)})")))
+    return entries
 
 
 def _relevant(memory: Memory, rows: int) -> list[Note]:
     """Picks the notes of the active contexts and their key files, global ones, and standing guidance."""
     store, scope = memory.store, memory.scope
-    near = [
-        stored_notes.current(store, scope, context=c.name, limit=rows) for c in leadership.active(memory)[:3]
-    ]
+    current = partial(by_source, store, imported=False)
+    near = [current(scope, context=c.name, limit=rows) for c in leadership.active(memory)[:3]]
     near += (
         stored_notes.current(store, scope, path=path, limit=5) for path in current_state.files_in_play(memory)
     )
-    near.append(stored_notes.current(store, scope._replace(project=""), limit=rows))
-    guidance = [stored_notes.current(store, scope, kind=kind, limit=rows // 2 + 1) for kind in _GUIDING_KINDS]
+    near.append(current(scope._replace(project=""), limit=rows))
+    guidance = [current(scope, kind=kind, limit=rows // 2 + 1) for kind in _GUIDING_KINDS]
     # Within each group the lists take turns; what a person wrote goes before all that was gathered.
     ranked = sorted([*_in_turns(near), *_in_turns(guidance)], key=lambda note: note.is_automatic)
     return list(filter(_is_plain, ranked))[: 2 * rows]
@@ -189,20 +278,20 @@ def _in_turns(lists: list[list[Note]]) -> list[Note]:
 
 
 def _recent(memory: Memory, rows: int) -> list[Note]:
-    return sorted(
-        filter(_is_plain, stored_notes.current(memory.store, memory.scope, limit=rows)), key=_importance
-    )
+    found = by_source(memory.store, memory.scope, limit=rows, imported=False)
+    return sorted(filter(_is_plain, found), key=_importance)
+
+
+def _imported(memory: Memory, rows: int) -> list[Note]:
+    """One imported document can make hundreds, so they get only the room that the work leaves."""
+    found = by_source(memory.store, memory.scope, limit=rows, imported=True)
+    return sorted((note for note in found if not note.critical), key=lambda note: note.kind != "task")
 
 
 def _is_plain(note: Note) -> bool:
     """A plain note is neither listed elsewhere nor offered when its moment comes, as a known fix is."""
     is_on_call = note.is_automatic and note.kind in ("solution", "dependency")
     return not (note.critical or note.kind == "task" or is_on_call)
-
-
-def _by_worth(memory: Memory, tasks: list[Note]) -> list[Note]:
-    leader = leadership.name(memory)
-    return sorted(tasks, key=lambda task: (task.context != leader, *_importance(task)))
 
 
 def _importance(note: Note) -> tuple[bool, float]:

@@ -34,15 +34,15 @@ def close(memory: Memory, summary: str | None = None) -> Chapter | None:
     """Call it after a tick. `summary` is the user's own words, which make a chapter even without events."""
     summary = notes.checked_text(memory, summary) if summary and summary.strip() else ""
     with memory.store.transaction():
-        running, now = stretches.load(memory), memory.now()
-        if not (summary or running.open.get("is_work")):
+        running = stretches.load(memory)
+        strand = running.finish(memory.now(), summary)
+        if strand is None:
             return None
-        if summary:
-            running.sum_up(summary, now)
-        running.finish(now)
         stretches.keep(memory, running)
     write_finished(memory)
-    return chapters.get(memory.store, memory.read(_LAST_CHAPTER))
+    return chapters.get(
+        memory.store, stretches.load(memory).strand(strand["session"], strand["branch"])["chapter"]
+    )
 
 
 def write_finished(memory: Memory) -> None:
@@ -50,23 +50,24 @@ def write_finished(memory: Memory) -> None:
     if stretches.load(memory).is_idle(memory.now()):
         with memory.store.transaction():
             running = stretches.load(memory)
-            if running.is_idle(memory.now()):
-                running.finish(memory.now())
-                stretches.keep(memory, running)
+            running.finish_idle(memory.now())
+            stretches.keep(memory, running)
     while finished := stretches.load(memory).finished:
-        chapter = _told(memory, finished[0])
+        chapter = told(memory, finished[0])
         with memory.store.transaction():
             running = stretches.load(memory)
             if running.finished[:1] == finished[:1]:
-                memory.write(_LAST_CHAPTER, chapters.put(memory.store, chapter).id)
+                stored = chapters.put(memory.store, chapter)
+                memory.write(_LAST_CHAPTER, stored.id)
+                running.strand(finished[0]["session"], finished[0]["branch"])["chapter"] = stored.id
                 del running.finished[0]
                 stretches.keep(memory, running)
 
 
 def current(memory: Memory) -> Chapter | None:
-    """Gives the chapter as it would be if it closed now."""
+    """Gives the reader's own chapter, or else the branch's newest, as it would be if it closed now."""
     stretch = stretches.load(memory).open
-    return _told(memory, stretch) if stretch.get("is_work") else None
+    return told(memory, stretch) if stretch else None
 
 
 def latest(memory: Memory) -> Chapter | None:
@@ -96,7 +97,8 @@ def outline(memory: Memory) -> str:
     )
 
 
-def _told(memory: Memory, stretch: stretches.Stretch) -> Chapter:
+def told(memory: Memory, stretch: stretches.Stretch) -> Chapter:
     from backstory.features.book.story import from_events
 
-    return from_events.chapter_of(memory, stretch, latest(memory))
+    strand = stretches.load(memory).strand(stretch["session"], stretch["branch"])
+    return from_events.chapter_of(memory, stretch, chapters.get(memory.store, strand["chapter"]))

@@ -1,6 +1,6 @@
 """Says where the work in a checkout stands now. Working memory and the brief both say it."""
 
-from backstory.features.book import quotations, stretches
+from backstory.features.book import hand_over, situation, situation_text, stretches
 from backstory.features.book.render import as_text, whereabouts
 from backstory.features.book.working_memory.layout import STATE, TASK, Line
 from backstory.features.book.working_memory.location import TYPED_AT
@@ -9,39 +9,66 @@ from backstory.features.memory import Memory
 from backstory.features.tracking import failing
 from backstory.formats.markdown import code
 from backstory.formats.text import one_line
-from backstory.model import HOUR, Note
-from backstory.rules import gist
-from backstory.store import decisions, events, notes
+from backstory.model import DETACHED, HOUR, Note
+from backstory.rules.identity import text_digest
+from backstory.store import decisions, notes
 from backstory.workspace import git
 
 _LINE_WIDTH = 400
 _MOST_TYPED = 20
+_MOST_STRANDS = 5
 
 
 def current_task(memory: Memory) -> list[Line]:
-    """Gives what was typed under that heading, and the request or context that the work last followed."""
-    lines = [note_line(TASK, note)._replace(must_stay=True) for note in typed_in(memory, TASK)]
-    since = stretches.load(memory).latest.get("started", 0.0)
-    prompts = events.prompts(memory.store, memory.project.id, memory.checkout.id, since, 10)
-    asked = next(filter(None, map(gist.request, prompts)), "")
-    replaced = notes.replaced_wordings(memory.store, memory.project.id, since) if asked else []
-    if asked and not any(quotations.is_outdated(asked, old, new) for old, new in replaced):
-        lines.append(Line(TASK, as_text(f"Last request: {asked}"), must_stay=True))
-    elif context := leadership.name(memory):
+    """Gives what was typed under that heading, and the last request of each strand on this branch.
+
+    Every agent of the checkout reads working memory, so each request there says whose it is.
+    """
+    lines = typed_task(memory)
+    running = stretches.load(memory)
+    here = [each for each in running.worked() if each["branch"] == running.branch and each["requests"]]
+    live = [each for each in here if running.is_live(each["session"], memory.now())]
+    for strand in (live or here[:1])[:_MOST_STRANDS]:
+        if asked := hand_over.request_of(memory, strand):
+            where = f" on {code(strand['branch'])}" if strand["branch"] else ""
+            whose = f"({hand_over.name(running, strand['session'])}{where})"
+            lines.append(Line(TASK, f"{as_text(f'Last request: {asked}')} {whose}", must_stay=True))
+    if not any(line.note is None for line in lines) and (context := leadership.name(memory)):
         lines.append(Line(TASK, f"Working on {context}", must_stay=True))
     return lines
 
 
+def typed_task(memory: Memory) -> list[Line]:
+    return [note_line(TASK, note)._replace(must_stay=True) for note in typed_in(memory, TASK)]
+
+
 def state(memory: Memory) -> list[Line]:
-    head, problems = git.head(memory.checkout.git_dir), failing.load(memory)
-    passing = dict.fromkeys(check["command"] for check in problems.checks.values() if check["passed"])
+    """A file cannot ask git when it is read, so this says nothing of what is committed."""
+    problems = failing.load(memory)
+    failures = situation.failures(memory._replace(session=""), stretches.load(memory), problems)
+    branch = None if problems.branch == DETACHED else problems.branch
     facts = [
-        *_position(head),
-        *(f"Open error: {as_text(error)}" for error in problems.open_errors()[:5]),
-        *(f"Passed on its last run: {code(command)}" for command in passing),
+        *filter(None, [situation_text.position(branch, git.head(memory.checkout.git_dir).commit)]),
+        *map(as_text, situation_text.failures(failures, None)),
+        *(
+            f"Passed on its last run: {code(each['command'])}"
+            for each in problems.on(problems.branch)["passes"]
+        ),
     ]
     typed = [note_line(STATE, note) for note in typed_in(memory, STATE)]
     return typed + [Line(STATE, memory.store.redact(fact)) for fact in facts]
+
+
+def mark(memory: Memory) -> str:
+    """It changes when Current Task or State would, and costs a few small reads."""
+    running, problems = stretches.load(memory), failing.load(memory)
+    here = [each for each in running.worked() if each["branch"] == running.branch]
+    requests = [(each["requests"][-1:], running.is_live(each["session"], memory.now())) for each in here]
+    results = problems.on(running.branch)
+    failures = [(each["at"], each["test"], bool(each["edited"])) for each in results["failures"]]
+    passes = [each["command"] for each in results["passes"]]
+    facts = (git.head(memory.checkout.git_dir), requests, failures, passes, problems.open_errors())
+    return text_digest(repr(facts))
 
 
 def files_in_play(memory: Memory) -> list[str]:
@@ -68,10 +95,3 @@ def note_line(section: str, note: Note) -> Line:
     place = f" ({whereabouts(note)})" if note.place else ""
     text = note.mark + as_text(one_line(note.text, _LINE_WIDTH)) + place
     return Line(section, text, note, note.critical)
-
-
-def _position(head: git.Head) -> list[str]:
-    at = f" at {head.commit[:8]}" if head.commit else ""
-    if head.branch:
-        return [f"Branch {code(head.branch)}{at}"]
-    return [f"Detached head{at}"] if head.commit else []

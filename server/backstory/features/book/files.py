@@ -28,7 +28,7 @@ def rebuild(memory: Memory) -> None:
 def write_current(memory: Memory) -> None:
     """Writes what changes with every save."""
     working_memory.refresh(memory)
-    chapter = chapters.current(memory)
+    chapter = chapters.current(memory._replace(session=""))
     file = working_memory.checkout_folder(memory) / CURRENT_CHAPTER
     text = memory.store.redact(render.render(chapter)) if chapter else _NO_CHAPTER
     if files.read_text(file) != text:

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from backstory.features.book.render import short_title
+from backstory.features.book.render import short_title, worked
 from backstory.formats import times
 from backstory.formats.text import one_line, plural
-from backstory.formats.times import duration
 from backstory.model import Chapter
 
 Period = tuple[str, list[Chapter]]
@@ -32,7 +31,7 @@ def render(project: str, chapters: Sequence[Chapter], most_bytes: int) -> str:
 
 
 def chapter_line(chapter: Chapter) -> str:
-    facts = ", ".join([duration(chapter.seconds), *chapter.contexts[:1], chapter.id])
+    facts = ", ".join(filter(None, [worked(chapter.seconds), *chapter.contexts[:1], chapter.id]))
     return f"- {times.day(chapter.started)} {short_title(chapter.title)} ({one_line(facts, 100)})"
 
 
@@ -71,4 +70,5 @@ def _period_line(period: Period) -> str:
 
 
 def _amount(chapters: Sequence[Chapter]) -> str:
-    return f"{plural(len(chapters), 'chapter')}, {duration(sum(chapter.seconds for chapter in chapters))}"
+    time = worked(sum(chapter.seconds for chapter in chapters))
+    return plural(len(chapters), "chapter") + (time and f", {time}")

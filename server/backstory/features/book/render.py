@@ -9,10 +9,8 @@ from backstory.formats.labels import STALE_WORDING
 from backstory.formats.markdown import code
 from backstory.formats.text import one_line, plural
 from backstory.formats.times import duration, iso
-from backstory.model import Chapter, Json, Note, Save
-
-TASKS_LEFT_OUT = "(More open tasks: "
-STILL_TO_DO = "Still to do: "
+from backstory.model import DETACHED, MINUTE, Chapter, Json, Note, Save
+from backstory.rules.sessions import kind_of
 
 _MARKUP = r"<[A-Za-z/!?]|\]\(|\]:|`|^\s*(?:[#>]|~~~|[-*_= ]+$)"
 
@@ -49,13 +47,20 @@ def short_title(title: str, width: int = 100) -> str:
     return as_text(one_line(title, width))
 
 
+def worked(seconds: float) -> str:
+    """Gives nothing for less than a minute."""
+    return duration(seconds) if seconds >= MINUTE else ""
+
+
 def render(chapter: Chapter) -> str:
-    about = [
-        f"Session: {code(chapter.session or 'terminal')}",
-        f"Duration: {duration(chapter.seconds)}",
-        f"Token count: {chapter.tokens:,}",
-        *([f"Contexts: {', '.join(chapter.contexts)}"] if chapter.contexts else []),
-    ]
+    facts = {
+        "Session": kind_of(chapter.session),
+        "Branch": code(chapter.branch) if chapter.branch not in ("", DETACHED) else "",
+        "Duration": worked(chapter.seconds),
+        "Token count": f"{chapter.tokens:,}" if chapter.tokens else "",
+        "Contexts": ", ".join(chapter.contexts),
+    }
+    about = [f"{name}: {value}" for name, value in facts.items() if value]
     sections = {
         "Context": about,
         "What Happened": chapter.happened,
@@ -64,7 +69,7 @@ def render(chapter: Chapter) -> str:
         "Continuity Notes": chapter.continuity,
     }
     title = f"# Chapter: {short_title(chapter.title, 300)} — {times.minute(chapter.started)}"
-    parts = (f"## {heading}\n{bullets(lines)}".rstrip() for heading, lines in sections.items())
+    parts = (f"## {heading}\n{bullets(lines)}" for heading, lines in sections.items() if lines)
     return "\n\n".join([title, *parts]) + "\n"
 
 
@@ -76,13 +81,17 @@ def chapter_json(chapter: Chapter, *, whole: bool = False) -> Json:
         "ended": iso(chapter.ended),
         "seconds": round(chapter.seconds),
         "contexts": list(chapter.contexts),
+        "branch": chapter.branch or None,
     }
     return head | {"text": render(chapter)} if whole else head
 
 
 def daily_log(day: str, chapters_by_file: Mapping[str, Chapter]) -> str:
     seconds = sum(chapter.seconds for chapter in chapters_by_file.values())
-    parts = [f"# {day}", f"{duration(seconds)} of work in {plural(len(chapters_by_file), 'chapter')}."]
+    parts = [
+        f"# {day}",
+        f"{worked(seconds) or 'Under a minute'} of work in {plural(len(chapters_by_file), 'chapter')}.",
+    ]
     for file, chapter in chapters_by_file.items():
         hours = f"{times.time_of_day(chapter.started)}–{times.time_of_day(chapter.ended)}"
         lines = bullets([*(chapter.outcomes or chapter.happened[:3]), *chapter.decisions])

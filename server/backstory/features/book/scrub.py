@@ -8,6 +8,7 @@ from backstory.features.book import files as book_files
 from backstory.features.book import quotations, working_memory
 from backstory.features.book.working_memory.location import WRITTEN
 from backstory.features.memory import Memory
+from backstory.features.tracking import failing
 from backstory.model import Chapter
 from backstory.store import chapters, events, notes, search_index, sweeps, turns
 from backstory.store.state import Key
@@ -63,6 +64,7 @@ def _revise(memory: Memory, wordings: Sequence[tuple[str, str | None]], project:
 
 def _scrub_checkout(memory: Memory, is_quoting: Callable[[str], bool]) -> None:
     """Works line by line, since the file may hold edits that its checkout has yet to read back."""
+    failing.drop_failures(memory, is_quoting)
     written = working_memory.written(memory)
     currents = memory.folder.rglob(book_files.CURRENT_CHAPTER) if written else []
     for file in (*currents, *([Path(written["path"])] if written else [])):

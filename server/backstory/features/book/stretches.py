@@ -1,34 +1,93 @@
-"""Follows the stretch of work that is going on in a checkout, and decides where it ends."""
+"""Sorts a checkout's events into strands, and decides where each stretch of work on one of them ends.
 
-from typing import TypedDict
+A strand is the work of one session or window on one branch. It holds ids, paths and times, and no words.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypedDict
 
 from backstory.config import Settings
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
-from backstory.model import HOUR, Event
+from backstory.features.tracking import cursors
+from backstory.model import HOUR, MINUTE, Event
 from backstory.rules.activity import is_activity, is_idle, is_long_conversation
-from backstory.rules.commands import only_looks_around
+from backstory.rules.commands import only_looks_around, purposes, reported_checks
 from backstory.rules.paths import is_generated
+from backstory.rules.sessions import is_conversation, is_guest, is_window
+from backstory.store import events as stored_events
 from backstory.store.state import Key
+from backstory.workspace.git import branch_of_work
+from backstory.workspace.parent import is_running
+
+if TYPE_CHECKING:
+    from backstory.event_data import GitData
 
 _GIT_WORK = ("commit", "merge", "rebase", "push")
+_MOST_STRANDS = 30
+_MOST_REQUESTS = 5
+_MOST_EDITS = 8
+_MOST_LOOSE = 100
+_MOST_ADOPTED = 500
 
 
 class Stretch(TypedDict, total=False):
-    """It is empty while no stretch is open; otherwise only the last two keys can be missing."""
+    """It is empty while no stretch is open."""
 
+    session: str
+    branch: str
+    spans: list[list[int]]
+    """The session's events with ids in these ranges belong to it."""
+    adopted: list[int]
+    """So do these, which git or a script caused."""
     first: int
     last: int
-    """These two are ids of events."""
+    sessions: list[str]
+    """The first release had these three. All of the checkout's events from `first` to `last` belong to it."""
     started: float
     ended: float
     seconds: float
     contexts: dict[str, float]
-    sessions: list[str]
     messages: int
     is_work: bool
+    loose: list[str]
+    """No commit of these edited files has been seen."""
+    ran_git: float
     summary: str
     closed: float
+
+
+class Strand(TypedDict):
+    session: str
+    branch: str
+    ended: float
+    """This is when it was last worked on, or 0."""
+    requests: list[int]
+    """These are the ids of the latest ones, oldest first."""
+    edits: dict[str, tuple[int, float]]
+    """These files were edited last, at this line and time."""
+    has_commits: bool
+    chapter: str
+    open: Stretch
+
+
+class _Turn(TypedDict):
+    """An agent's work on one request, which follows it to another branch until something has been changed."""
+
+    request: int
+    at: float
+    is_settled: bool
+    was_work: bool
+    ended_before: float
+
+
+class Session(TypedDict, total=False):
+    began: float
+    seen: float
+    process: int
+    is_over: bool
+    branch: str
+    turn: _Turn
 
 
 class _Period(TypedDict, total=False):
@@ -37,107 +96,369 @@ class _Period(TypedDict, total=False):
 
 
 class _Saved(TypedDict, total=False):
-    open: Stretch
+    strands: list[Strand]
+    sessions: dict[str, Session]
     finished: list[Stretch]
     latest: _Period
+    open: Stretch
+    """The first release had one for the whole checkout."""
 
 
 _STRETCHES = Key[_Saved]("stretches", {}, "checkout")
 
 
 class Stretches:
-    def __init__(self, saved: _Saved, settings: Settings) -> None:
-        self._settings = settings
-        self.open = saved.get("open", {})
+    def __init__(self, saved: _Saved, settings: Settings, session: str = "", branch: str = "") -> None:
+        self._settings, self._session = settings, session
+        self.branch = branch
+        self.strands = saved.get("strands", [])
+        self.sessions = saved.get("sessions", {})
         self.finished = saved.get("finished", [])
         """These wait for their chapter."""
         self.latest = saved.get("latest", {})
         """It says when the last one with work in it started and ended."""
 
     def saved(self) -> _Saved:
-        return {"open": self.open, "finished": self.finished, "latest": self.latest}
+        by_age = sorted(self.strands, key=lambda strand: strand["ended"])
+        closed = [strand for strand in by_age if strand["ended"] and not strand["open"]]
+        strands = [*closed[-_MOST_STRANDS:], *(strand for strand in by_age if strand["open"])]
+        wanted = {*list(self.sessions)[-_MOST_STRANDS:], *(strand["session"] for strand in strands)}
+        sessions = {name: session for name, session in self.sessions.items() if name in wanted}
+        return {"strands": strands, "sessions": sessions, "finished": self.finished, "latest": self.latest}
+
+    def worked(self) -> list[Strand]:
+        """The newest comes first."""
+        return sorted((each for each in self.strands if each["ended"]), key=lambda each: each["ended"])[::-1]
+
+    def at_hand(self) -> Strand | None:
+        """Gives the reader's own strand if it has an open chapter, or else the newest such on this branch."""
+        here = [
+            each for each in self.worked() if each["branch"] == self.branch and each["open"].get("is_work")
+        ]
+        own = [each for each in here if each["session"] == self._session]
+        return next(iter(own if own or is_conversation(self._session) else here), None)
+
+    @property
+    def open(self) -> Stretch:
+        return strand["open"] if (strand := self.at_hand()) else {}
+
+    def is_live(self, name: str, now: float) -> bool:
+        session = self.sessions.get(name, {})
+        return not (session.get("is_over") or is_idle(self._settings, abs(now - session.get("seen", 0))))
 
     def is_idle(self, at: float) -> bool:
-        return is_idle(self._settings, at - self.open.get("ended", at))
+        return any(self._idle(at))
+
+    def finish_idle(self, at: float) -> None:
+        for strand in self._idle(at):
+            self._finish(strand, at)
 
     def notice_clock(self, now: float) -> None:
         """After the clock was set back, a stretch that ends in the future would stay open until then."""
-        if is_idle(self._settings, self.open.get("ended", now) - now):
-            self.finish(now)
+        for strand in self.strands:
+            if is_idle(self._settings, strand["open"].get("ended", now) - now):
+                self._finish(strand, now)
+
+    def finish(self, at: float, summary: str = "") -> Strand | None:
+        """Closes by hand, and gives the strand that it was meant for. The terminal closes all others too."""
+        strand = self.at_hand()
+        if summary:
+            strand = strand or self.strand(self._session, self.branch)
+            self._add_time(
+                strand, strand["open"].get("ended", at) if strand["open"].get("is_work") else at, True
+            )
+            strand["open"]["summary"] = summary
+        others = [each for each in self.worked() if each["open"].get("is_work") and each is not strand]
+        closing = [
+            *filter(None, [strand]),
+            *(each for each in others if self._session in ("", each["session"])),
+        ]
+        for each in reversed(closing):
+            self._finish(each, at)
+        return next(iter(closing), None)
+
+    def strand(self, session: str, branch: str) -> Strand:
+        found = next(
+            (each for each in self.strands if (each["session"], each["branch"]) == (session, branch)), None
+        )
+        if found is None:
+            found = Strand(
+                session=session,
+                branch=branch,
+                ended=0,
+                requests=[],
+                edits={},
+                has_commits=False,
+                chapter="",
+                open={},
+            )
+            self.strands.append(found)
+        return found
 
     def observe(self, event: Event, context: str | None) -> None:
-        if self._is_late_news(event):
-            self.finished[-1]["last"] = event.id
+        event = event._replace(branch=event.branch or self.branch)
+        if event.kind == "git":
+            self._observe_git(event, event.data, context)
             return
-        # What was left open when a session starts, a crash left open; or it is that session's hand-over.
-        if event.kind == "opened" or self.is_idle(event.at) or self._has_grown_too_long(event):
-            self.finish(event.at)
-        if is_activity(event):
-            self._add(event, context)
-        if self.open:
-            self.open["last"] = event.id
-        if self._takes_leave(event):
-            self.finish(event.at)
+        self.finish_idle(event.at)
+        if is_guest(event.session):
+            if is_activity(event):
+                self._add(self._host(event.branch) or self.strand("", event.branch), event, context)
+            return
+        session = self.sessions.setdefault(event.session, {"began": event.at})
+        if event.kind == "opened":
+            self._begin(session, event, event.data.get("process", 0))
+        elif event.kind == "closed" or (
+            event.kind == "trigger" and event.data["name"] in ("farewell", "compaction")
+        ):
+            session["is_over"] = event.kind != "trigger" or event.data["name"] == "farewell"
+            self._finish_session(event.session, event.at)
+        elif is_activity(event) or event.kind in ("usage", "diagnostics"):
+            self._observe_own(session, event, context)
 
-    def sum_up(self, summary: str, at: float) -> None:
-        self.open = (self.open or _begun(0, at)) | {"summary": summary, "is_work": True}
+    def _observe_own(self, session: Session, event: Event, context: str | None) -> None:
+        is_work = _is_work(event, self._settings)
+        strand = self._strand_for(session, event, is_work)
+        if self._has_grown_too_long(strand["open"], event):
+            self._finish(strand, event.at)
+        if not is_activity(event):
+            if strand["open"]:
+                _take_in(strand["open"], event, is_next=session.get("branch") == strand["branch"])
+            return
+        session["seen"] = max(event.at, session.get("seen", 0))
+        session["is_over"] = session.get("is_over", False) and not is_work
+        if event.kind == "message" and is_work:
+            was_work = strand["open"].get("is_work", False)
+            session["turn"] = _Turn(
+                request=event.id,
+                at=event.at,
+                is_settled=False,
+                was_work=was_work,
+                ended_before=strand["ended"],
+            )
+            strand["requests"] = [*strand["requests"], event.id][-_MOST_REQUESTS:]
+        elif event.kind in ("edit", "files") and "turn" in session:
+            session["turn"]["is_settled"] = True
+        # A window's watcher also sees what an agent or a second window wrote.
+        if event.kind == "files" and is_window(event.session) and self._host(event.branch, but=strand):
+            is_work = False
+        is_aside = event.kind == "command" and strand["branch"] != session.get("branch", strand["branch"])
+        self._add(strand, event, context, is_work=is_work, is_next=session.get("branch") == strand["branch"])
+        if not (is_aside and is_conversation(event.session)):
+            session["branch"] = strand["branch"]
 
-    def finish(self, at: float) -> None:
-        if self.open.get("is_work"):
-            self.finished.append(self.open | {"closed": at})
-        self.open = {}
+    def _strand_for(self, session: Session, event: Event, is_work: bool) -> Strand:
+        """A request and its answer belong to the branch on which the work was done."""
+        before, turn = session.get("branch", event.branch), session.get("turn")
+        is_prompt = event.kind == "message" and event.data["role"] == "user"
+        if before == event.branch or not turn or (is_prompt and (is_work or turn["is_settled"])):
+            return self.strand(event.session, event.branch)
+        left = self.strand(event.session, before)
+        if event.kind not in ("edit", "files", "command"):
+            return left
+        if turn["is_settled"] and event.kind == "command" and not reported_checks(event.data["command"]):
+            return left
+        strand = self.strand(event.session, event.branch)
+        if not turn["is_settled"]:
+            self._move_turn(turn, left, strand)
+            session["branch"] = event.branch
+        elif event.kind != "command" and turn["request"] in left["requests"]:
+            self._add_time(strand, event.at, True)
+            if turn["request"] not in strand["requests"]:
+                strand["requests"].append(turn["request"])
+                strand["open"]["adopted"].append(turn["request"])
+        return strand
 
-    def _add(self, event: Event, context: str | None) -> None:
-        worked = event.worked if self.open else 0.0
-        stretch = self.open = self.open or _begun(event.id, event.at)
-        stretch["started"] = min(stretch["started"], event.at)
-        stretch["ended"] = max(stretch["ended"], event.at)
+    def _move_turn(self, turn: _Turn, left: Strand, strand: Strand) -> None:
+        request, old = turn["request"], left["open"]
+        before = {"was_work": strand["open"].get("is_work", False), "ended_before": strand["ended"]}
+        self._add_time(strand, turn["at"] if old else left["ended"], True)
+        if spans := [span for span in old.get("spans", []) if span[1] >= request]:
+            strand["open"]["spans"] += ([max(first, request), last] for first, last in spans)
+            old["spans"] = [
+                [first, min(last, request - 1)] for first, last in old["spans"] if first < request
+            ]
+            old["is_work"] = turn["was_work"]
+            left["ended"] = turn["ended_before"]
+        left["requests"] = [each for each in left["requests"] if each != request]
+        strand["requests"] = [*strand["requests"], request][-_MOST_REQUESTS:]
+        turn["was_work"], turn["ended_before"] = bool(before["was_work"]), before["ended_before"]
+
+    def _begin(self, session: Session, event: Event, process: int) -> None:
+        """What the same session or a window that is gone left open, a crash left open."""
+        session |= {"seen": event.at, "is_over": False, "process": process}
+        self._finish_session(event.session, event.at)
+        for name, other in self.sessions.items():
+            if other.get("process") and not other.get("is_over") and not is_running(other["process"]):
+                other["is_over"] = True
+                self._finish_session(name, event.at)
+        for strand in self.strands:
+            if "first" in strand["open"] and not strand["open"]["spans"]:
+                self.sessions.get(strand["session"], {})["is_over"] = strand["session"] != event.session
+                self._finish(strand, event.at)
+
+    def _observe_git(self, event: Event, git: "GitData", context: str | None) -> None:
+        """Git is looked at only when a tick starts, so a commit can be stored after the farewell."""
+        action, paths = git["action"], git.get("paths", [])
+        if action == "reset":  # A stash leaves this trace.
+            for strand in self.strands:
+                if strand["open"] and strand["branch"] == event.branch:
+                    strand["open"]["loose"] = []
+        if action in ("reset", "seen", "checkout"):
+            return
+        self.finish_idle(event.at)
+        self._follow_work_to(event.branch, paths)
+        late = [
+            each
+            for each in self.finished
+            if event.at <= each["closed"] and not is_idle(self._settings, event.at - each["ended"])
+        ]
+        stretches = [*late, *(strand["open"] for strand in self.strands if strand["open"])]
+        here = [
+            each
+            for each in stretches
+            if "spans" in each and (action == "merged" or each["branch"] == event.branch)
+        ]
+        owner = max(here, key=lambda each: _claim(each, event, paths), default=None)
+        if owner is None and action not in _GIT_WORK:
+            return
+        strand = self.strand(owner["session"], owner["branch"]) if owner else self.strand("", event.branch)
+        strand["has_commits"] |= action == "commit"
+        if owner and ("closed" in owner or not is_activity(event)):
+            owner["adopted"].append(event.id)
+        else:
+            self._add(strand, event, context)
+        for each in here:
+            each["loose"] = [path for path in each["loose"] if path not in paths]
+        if action in _GIT_WORK and (turn := self.sessions.get(strand["session"], {}).get("turn")):
+            turn["is_settled"] |= event.at >= int(turn["at"])
+
+    def _follow_work_to(self, branch: str, committed: list[str]) -> None:
+        """People often make the branch once the work is done."""
+        opened = [strand for strand in self.strands if strand["open"]]
+        if any(each["branch"] == branch and set(each["open"]["loose"]) & set(committed) for each in opened):
+            return
+        for left in opened:
+            old = left["open"]
+            if (
+                left["branch"] != branch
+                and old["loose"]
+                and set(old["loose"]) <= set(committed)
+                and "first" not in old
+            ):
+                strand = self.strand(left["session"], branch)
+                self._merge(left, strand)
+                strand["requests"] = sorted({*left["requests"], *strand["requests"]})[-_MOST_REQUESTS:]
+                strand["edits"] = left["edits"] | strand["edits"]
+                self.strands = [each for each in self.strands if each is not left]
+                session = self.sessions.get(left["session"], {})
+                if session.get("branch") == left["branch"]:
+                    session["branch"] = branch
+
+    def _merge(self, left: Strand, strand: Strand) -> None:
+        old, left["open"] = left["open"], {}
+        for at in (old["started"], old["ended"]):
+            self._add_time(strand, at, old["is_work"])
+        stretch = strand["open"]
+        stretch["spans"] = sorted(old["spans"] + stretch["spans"])
+        stretch["adopted"] = old["adopted"] + stretch["adopted"]
+        stretch["loose"] = old["loose"] + stretch["loose"]
+        stretch["contexts"] = old["contexts"] | stretch["contexts"]
+        stretch["seconds"] += old["seconds"]
+
+    def _host(self, branch: str, but: Strand | None = None) -> Strand | None:
+        """Work without a session joins the branch's open chapter."""
+        here = (each for each in self.worked() if each["branch"] == branch and each is not but)
+        return next((each for each in here if each["open"].get("is_work")), None)
+
+    def _add(
+        self,
+        strand: Strand,
+        event: Event,
+        context: str | None,
+        *,
+        is_work: bool = False,
+        is_next: bool = False,
+    ) -> None:
+        worked = event.worked if strand["open"] else 0.0
+        is_work = is_work or (event.kind == "git" and event.data["action"] in _GIT_WORK)
+        guests = self.strand("", strand["branch"])
+        if is_work and guests is not strand and guests["open"] and not guests["open"]["is_work"]:
+            self._merge(guests, strand)
+        self._add_time(strand, event.at, is_work)
+        stretch = strand["open"]
+        _take_in(stretch, event, is_next=is_next)
         stretch["seconds"] += worked
         stretch["messages"] += event.kind == "message"
-        stretch["is_work"] = stretch["is_work"] or _is_work(event, self._settings)
         if context:
             stretch["contexts"][context] = stretch["contexts"].get(context, 0.0) + worked
-        if event.session and event.session not in stretch["sessions"]:
-            stretch["sessions"].append(event.session)
+        if event.kind == "command" and "git" in purposes(event.data["command"]):
+            stretch["ran_git"] = event.at
+        if event.kind == "edit" and event.path and event.session == strand["session"]:
+            strand["edits"].pop(event.path, None)
+            strand["edits"][event.path] = ((event.data.get("lines") or [1])[-1], event.at)
+            strand["edits"] = dict(list(strand["edits"].items())[-_MOST_EDITS:])
+            stretch["loose"] = list(dict.fromkeys([*stretch["loose"], event.path]))[-_MOST_LOOSE:]
+
+    def _add_time(self, strand: Strand, at: float, is_work: bool) -> None:
+        stretch = strand["open"] = strand["open"] or _begun(strand, at)
+        stretch["started"], stretch["ended"] = min(stretch["started"], at), max(stretch["ended"], at)
+        stretch["is_work"] |= is_work
         if stretch["is_work"]:
+            strand["ended"] = stretch["ended"]
             self.latest = {"started": stretch["started"], "ended": stretch["ended"]}
 
-    def _is_late_news(self, event: Event) -> bool:
-        """Git is looked at only when a tick starts, so a commit can be stored after the farewell."""
-        if event.kind != "git" or not self.finished or self.open.get("is_work"):
-            return False
-        last = self.finished[-1]
-        return event.at <= last["closed"] and not is_idle(self._settings, event.at - last["ended"])
+    def _idle(self, at: float) -> Iterator[Strand]:
+        return (each for each in self.strands if is_idle(self._settings, at - each["open"].get("ended", at)))
 
-    def _has_grown_too_long(self, event: Event) -> bool:
+    def _finish_session(self, name: str, at: float) -> None:
+        for strand in sorted(self.strands, key=lambda strand: strand["ended"]):
+            if strand["session"] == name:
+                self._finish(strand, at)
+
+    def _finish(self, strand: Strand, at: float) -> None:
+        if strand["open"].get("is_work"):
+            self.finished.append(strand["open"] | {"closed": at})
+        strand["open"] = {}
+
+    def _has_grown_too_long(self, stretch: Stretch, event: Event) -> bool:
         """A long conversation folds into a chapter between turns."""
-        limits = self._settings.retention
-        if event.at - self.open.get("started", event.at) >= limits.compact_hours * HOUR:
+        if event.at - stretch.get("started", event.at) >= self._settings.retention.compact_hours * HOUR:
             return True
         is_prompt = event.kind == "message" and event.data.get("role") == "user"
-        return is_prompt and is_long_conversation(self._settings, self.open.get("messages", 0))
-
-    def _takes_leave(self, event: Event) -> bool:
-        if event.kind == "trigger":
-            return event.data["name"] in ("farewell", "idle", "compaction")
-        sessions = self.open.get("sessions", [])
-        if event.kind != "closed" or event.session not in sessions:
-            return False
-        return not event.session.startswith("editor:") or sessions == [event.session]
+        return is_prompt and is_long_conversation(self._settings, stretch.get("messages", 0))
 
 
-def _begun(event_id: int, at: float) -> Stretch:
-    return {
-        "first": event_id,
-        "last": event_id,
-        "started": at,
-        "ended": at,
-        "seconds": 0.0,
-        "contexts": {},
-        "sessions": [],
-        "messages": 0,
-        "is_work": False,
-    }
+def _begun(strand: Strand, at: float) -> Stretch:
+    return Stretch(
+        session=strand["session"],
+        branch=strand["branch"],
+        spans=[],
+        adopted=[],
+        started=at,
+        ended=at,
+        seconds=0.0,
+        contexts={},
+        messages=0,
+        is_work=False,
+        loose=[],
+    )
+
+
+def _take_in(stretch: Stretch, event: Event, *, is_next: bool) -> None:
+    """`is_next` says that the session's event before this one belongs to the same strand."""
+    if event.kind == "git" or is_guest(event.session):
+        stretch["adopted"] = [*stretch["adopted"], event.id][-_MOST_ADOPTED:]
+    elif is_next and stretch["spans"]:
+        stretch["spans"][-1][1] = event.id
+    elif is_activity(event):
+        stretch["spans"].append([event.id, event.id])
+
+
+def _claim(stretch: Stretch, event: Event, paths: list[str]) -> tuple[bool, int, bool, float]:
+    """What git did belongs to whoever ran git, or else edited those files, or else worked last."""
+    has_run_git = -2 < stretch.get("ran_git", 0) - event.at < MINUTE
+    return has_run_git, len(set(paths).intersection(stretch["loose"])), stretch["is_work"], stretch["ended"]
 
 
 def _is_work(event: Event, settings: Settings) -> bool:
@@ -147,8 +468,6 @@ def _is_work(event: Event, settings: Settings) -> bool:
         return event.data["role"] == "user" and bool(gist.request(event.data["text"]))
     if event.kind == "command":
         return not only_looks_around(event.data["command"])
-    if event.kind == "git":
-        return event.data["action"] in _GIT_WORK
     paths = event.data["paths"] if event.kind == "files" else [event.path] * (event.kind == "edit")
     return event.kind == "debug" or any(
         not is_generated(path, settings.tracking.ignore) for path in paths if path
@@ -156,7 +475,27 @@ def _is_work(event: Event, settings: Settings) -> bool:
 
 
 def load(memory: Memory) -> Stretches:
-    return Stretches(memory.read(_STRETCHES), memory.settings)
+    saved = memory.read(_STRETCHES)
+    stretches = Stretches(saved, memory.settings, memory.session, branch_of_work(memory.checkout.git_dir))
+    if "open" in saved:
+        _carry_over(memory, stretches, saved["open"])
+    return stretches
+
+
+def _carry_over(memory: Memory, stretches: Stretches, earlier: Stretch) -> None:
+    """The first release's stretch becomes the strand of whoever made its last request."""
+    branch = cursors.branch_of_first_release(memory)
+    for stretch in stretches.finished:
+        stretch |= {"session": ", ".join(stretch["sessions"][:3]), "branch": branch}
+    said = stored_events.up_to(memory.store, memory.checkout.id, memory.read(cursors.TICK), 80, ["message"])
+    since = stretches.latest.get("started", float("inf"))
+    asked = [event for event in said if event.at >= since and _is_work(event, memory.settings)]
+    name = asked[-1].session if asked else next(iter(earlier.get("sessions", [])), "")
+    strand = stretches.strand(name, branch)
+    strand["ended"] = stretches.latest.get("ended", 0.0)
+    strand["requests"] = [event.id for event in asked if event.session == name][-_MOST_REQUESTS:]
+    strand["open"] = _begun(strand, 0) | earlier if earlier else {}
+    stretches.sessions[name] = {"began": stretches.latest.get("started", 0.0), "branch": branch}
 
 
 def keep(memory: Memory, stretches: Stretches) -> None:
@@ -169,3 +508,13 @@ def follow(memory: Memory, events: list[Event]) -> None:
     for event in events:
         stretches.observe(event, context)
     keep(memory, stretches)
+
+
+def events_of(memory: Memory, stretch: Stretch) -> list[Event]:
+    store, checkout = memory.store, memory.checkout.id
+    found = stored_events.between(store, checkout, stretch.get("first", 1), stretch.get("last", 0))
+    for first, last in stretch.get("spans", []):
+        within = stored_events.between(store, checkout, first, last)
+        found += (event for event in within if event.session == stretch["session"] and event.kind != "git")
+    found += filter(None, (stored_events.get(store, each) for each in stretch.get("adopted", [])))
+    return sorted({event.id: event for event in found}.values(), key=lambda event: event.id)

@@ -23,6 +23,7 @@ class _Basis(TypedDict, total=False):
     revision: int
     save: int
     is_stale: bool
+    state: str
 
 
 _SHOWN = Key[_Basis]("shown", {}, "checkout")
@@ -56,4 +57,5 @@ def _basis(memory: Memory) -> _Basis:
         "revision": state.revision(memory.store),
         "save": last[0].id if last else 0,
         "is_stale": current_state.stale_since(memory) is not None,
+        "state": current_state.mark(memory),
     }

@@ -120,6 +120,19 @@ def name(memory: Memory) -> str | None:
     return load(memory).leader
 
 
+def chosen(memory: Memory) -> str | None:
+    """Gives the leader if somebody named it outright."""
+    lead = load(memory)
+    claim = lead.claims.get(lead.leader or "")
+    return lead.leader if claim and claim.rank == SAID else None
+
+
+def tags(memory: Memory) -> list[str]:
+    """Gives the contexts that only describe the work: all but the leader, the branch and those named."""
+    lead = load(memory)
+    return [each for each in lead.by_strength() if each != lead.leader and lead.claims[each].rank > BRANCH]
+
+
 def active(memory: Memory) -> list[Context]:
     """The leading one comes first."""
     lead = load(memory)

@@ -61,7 +61,9 @@ def _follow(memory: Memory, lead: Leadership, event: Event, evidence: list[Evide
         lead.clock += event.worked
         span = Span(lead.leader or "", event.at - event.worked, event.at)
         contexts.add_work(memory.store, memory.project.id, span)
-    if rules.changes_branch(event):
+    if event.kind == "git" and event.data["action"] == "seen" and _is_known_branch(lead, evidence):
+        evidence = []  # Tracking resumed where it paused, so what the user chose keeps the lead.
+    elif rules.changes_branch(event):
         for name in lead.change_branch(evidence):
             _pause(memory, lead, name, event.at)
     elif is_activity(event):
@@ -80,6 +82,10 @@ def _follow(memory: Memory, lead: Leadership, event: Event, evidence: list[Evide
     for name in lead.lapsed(settings.active_minutes * MINUTE):
         _pause(memory, lead, name, event.at)
     key_files.observe(memory, {lead.leader or "", *(found.context for found in evidence)}, event)
+
+
+def _is_known_branch(lead: Leadership, evidence: list[Evidence]) -> bool:
+    return lead.from_branch == [found.context for found in evidence]
 
 
 def _revived_branch(memory: Memory, lead: Leadership) -> list[Evidence]:

@@ -53,7 +53,7 @@ def command_cures(earlier: Sequence[Event], success: Event) -> Iterator[Cure]:
     passing = run_of(success)
     if not (passing and passing.passed):
         return
-    failing = _failing_runs(earlier, passing)
+    failing = _failing_runs([event for event in earlier if event.branch in ("", success.branch)], passing)
     for index, (event, failures) in enumerate(failing):
         later = failing[index + 1 :]
         # A run with other errors may only have hidden this one, so the cure lasts until no new one shows.

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 from backstory.features import tracking
 from backstory.features.memory import Memory
+from backstory.features.tracking import cursors
+from backstory.model import DETACHED
 from backstory.store import projects
 from backstory.store.state import Key
 from backstory.workspace import git, history
@@ -77,17 +80,18 @@ def _happenings(memory: Memory, head: git.Head, before: Look, seen: Look) -> Ite
     assert git_dir is not None
     entries = history.reflog(root)
     seen["entries"] = [_mark(entry) for entry in entries[:3]]
-    new = _since(entries, before["entries"]) if before else []
+    new = _since(entries, before["entries"]) if before else _since_work_began(memory, entries)
     defaults = history.default_branches(root)
     # A rebase detaches the head for a while, which is not leaving the branch.
     is_rebasing = head.branch is None and history.is_unfinished(git_dir)
-    branch = seen["branch"] = before.get("branch") if is_rebasing else head.branch
+    branch = seen["branch"] = _rebased(git_dir) or before.get("branch") if is_rebasing else head.branch
     if not before or branch != before["branch"]:
         at = next((entry.at for entry in new if entry.subject.startswith("checkout:")), now)
-        yield at, _data(head, "checkout" if before else "seen") | {"is_default": branch in defaults}
+        entered = _data(head._replace(branch=branch), "checkout" if before else "seen")
+        yield at, entered | {"is_default": branch in defaults}
     if before and not entries and head.commit != before["commit"] and branch == before["branch"]:
         new = [ReflogEntry(head.commit or "", now, "commit")]  # The repository keeps no reflog.
-    yield from _head_moves(memory, head, reversed(new))
+    yield from _head_moves(memory, head, new[::-1], before.get("branch", branch))
     yield from _pushes(memory, head, before, seen)
     yield from _conflicts(memory, head, before, seen)
     if lines := history.mainlines(root, defaults):
@@ -96,18 +100,42 @@ def _happenings(memory: Memory, head: git.Head, before: Look, seen: Look) -> Ite
             yield now, _data(head, "merged") | {"branch": name}
 
 
-def _head_moves(memory: Memory, head: git.Head, entries: Iterator[ReflogEntry]) -> Iterator[Happening]:
-    for entry in entries:
+def _rebased(git_dir: Path) -> str | None:
+    branch = git.branch_of_work(git_dir)
+    return None if branch == DETACHED else branch
+
+
+def _since_work_began(memory: Memory, entries: list[ReflogEntry]) -> list[ReflogEntry]:
+    """A commit can come between the opening of a window and the first look."""
+    first = [] if memory.read(LAST_LOOK) else cursors.unread(memory, cursors.TICK, 1)
+    return [entry for entry in entries[:-1] if first and entry.at >= int(first[0].at)]
+
+
+def _head_moves(
+    memory: Memory, head: git.Head, entries: list[ReflogEntry], branch: str | None
+) -> Iterator[Happening]:
+    """`entries` come oldest first, and start on `branch`. Work can visit other branches between two looks."""
+    moves = [re.match(r"checkout: moving from (\S+) to (\S+)", entry.subject) for entry in entries]
+    branch = next((_if_branch(move[1]) for move in moves if move), branch)
+    for index, entry in enumerate(entries):
+        if move := moves[index]:
+            # Only leaving a place shows whether it was a branch or a tag.
+            is_branch = next((_if_branch(each[1]) for each in moves[index + 1 :] if each), head.branch)
+            branch = move[2] if is_branch else None
+        elif finish := re.search(r"\(finish\): returning to refs/heads/(\S+)", entry.subject):
+            branch = finish[1]
         action = next((action for start, action in _ACTIONS if re.match(start, entry.subject)), None)
+        # A renamed branch leaves no such entry.
+        there = git.Head(branch if any(moves[index:]) else head.branch or branch, entry.commit)
         if action == "commit":
             message, paths = history.describe(memory.checkout.root, entry.commit)
-            yield (
-                entry.at,
-                _data(head, action)
-                | {"commit": entry.commit, "message": message, "paths": paths[:_MOST_PATHS]},
-            )
+            yield entry.at, _data(there, action) | {"message": message, "paths": paths[:_MOST_PATHS]}
         elif action:
-            yield entry.at, _data(head, action) | {"commit": entry.commit}
+            yield entry.at, _data(there, action)
+
+
+def _if_branch(place: str) -> str | None:
+    return None if re.fullmatch(r"[0-9a-f]{40,64}", place) else place
 
 
 def _pushes(memory: Memory, head: git.Head, before: Look, seen: Look) -> Iterator[Happening]:
@@ -126,12 +154,12 @@ def _conflicts(memory: Memory, head: git.Head, before: Look, seen: Look) -> Iter
     unfinished = history.is_unfinished(memory.checkout.git_dir)
     seen["conflicted"] = unfinished and history.has_conflicts(memory.checkout.root)
     if seen["conflicted"] and not before.get("conflicted"):
-        yield memory.now(), _data(head, "conflict")
+        yield memory.now(), _data(head._replace(branch=seen["branch"]), "conflict")
     elif before.get("conflicted") and not seen["conflicted"]:
         latest = history.reflog(memory.checkout.root)[:1]  # A repository may keep none.
         was_aborted = head.commit == before["commit"] or any("(abort)" in entry.subject for entry in latest)
         if unfinished or not was_aborted:
-            yield memory.now(), _data(head, "resolved")
+            yield memory.now(), _data(head._replace(branch=seen["branch"]), "resolved")
 
 
 def _merged_branches(

@@ -10,12 +10,13 @@ from backstory.formats.text import count_tokens, cut_at_word, one_line
 from backstory.model import Event
 from backstory.rules import gist
 from backstory.rules.commands import only_looks_around, reported_checks, simple_commands
-from backstory.rules.failures import Failure, errors_in, recognised_errors
-from backstory.rules.outcomes import FileState, error_outlasts_save, verdict
+from backstory.rules.failures import Failure, recognised_errors
+from backstory.rules.open_failures import OpenFailure, Results, no_results, take_edit, take_run
+from backstory.rules.outcomes import FileState, error_outlasts_save, moves_files, verdict
 from backstory.rules.paths import is_generated
 
 if TYPE_CHECKING:
-    from backstory.event_data import EditData, GitData
+    from backstory.event_data import CommandData, EditData, GitData
 
 
 @dataclass
@@ -26,6 +27,9 @@ class Exchange:
     edits: int = 0
     is_answered: bool = False
     """It is true if the agent's words are the last thing in it."""
+    correction: str = ""
+    is_agreed: bool = False
+    """The user said yes to the agent's last words."""
 
 
 @dataclass
@@ -33,7 +37,6 @@ class FileEdits:
     lines: dict[int, None] = field(default_factory=dict)
     added: list[str] = field(default_factory=list)
     edits: int = 0
-    is_committed: bool = False
 
 
 @dataclass
@@ -60,14 +63,15 @@ class Facts:
         """It holds merges, pushes and the like, each with its branch."""
         self.commands: dict[str, None] = {}
         self.debugged: dict[str, None] = {}
-        self.passing: dict[str, str] = {}
-        """It holds the command that passed last for each kind of check."""
         self.unchecked: dict[str, None] = {}
         """These files were edited since tests last ran."""
-        self.failing: dict[str, Trouble] = {}
         self.cured: list[Trouble] = []
         self.branch = ""
         self.cursor: tuple[str, int] | None = None
+        self.commit_branches: dict[str, str] = {}
+        self._troubles: dict[str, Trouble] = {}
+        self._checks: dict[str, Results] = {}
+        self._checked_branch = ""
         self._files: dict[str, FileState] = {}
         self._error_lines: dict[str, int] = {}
         self._edits = reported = 0
@@ -79,12 +83,13 @@ class Facts:
         self.tokens = reported or self.tokens
 
     def _add(self, event: Event) -> None:
+        if moves_files(event):  # What passes after that, no edit cured.
+            for failure in self.checks["failures"]:
+                failure["edited"] = []
         if event.kind == "message":
             self._add_message(event.data["role"], event.data["text"])
         elif event.kind == "command" and not event.data.get("started"):
-            self._add_command(
-                event.data["command"], event.data.get("exit_code"), event.data.get("output") or ""
-            )
+            self._add_command(event.data)
         elif event.kind == "git":
             self._add_git(event.data)
         elif event.kind == "files":
@@ -102,11 +107,14 @@ class Facts:
     def _add_message(self, role: str, text: str) -> None:
         if role != "user":
             self.exchanges[-1].replies.append(text)
-            self.exchanges[-1].is_answered = True
+            self.exchanges[-1].is_answered, self.exchanges[-1].is_agreed = True, False
         elif asked := gist.request(text):
-            self.exchanges.append(Exchange(text, asked))
+            correction = gist.correction(text) if len(self.exchanges) > 1 or self.exchanges[0].replies else ""
+            self.exchanges.append(Exchange(text, asked, correction=correction))
         elif gist.is_confirmation(text) and self.exchanges[-1].replies:
-            self.exchanges[-1].is_answered = False
+            last = self.exchanges[-1]
+            last.is_agreed = bool(gist.question(last.replies[-1]))
+            last.is_answered = not last.is_agreed
 
     def _add_edit(self, path: str, edit: "EditData") -> None:
         change = self.changes.setdefault(path, FileEdits())
@@ -114,12 +122,12 @@ class Facts:
         change.lines |= dict.fromkeys(lines)
         change.added += re.findall(r"(?m)^\+(.{1,200})", edit.get("diff") or "")
         change.edits += 1
-        change.is_committed = False
         self._edits += 1
         self.unchecked[path] = None
         self.cursor = (path, lines[-1]) if lines and edit.get("by") != "agent" else None
         self.exchanges[-1].edits += 1
-        for trouble in self.failing.values():
+        take_edit(self.checks, path)
+        for trouble in self._troubles.values():
             trouble.edited_since[path] = None
 
     def _follow_errors(self, path: str, event: Event) -> None:
@@ -130,40 +138,41 @@ class Facts:
                 self._cure(path)
         file = self._files.setdefault(path, {})
         if error_outlasts_save(file, event):
-            trouble = self.failing.setdefault(path, Trouble(path, "", is_command=False))
+            trouble = self._troubles.setdefault(path, Trouble(path, "", is_command=False))
             trouble.error = f"line {self._error_lines[path]}: {file['error']}"
 
-    def _add_command(self, command: str, exit_code: int | None, output: str) -> None:
-        steps = list(simple_commands(command))
-        if any(words[0] in ("git", "gh") for words in steps):
+    def _add_command(self, ran: "CommandData") -> None:
+        command, exit_code, output = ran["command"], ran.get("exit_code"), ran.get("output") or ""
+        if any(words[0] in ("git", "gh") for words in simple_commands(command)):
             self._read_git_output(command, output)
-        if only_looks_around(command) or not (result := verdict(command, exit_code, output)):
+        if only_looks_around(command):
+            return
+        if kinds := reported_checks(command):
+            result, cured = take_run(self.checks, command, exit_code, output, folder=ran.get("folder", ""))
+            if result and "tests" in kinds:
+                self.unchecked.clear()
+            self.cured += (_trouble(each) for each in cured if each["edited"])
             return
         shown = cut_at_word(re.split(r" 2>&1| \| ", re.sub(r"^cd \S+ && ", "", command))[0], 100)
-        kinds = reported_checks(command)
-        if "tests" in kinds:
-            self.unchecked.clear()
-        if result == "failed":
-            self._add_failure(shown, kinds, output)
-            return
-        self.commands[shown] = None
-        for kind in (*kinds, shown):
-            self._cure(kind)
-        self.passing |= dict.fromkeys(kinds, shown)
-
-    def _add_failure(self, command: str, kinds: list[str], output: str) -> None:
+        result = verdict(command, exit_code, output)
+        if result == "passed":
+            self.commands[shown] = None
+            self._cure(shown)
         # A search that finds nothing fails too, and tells nobody anything.
-        errors = errors_in(output) if kinds else recognised_errors(output)
-        if not (kinds or errors):
-            return
-        error = _wording(errors[0]) if errors else ""
-        more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
-        self.failing[kinds[-1] if kinds else command] = Trouble(command, one_line(error, 180) + more)
-        for kind in kinds:
-            self.passing.pop(kind, None)
+        elif result and (errors := recognised_errors(output)):
+            self._troubles[shown] = Trouble(shown, one_line(_wording(errors[0]), 180))
+
+    @property
+    def checks(self) -> Results:
+        """A transcript can visit several branches, whose runs say nothing of each other."""
+        return self._checks.setdefault(self._checked_branch, no_results())
+
+    @property
+    def failing(self) -> list[Trouble]:
+        return [*self._troubles.values(), *map(_trouble, self.checks["failures"])]
 
     def _cure(self, key: str) -> None:
-        if (trouble := self.failing.pop(key, None)) and trouble.edited_since:
+        if (trouble := self._troubles.pop(key, None)) and trouble.edited_since:
             self.cured.append(trouble)
 
     def _add_git(self, git: "GitData") -> None:
@@ -179,6 +188,10 @@ class Facts:
 
     def _read_git_output(self, command: str, output: str) -> None:
         """A transcript has no other record of commits."""
+        for found in re.finditer(r"(?m)^Switched to (?:a new )?branch '(\S+)'", output):
+            if "a new" in found[0] and "stash" not in command:  # It has the same files.
+                self._checks[found[1]] = self.checks
+            self.branch = self._checked_branch = found[1]
         if "commit" in command:
             for found in re.finditer(r"(?m)^\[(\S+)(?: \(root-commit\))? [0-9a-f]{7,40}\] (.+)", output):
                 self.branch = found[1]
@@ -192,8 +205,15 @@ class Facts:
         subject = one_line(message.strip().partition("\n")[0], 160)
         if subject and subject not in self.commits:
             self.commits[subject], self._edits = self._edits + len(paths or ()), 0
-            for path, change in self.changes.items():
-                change.is_committed |= paths is None or path in paths
+            self.commit_branches[subject] = self.branch
+
+
+def _trouble(failure: OpenFailure) -> Trouble:
+    where = failure["test"] or failure["path"] or ""
+    error = (
+        failure["error"] if where in failure["error"] else ": ".join(filter(None, [where, failure["error"]]))
+    )
+    return Trouble(failure["command"], one_line(error, 240), edited_since=dict.fromkeys(failure["edited"]))
 
 
 def _wording(failure: Failure) -> str:

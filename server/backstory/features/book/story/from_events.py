@@ -1,19 +1,23 @@
 """Collects what a stretch's chapter is told from. It is loaded late, since ticks must stay quick."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
-from backstory.features.book import quotations
+from backstory.features.book import quotations, stretches
 from backstory.features.book.story.facts import Facts
 from backstory.features.book.story.write import Background, tell
 from backstory.features.book.stretches import Stretch
 from backstory.features.memory import Memory
-from backstory.model import Chapter, Note
+from backstory.model import Chapter, Event, EventKind, Note
 from backstory.rules.paths import is_private
+from backstory.rules.sessions import is_guest, is_window
 from backstory.store import events, notes
-from backstory.workspace import files, git
+from backstory.workspace import files
 
 _MOST_NOTES = 200
+_MOST_BESIDE = 300
+# A note is written a moment before the event that reports it.
+_SLACK = 0.5
 
 
 def chapter_of(memory: Memory, stretch: Stretch, earlier: Chapter | None) -> Chapter:
@@ -23,18 +27,21 @@ def chapter_of(memory: Memory, stretch: Stretch, earlier: Chapter | None) -> Cha
         stretch["started"],
         stretch["ended"],
         contexts=tuple(sorted(worked, key=lambda name: -worked[name]))[:3],
-        session=", ".join(stretch["sessions"][:3]),
+        session=stretch.get("session") or ", ".join(stretch.get("sessions", [])[:3]),
         seconds=stretch["seconds"],
         project=memory.project.id,
     )
+    happened = stretches.events_of(memory, stretch)
+    beside = _beside(memory, stretch, happened)
     background = Background(
-        _notes(memory, blank, stretch.get("closed", memory.now())),
+        _notes(memory, blank, stretch.get("closed", memory.now()), beside),
         stretch.get("summary", ""),
-        git.head(memory.checkout.git_dir).branch or "",
-        earlier.title if earlier and set(earlier.session.split(", ")) & set(stretch["sessions"]) else "",
+        stretch.get("branch", ""),
+        earlier.title if earlier and blank.session in earlier.session.split(", ") else "",
         cache(partial(_source, memory)),
+        blank.started - _SLACK,
     )
-    happened = events.between(memory.store, memory.checkout.id, stretch["first"], stretch["last"])
+    happened = list(_without_echoes(happened, beside))
     try:
         chapter = tell(blank, Facts(happened, memory.settings.tracking.ignore), background)
     except (KeyError, TypeError, AttributeError) as error:
@@ -46,13 +53,57 @@ def chapter_of(memory: Memory, stretch: Stretch, earlier: Chapter | None) -> Cha
     return chapter
 
 
-def _notes(memory: Memory, blank: Chapter, closed: float) -> list[Note]:
+def _beside(memory: Memory, stretch: Stretch, own: list[Event]) -> list[Event]:
+    """Gives what other strands said, noted and edited meanwhile."""
+    ids = {event.id for event in own}
+    since = stretch["started"] - _SLACK
+    kinds: tuple[EventKind, ...] = ("message", "note", "edit", "git")
+    found = (
+        event
+        for kind in kinds
+        for event in events.latest(memory.store, memory.project.id, kind, _MOST_BESIDE, since)
+    )
+    # What is noted in the terminal goes to every chapter that is open on the branch.
+    return [
+        event
+        for event in found
+        if event.id not in ids
+        and not (
+            event.kind == "note" and is_guest(event.session) and event.branch in ("", stretch.get("branch"))
+        )
+    ]
+
+
+def _without_echoes(own: list[Event], beside: list[Event]) -> Iterator[Event]:
+    """A window's watcher also sees what others wrote."""
+    theirs = {event.path for event in beside if event.kind == "edit"}
+    for event in own:
+        if event.kind == "files" and is_window(event.session) and event.data["operation"] != "rename":
+            event.data["paths"] = [path for path in event.data["paths"] if path not in theirs]
+        yield event
+
+
+def _notes(memory: Memory, blank: Chapter, closed: float, beside: list[Event]) -> list[Note]:
     """Team notes stay out: chapters reach agents whether or not the repository is trusted."""
-    scope = memory.scope._replace(team=False)
-    touched = notes.touched(memory.store, memory.project.id, blank.started, closed, _MOST_NOTES)
-    tasks = notes.current(memory.store, scope, kind="task", limit=_MOST_NOTES)
-    own_tasks = [task for task in tasks if task.created >= blank.started or task.context in blank.contexts]
-    return [note for note in touched if note.kind != "task" or note.status == "done"] + own_tasks
+    scope, since = memory.scope._replace(team=False), blank.started - _SLACK
+    noted = {event.data["id"] for event in beside if event.kind == "note"}
+    # A gathered note has the time of the message or the commit that it came from.
+    moments = {event.at for event in beside if event.kind in ("message", "git")}
+
+    def is_own(note: Note) -> bool:
+        if note.status == "done" or "session" in note.extra:
+            return note.extra.get("session", blank.session) in blank.session.split(", ")
+        return note.id not in noted and not (note.is_automatic and note.created in moments)
+
+    touched = notes.touched(memory.store, memory.project.id, since, closed, _MOST_NOTES)
+    tasks = [
+        task
+        for task in notes.current(memory.store, scope, kind="task", limit=_MOST_NOTES)
+        if task.created <= closed and not task.source.startswith("import")
+        if task.created >= since or task.context in blank.contexts or "session" in task.extra
+    ]
+    learned = [note for note in touched if note.kind != "task" or note.status == "done"]
+    return list(filter(is_own, learned + tasks))
 
 
 def _source(memory: Memory, path: str) -> Sequence[str]:

@@ -4,21 +4,27 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from backstory.features.book.render import STILL_TO_DO, TASKS_LEFT_OUT, listed, render
+from backstory.features.book import wording
+from backstory.features.book.render import listed, render
+from backstory.features.book.story import titles
 from backstory.features.book.story.facts import Exchange, Facts, FileEdits, Trouble
+from backstory.features.book.story.titles import is_routine
 from backstory.formats.markdown import code
 from backstory.formats.text import count_tokens, cut_at_word, plural
 from backstory.model import Chapter, Note
 from backstory.rules import code_names, gist, likeness
+from backstory.rules.open_failures import kinds_of
 
 _MOST_BETWEEN = 8
-_ROUTINE_WORDS = frozenset({"commit", "push", "pr", "rebase", "merge", "lint"})
+_MOST_CORRECTIONS = 12
 
 
 def retold(exchanges: list[Exchange], room: int) -> list[str]:
-    """The first and the last request always stay. A remark that only steered the agent never does."""
+    """The first and the last request always stay, and corrections. A remark that led nowhere never does."""
     lines = {number: line for number, each in enumerate(exchanges) if (line := _exchange(each))}
-    kept = {*list(lines)[:1], *list(lines)[-1:]}
+    corrections = [number for number in lines if exchanges[number].correction][-_MOST_CORRECTIONS:]
+    first = next((number for number in lines if exchanges[number].asked), None)
+    kept = {*list(lines)[:1], *([] if first is None else [first]), *list(lines)[-1:], *corrections}
     room -= sum(count_tokens(f"- {lines[number]}\n") for number in kept)
     between = [n for n in lines if n not in kept and (exchanges[n].edits or _is_concluded(exchanges[n]))]
     for number in sorted(between, key=lambda n: (_weight(exchanges[n]), n), reverse=True)[:_MOST_BETWEEN]:
@@ -42,7 +48,8 @@ def _exchange(exchange: Exchange) -> str:
     answer = _answer(exchange, 160 if is_routine(exchange) else 360)
     if not exchange.asked:
         return answer and f"The agent went on: {answer}"
-    return f"Asked: “{exchange.asked}”" + (answer and f" → {answer}")
+    opening = wording.CORRECTED if exchange.correction else wording.ASKED
+    return f"{opening}“{exchange.correction or exchange.asked}”" + (answer and f" → {answer}")
 
 
 def _answer(exchange: Exchange, width: int) -> str:
@@ -51,21 +58,17 @@ def _answer(exchange: Exchange, width: int) -> str:
     return next((text for text in said if len(text) > 40), next(filter(None, said), ""))
 
 
-def is_routine(exchange: Exchange) -> bool:
-    words = exchange.asked.lower().replace(",", " ").split()
-    return len(words) < 12 and not _ROUTINE_WORDS.isdisjoint(words)
-
-
 def ending(last: Exchange) -> Iterator[str]:
     final = last.replies[-1] if last.replies else ""
     if question := gist.question(final):
-        yield f"{'The agent waits for an answer' if last.is_answered else 'The user agreed to'}: {question}"
-    elif last.asked and not _is_concluded(last):
-        yield f"Still under way: “{cut_at_word(last.asked, 160)}”"
+        yield (wording.AGREED if last.is_agreed else wording.WAITING) + question
+    elif not _is_concluded(last):
+        if last.asked:
+            yield f"{wording.UNFINISHED}“{last.asked}”"
         if final:
-            yield f"The agent last said: {cut_at_word(final.replace('**', ''), 240)}"
-    elif answer := _answer(last, 300):
-        yield f"It ended with: {answer}"
+            yield wording.LAST_SAID + cut_at_word(final.replace("**", ""), 240)
+    elif step := gist.next_step(final):
+        yield wording.NEXT + step
 
 
 _LEARNED = {
@@ -79,20 +82,17 @@ _LEARNED = {
 
 _MOST = 8
 _MOST_FILES = 30
+_MOST_FAILURES = 5
 # A chapter may take a tenth of its events, but a short stretch still deserves a whole hand-over.
 _FEWEST_TOKENS, _MOST_TOKENS = 500, 1500
 _MILESTONES = {
     "merge": "Merged into {}",
     "rebase": "Rebased {}",
     "push": "Pushed {}",
-    "merged": "{} is merged",
+    "merged": "{} was merged",
     "pull request": "Opened the pull request {}",
 }
 _FILE_OPERATIONS = {"create": "Created", "rename": "Moved", "delete": "Deleted", "change": "Changed on disk"}
-_UNTELLING_SUBJECT = (
-    r"(?i)merge\b|fixup!|squash!|wip\b|\S+$|(?:\S+: )?(?:(?:release|bump)\b|v?\d+\.\d+|apply automated"
-    r"|address .*\b(?:review|feedback|comments))"
-)
 _ALIKE = 0.6
 
 
@@ -107,6 +107,8 @@ class Background(NamedTuple):
     earlier_title: str = ""
     """This is the title of the chapter that a conversation continues."""
     source: Callable[[str], Sequence[str]] = lambda _path: ()
+    since: float = 0.0
+    """The stretch began then."""
 
 
 def tell(blank: Chapter, facts: Facts, background: Background) -> Chapter:
@@ -121,6 +123,7 @@ def tell(blank: Chapter, facts: Facts, background: Background) -> Chapter:
         continuity=tuple(_continuity(facts, background, changed)),
         files=tuple(changed[:_MOST_FILES]),
         tokens=facts.tokens,
+        branch=background.branch or facts.branch,
     )
     room = min(max(facts.tokens // 10, _FEWEST_TOKENS), _MOST_TOKENS)
     used = count_tokens(render(chapter))
@@ -142,13 +145,11 @@ def _each_once(notes: list[Note]) -> list[Note]:
 def _title(blank: Chapter, facts: Facts, background: Background, changed: list[str]) -> str:
     if background.summary:
         return gist.headline(background.summary)
+    if outcome := titles.of_outcome(facts):
+        return outcome
     asked = [exchange for exchange in facts.exchanges if exchange.asked]
-    if asked and gist.is_plan(asked[0].prompt):
-        return gist.headline(asked[0].prompt)
-    if telling := [subject for subject in facts.commits if not re.match(_UNTELLING_SUBJECT, subject)]:
-        return cut_at_word(re.sub(r" \(#\d+\)$", "", max(telling, key=facts.commits.__getitem__)), 80)
-    if asked and not (background.earlier_title and gist.is_answer(asked[0].prompt)):
-        title = gist.headline(next((each for each in asked if not is_routine(each)), asked[0]).prompt)
+    if asked and not (background.earlier_title and all(gist.is_answer(each.prompt) for each in asked)):
+        title = titles.of_request(asked)
         # "Fix the build" says little by itself.
         return f"{title} ({_file_name(changed[0])})" if changed and len(title.split()) < 6 else title
     if (asked or facts.exchanges[0].replies) and background.earlier_title:
@@ -165,7 +166,7 @@ def _what_was_touched(facts: Facts, background: Background, changed: list[str]) 
     lines = [
         *_work(facts, background, changed),
         *_outcomes(facts, background),
-        *map(_failure, facts.failing.values()),
+        *map(_failure, facts.failing),
     ]
     return lines[0][0].lower() + lines[0][1:].rstrip(".") if lines else "upkeep"
 
@@ -185,7 +186,7 @@ def _work(facts: Facts, background: Background, changed: list[str]) -> Iterator[
         yield f"{_failure(trouble, 'failed', 'had an error')}; cured by edits to {files}."
     if facts.debugged:
         yield f"Debugged {listed(map(code, facts.debugged), 3)}."
-    others = [command for command in facts.commands if command not in facts.passing.values()]
+    others = list(facts.commands)
     if others and not any(exchange.replies for exchange in facts.exchanges):
         yield f"Ran {listed(map(code, reversed(others)), 4)}."
     yield from _last(
@@ -207,47 +208,51 @@ def _names(background: Background, path: str, change: FileEdits) -> list[str]:
 def _outcomes(facts: Facts, background: Background) -> Iterator[str]:
     if background.summary:
         yield background.summary
-    yield from _last(f"Committed: {subject}" for subject in facts.commits)
-    yield from _last(f"Done: {cut_at_word(n.text, 200)}" for n in background.notes if n.status == "done")
+    own = ("", background.branch or facts.branch)
+    yield from _last(
+        (wording.COMMITTED if branch in own else f"Committed on {code(branch)}: ") + subject
+        for subject, branch in facts.commit_branches.items()
+    )
+    yield from _last(wording.DONE + cut_at_word(n.text, 200) for n in background.notes if n.status == "done")
     for action, subject in facts.milestones.items():
         if action in _MILESTONES:
             yield _MILESTONES[action].format(code(subject) if subject else "a detached head") + "."
-    if passing := dict.fromkeys(facts.passing.values()):
+    if passing := [each["command"] for each in facts.checks["passes"]]:
         yield f"Passed on the last run: {listed(map(code, passing), 3)}."
 
 
 def _continuity(facts: Facts, background: Background, changed: list[str]) -> Iterator[str]:
     yield from ending(facts.exchanges[-1])
     if "conflict" in facts.milestones:
-        yield "A merge conflict is still unresolved."
-    for trouble in list(facts.failing.values())[-3:]:
+        yield wording.CONFLICT
+    for trouble in facts.failing[-_MOST_FAILURES:]:
         yield _failure(trouble) + ("; edited since, but not run again." if _was_tried(trouble) else ".")
+    if len(facts.failing) > _MOST_FAILURES:
+        yield f"(More failures: {len(facts.failing) - _MOST_FAILURES}.)"
     tasks = [note for note in background.notes if note.kind == "task" and note.status == "current"]
-    yield from (STILL_TO_DO + cut_at_word(task.text, 400) for task in tasks[:_MOST])
-    if len(tasks) > _MOST:
-        yield f"{TASKS_LEFT_OUT}{len(tasks) - _MOST}.)"
+    # What the user noted goes before an agent's own list.
+    tasks.sort(key=lambda task: task.source == "auto:todo")
+    most = max(_MOST, sum(not task.is_automatic and task.created >= background.since for task in tasks))
+    yield from (wording.LEFT_TO_DO + cut_at_word(task.text, 400) for task in tasks[:most])
+    if len(tasks) > most:
+        yield f"{wording.TASKS_LEFT_OUT}{len(tasks) - most}.)"
     for path in changed[:6]:
         reminders = code_names.reminders(background.source(path), facts.changes[path].lines)
         for line, text in list(reminders.items())[:2]:
-            yield f"Left at {code(f'{path}:{line}')}: {text}"
+            yield f"{wording.LEFT_AT}{code(f'{path}:{line}')}: {text}"
     if facts.cursor:
         path, line = facts.cursor
         within = "".join(f", in {code(name)}" for name in code_names.around(background.source(path), [line]))
         yield f"The last edit was at {code(f'{path}:{line}')}{within}."
-    if "tests" in facts.passing and facts.unchecked:
+    if "tests" in kinds_of([each["command"] for each in facts.checks["passes"]]) and facts.unchecked:
         yield f"Edited after the tests last ran: {listed((code(_file_name(p)) for p in facts.unchecked), 4)}."
-    yield from _state_of_git(facts, facts.branch or background.branch, changed)
 
 
-def _state_of_git(facts: Facts, branch: str, changed: list[str]) -> Iterator[str]:
-    if loose := [code(_file_name(path)) for path in changed if not facts.changes[path].is_committed]:
-        where = f" on {code(branch)}" if branch else ""
-        yield f"No commit{where} holds the changes to {listed(loose, 4)} yet."
-    elif facts.commits and branch:
-        yield f"The work is committed on {code(branch)}."
-
-
-def _failure(trouble: Trouble, of_command: str = "still fails", of_file: str = "still has an error") -> str:
+def _failure(
+    trouble: Trouble,
+    of_command: str = "failed on its last run",
+    of_file: str = "had an error when last saved",
+) -> str:
     verdict = f"{code(trouble.subject)} {of_command if trouble.is_command else of_file}"
     return f"{verdict}: {code(trouble.error)}" if trouble.error else verdict
 

@@ -1,0 +1,82 @@
+"""Words the situation, for the brief and for working memory."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from backstory.features.book.render import listed
+from backstory.features.book.situation import Failing, OtherStrand, Situation
+from backstory.formats.markdown import code
+from backstory.formats.times import ago, from_iso
+
+_TOLD_IN_FULL = 3
+_MOST_NAMED = 25
+
+
+def failures(found: list[Failing], now: float | None) -> Iterator[str]:
+    """The first few of a run come with their errors, and the rest by name. A file is given no `now`."""
+    for _, group in groupby(found, key=lambda each: (each["command"], each["at"])):
+        same_run = list(group)[::-1]
+        first = same_run[0]
+        facts = [
+            ago(from_iso(first["at"]), now) if now else "",
+            first["seen_by"] and f"run by {first['seen_by']}",
+            "edited since" * first["edited_since"],
+        ]
+        when = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
+        errors = "; ".join(filter(None, map(_error, same_run[:_TOLD_IN_FULL])))
+        rest = [code(each["test"] or each["path"] or each["error"]) for each in same_run[_TOLD_IN_FULL:]]
+        errors += f"; also {listed(rest, _MOST_NAMED)}" if rest else ""
+        if first["command"]:
+            yield f"{code(first['command'])} fails as of its last run{when}" + (errors and f": {errors}")
+        else:
+            yield f"The editor showed an error{when}: {errors}"
+
+
+def _error(failure: Failing) -> str:
+    path, test = failure["path"], failure["test"] or ""
+    place = (
+        f"{path}:{failure['line']}" if path and failure["line"] else path if path and path not in test else ""
+    )
+    where = " at ".join(code(each) for each in (test, place) if each)
+    return ", ".join(filter(None, [where, failure["error"] and code(failure["error"])]))
+
+
+def work_in_git(found: Situation) -> Iterator[str]:
+    if found["operation"]:
+        yield f"A {found['operation']} is under way."
+    if found["uncommitted"]:
+        edited = [edit["path"] for edit in found["last_edits"]]
+        paths = sorted(found["uncommitted"], key=lambda path: path not in edited)
+        yield f"Not committed: {listed(map(code, paths), 8)}."
+    if found["stashes"]:
+        yield "Work of this branch is stashed: see `git stash list`."
+
+
+def position(branch: str | None, commit: str | None) -> str:
+    at = f" at {commit[:8]}" if commit else ""
+    return f"Branch {code(branch)}{at}" if branch else f"Detached head{at}" if commit else ""
+
+
+def other(strand: OtherStrand, now: float | None) -> str:
+    where = f" on {code(strand['branch'])}" if strand["branch"] else ""
+    where += f" in {code(strand['folder'] + '/')}" if strand["folder"] else ""
+    facts = [
+        now and ("last active " if strand["is_live"] else "") + ago(from_iso(strand["at"]), now),
+        strand["is_merged"] and "merged into this branch",
+        strand["has_stash"] and "with a stash",
+    ]
+    state = f" ({', '.join(each for each in facts if isinstance(each, str))})" if any(facts) else ""
+    asked = strand["request"] and f"asked “{strand['request']}”"
+    told = [
+        asked if strand["is_live"] or not strand["title"] else strand["title"],
+        strand["edited"]
+        and (strand["is_live"] or not strand["title"])
+        and f"edited {listed(map(code, strand['edited']), 3)}",
+        strand["failing"] and f"failing there: {listed(map(code, strand['failing']), 3)}",
+    ]
+    what = (
+        "; ".join(each for each in told if isinstance(each, str) and each)
+        or strand["title"]
+        or "made commits"
+    )
+    return f"{strand['name'][0].upper()}{strand['name'][1:]}{where}{state}: {what}"
