@@ -27,6 +27,11 @@ export interface Changes {
   diff: string;
 }
 
+export interface ChangesWith {
+  path: string;
+  times: number;
+}
+
 export interface Chapter {
   id: string;
   title: string;
@@ -34,6 +39,7 @@ export interface Chapter {
   ended: string;
   seconds: number;
   contexts: string[];
+  branch: string | null;
 }
 
 export interface ChapterHit {
@@ -42,6 +48,7 @@ export interface ChapterHit {
   marks: [number, number][];
   project?: string;
   project_id?: string;
+  unsure?: boolean;
   id: string;
   text: string;
   created: string;
@@ -53,6 +60,24 @@ export interface Check {
   name: string;
   state: "ok" | "notice" | "broken";
   detail: string;
+}
+
+export interface CommitHit {
+  type: "commit";
+  id: string;
+  text: string;
+  created: string;
+  author: string;
+  files: string[];
+  reverted_by: string | null;
+  references: string[];
+  score: number;
+  snippet: string;
+  marks: [number, number][];
+  project?: string;
+  project_id?: string;
+  unsure?: boolean;
+  title: string;
 }
 
 export interface Conflict {
@@ -80,6 +105,23 @@ export interface Counts {
   forgotten: number;
 }
 
+export interface DocHit {
+  type: "doc";
+  id: string;
+  text: string;
+  created: string;
+  path: string;
+  line: number;
+  title: string;
+  status: string | null;
+  score: number;
+  snippet: string;
+  marks: [number, number][];
+  project?: string;
+  project_id?: string;
+  unsure?: boolean;
+}
+
 export interface Examination {
   ok: boolean;
   checks: Check[];
@@ -95,6 +137,17 @@ export interface Exported {
   exchanges: number;
   path: string;
   format: string;
+}
+
+export interface Failing {
+  test: string | null;
+  command: string | null;
+  error: string;
+  path: string | null;
+  line: number | null;
+  at: string;
+  edited_since: boolean;
+  seen_by: string | null;
 }
 
 export interface File {
@@ -148,6 +201,12 @@ export interface KeyFile {
   character: number;
 }
 
+export interface LastEdit {
+  path: string;
+  line: number;
+  at: string;
+}
+
 export interface Link {
   source: string;
   kind: string;
@@ -160,11 +219,21 @@ export interface MessageHit {
   marks: [number, number][];
   project?: string;
   project_id?: string;
+  unsure?: boolean;
   id: string;
   text: string;
   created: string;
   type: "message";
   role: string;
+  request: string;
+  files?: string[];
+  session?: string;
+  published?: boolean;
+}
+
+export interface NextTask {
+  id: string;
+  text: string;
 }
 
 export interface Note {
@@ -202,6 +271,7 @@ export interface NoteHit {
   marks: [number, number][];
   project?: string;
   project_id?: string;
+  unsure?: boolean;
   type: "note";
 }
 
@@ -210,9 +280,29 @@ export interface Offer {
   projects: string[];
 }
 
+export interface OtherStrand {
+  name: string;
+  branch: string | null;
+  folder: string | null;
+  at: string;
+  is_live: boolean;
+  request: string | null;
+  title: string | null;
+  edited: string[];
+  failing: string[];
+  is_merged: boolean;
+  has_stash: boolean;
+}
+
 export interface Page {
   html: string;
   path: string | null;
+}
+
+export interface Passed {
+  command: string;
+  at: string;
+  edited_since: boolean;
 }
 
 export interface Place {
@@ -231,6 +321,12 @@ export interface Project {
 export interface Promoted {
   id: string;
   target: string;
+}
+
+export interface RecentCommit {
+  id: string;
+  subject: string;
+  at: string;
 }
 
 export interface Remembered {
@@ -269,6 +365,24 @@ export interface SaveWithPatch {
   patch: string;
 }
 
+export interface Situation {
+  branch: string | null;
+  commit: string | null;
+  strand: string | null;
+  request: string | null;
+  unfinished: string[];
+  failing: Failing[];
+  passed: Passed[];
+  next_task: NextTask | null;
+  last_edits: LastEdit[];
+  uncommitted: string[] | null;
+  commits: RecentCommit[] | null;
+  stashes: number;
+  operation: string | null;
+  merged_into: string | null;
+  others: OtherStrand[];
+}
+
 export interface Skip {
   where: string;
   why: string;
@@ -280,9 +394,22 @@ export interface Source {
   description: string;
 }
 
+export interface Standup {
+  since: string;
+  seconds: number;
+  worked_on: string[];
+  done: string[];
+  in_progress: string[];
+  failing: string[];
+  decided: string[];
+  next: string[];
+  text: string;
+}
+
 export interface Status {
   project: Project;
   contexts: ActiveContext[];
+  tags: string[];
   pending_tasks: number;
   stale_notes: number;
   last_save: Save | null;
@@ -337,7 +464,45 @@ export interface WholeChapter {
   ended: string;
   seconds: number;
   contexts: string[];
+  branch: string | null;
   text: string;
+}
+
+export interface Why {
+  path: string;
+  start_line: number | null;
+  end_line: number | null;
+  notes: Note[];
+  sources: WhySource[];
+  changes_with: ChangesWith[];
+  notices: string[];
+  page?: string;
+}
+
+export interface WhySource {
+  type: "message" | "commit" | "doc";
+  id: string;
+  text: string;
+  score: number;
+  created: string;
+  relation: "wrote" | "tried" | "reverted" | "mentions";
+  lines: [number, number][];
+  changed_since: boolean;
+  request?: string;
+  reason?: string;
+  proposal?: string;
+  published?: boolean;
+  speaker?: string;
+  author?: string;
+  files?: string[];
+  reverted_by?: string | null;
+  references?: string[];
+  merged_as?: string;
+  earlier_path?: string;
+  path?: string;
+  line?: number;
+  title?: string;
+  status?: string | null;
 }
 
 export interface Wiring {
@@ -588,9 +753,10 @@ export interface Commands {
       since?: string;
       until?: string;
       all_projects?: boolean;
+      nearest?: boolean;
       open_files?: string[];
     };
-    result: (NoteHit | ChapterHit | MessageHit)[];
+    result: (NoteHit | ChapterHit | MessageHit | CommitHit | DocHit)[];
   };
   remember: {
     arguments: {
@@ -626,7 +792,17 @@ export interface Commands {
     arguments: {
       id: string;
     };
-    result: Note;
+    result: NoteHit | ChapterHit | MessageHit | CommitHit | DocHit;
+  };
+  situation: {
+    arguments: object;
+    result: Situation;
+  };
+  standup: {
+    arguments: {
+      period?: string;
+    };
+    result: Standup;
   };
   status: {
     arguments: object;
@@ -649,6 +825,14 @@ export interface Commands {
       trusted?: boolean;
     };
     result: Trust;
+  };
+  why: {
+    arguments: {
+      at?: string;
+      range?: Range;
+      show?: boolean;
+    };
+    result: Why;
   };
   working_memory: {
     arguments: object;

@@ -118,13 +118,13 @@ def headline(text: str) -> str:
 def is_conclusion(text: str) -> bool:
     """A sentence such as "Let me run the tests:" tells nothing; a tool call follows it."""
     last = _sentences(text[-600:])[-1:]
-    is_announcement = bool(last and re.match(_ANNOUNCEMENT, last[0], re.IGNORECASE))
+    is_announcement = bool(last and re.match(rf"{_ANNOUNCEMENT}|now \w+ing\b", last[0], re.IGNORECASE))
     return bool(text.strip()) and not text.rstrip().endswith(":") and not is_announcement
 
 
 def is_answer(text: str) -> bool:
     """Tells whether a prompt picks up where the agent left off."""
-    return bool(re.match(r"(?i)\(?[a-d1-9]\)|(?:yes|no|yeah|nope|both|neither|option)\b", text))
+    return bool(re.match(r"(?i)> |\(?[a-d1-9]\)|(?:yes|no|yeah|nope|both|neither|option)\b", text))
 
 
 def is_plan(text: str) -> bool:

@@ -74,7 +74,11 @@ def _shows_failed_check(steps: Sequence[Step], command: str, output: str) -> boo
 def _shows_success(step: Step, output: str) -> bool:
     """Where the exit code is another step's, only the output can say that a check passed."""
     programs = {text.split()[0] for text in step.piped_to}
-    shows_the_end = programs <= {"tail", "tee", "cat"} or (programs == {"head"} and output.count("\n") < 4)
+    limits = [
+        int(next(iter(re.findall(r"\d+", text)), 10)) for text in step.piped_to if text.startswith("head")
+    ]
+    is_uncut = all(len(output.strip().split("\n")) < limit for limit in limits)
+    shows_the_end = is_uncut and programs <= {"tail", "head", "tee", "cat"}
     if "tests" in step.kinds:
         return bool(
             re.search(_COUNTED_PASSES, output) or (shows_the_end and re.search(_PASSING_LINE, output))

@@ -113,6 +113,7 @@ def current(
     anchored: bool = False,
     critical: bool = False,
     automatic: bool = False,
+    imported: bool | None = None,
     status: NoteStatus = "current",
     limit: int = -1,
 ) -> list[Note]:
@@ -124,6 +125,8 @@ def current(
         "path IS NOT NULL": anchored,
         "critical = 1": critical,
         "source LIKE 'auto%'": automatic,
+        "source LIKE 'import%'": imported,
+        "source NOT LIKE 'import%'": imported is False,
     }
     where = " AND ".join(["status = :status", _THIS_CHECKOUT, *(sql for sql, on in filters.items() if on)])
     # Left to itself, the planner walks every note by date to spare a sort of these few.

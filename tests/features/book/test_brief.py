@@ -43,7 +43,7 @@ def test_a_full_store_fits_with_the_critical_note_and_the_hand_over_first(
         shown = [line for line in text.split("\n") if rule[-8:] in line]
         assert len(json.dumps(text, ensure_ascii=False).encode()) < 10_000
         assert text.index(critical) < text.index(hand_over) < text.index(shown[0])
-        assert all(line.count(rule[-8:]) == 1 and line.endswith(")") for line in shown)
+        assert all(line.count(rule[-8:]) == 1 and line.endswith(rule[-8:]) for line in shown)
         assert text.endswith(f"_Left out: {2001 - len(shown)} notes. Use recall._\n")
     assert 1200 < count_tokens(brief(memory)) <= 1500
 
@@ -145,4 +145,4 @@ def test_a_stray_command_does_not_hide_the_last_hand_over(work, memory):
     chapters.close(memory, "The refund API is half built")
     work.run("docker compose up")
     chapters.close(memory)
-    assert "## Hand-over from just now: The refund API is half built" in brief(memory)
+    assert "## Hand-over from just now\n- The refund API is half built" in brief(memory)

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from support.work import Work
 
@@ -43,13 +47,12 @@ def test_editor_work_reads_as_a_hand_over(work, repo, memory):
     assert chapter.happened == ("Changed `src/billing/totals.py` (`round_total`).",)
     assert chapter.decisions == ("Round half-even, because the ledger does",)
     failing, *rest = chapter.continuity
-    assert failing.startswith("`pytest -q` still fails")
+    assert failing.startswith("`pytest -q` failed on its last run")
     assert "assert 101 == 102" in failing
     assert rest == [
-        "Still to do: Ask finance about credit notes",
+        "Left to do: Ask finance about credit notes",
         "Left at `src/billing/totals.py:5`: TODO: credit notes round the other way",
         "The last edit was at `src/billing/totals.py:6`, in `round_total`.",
-        "No commit on `main` holds the changes to `totals.py` yet.",
     ]
 
 
@@ -83,7 +86,7 @@ def test_a_conversation_is_told_by_its_requests_and_answers(agent):
     agent.event("closed", why="exit")
 
     chapter = chapters.latest(agent.memory)
-    assert chapter.title == "Make the exporter retry on 429 responses"
+    assert chapter.title == "The exporter now waits for `Retry-After`"
     assert chapter.happened == (
         "Asked: “Can you make the exporter retry on 429 responses?” "
         "→ The exporter now waits for `Retry-After`.",
@@ -122,19 +125,26 @@ def test_a_farewell_closes_it_and_the_reply_begins_none(agent, repo):
     assert len(titles(agent.memory)) == 1
 
 
-def test_what_a_crash_left_open_closes_at_the_next_start(work, app, repo, clock):
+@pytest.mark.skipif(sys.platform == "win32", reason="There it closes when it has been idle")
+def test_what_a_crash_left_open_closes_at_the_next_start(work, app, repo, clock, monkeypatch):
+    gone = subprocess.Popen([sys.executable, "-c", ""])
+    gone.wait()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "getpid", lambda: gone.pid)
+        tracking.record(work.memory, "opened")
     work.edit("a.py")
     restarted = Work(app, app.open(repo.root, session="editor:new"), clock)
     restarted.event("opened")
     assert titles(work.memory) == ["Work on a.py"]
 
 
-def test_closing_one_of_two_windows_leaves_it_open(work, app, repo, clock):
+def test_closing_one_of_two_windows_leaves_the_others_open(work, app, repo, clock):
     second = Work(app, app.open(repo.root, session="editor:second"), clock)
     work.edit("a.py")
     second.edit("b.py")
     second.event("closed", why="shutdown")
-    assert titles(work.memory) == []
+    assert titles(work.memory) == ["Work on b.py"]
+    assert chapters.current(work.memory).title == "Work on a.py"
 
 
 def test_two_windows_that_tell_the_same_chapter_store_it_once(work, app, repo, clock, monkeypatch):
@@ -186,7 +196,7 @@ def test_work_after_a_compaction_continues_the_chapter_before(agent):
     agent.say("Move the invoices to a queue that survives restarts")
     agent.event("trigger", name="compaction")
     agent.edit("queue.py", by="agent")
-    agent.say("The queue now lives in Postgres.", "assistant")
+    agent.say("Let me write the table:", "assistant")
     assert (
         chapters.close(agent.memory).title
         == "Move the invoices to a queue that survives restarts (continued)"

@@ -26,7 +26,7 @@ def test_the_files_follow_the_work_and_can_be_rebuilt(work, repo, memory):
     text = written[f"chapters/{started:%Y-%m-%d-%H-%M}.md"]
     assert [line for line in text.split("\n") if line.startswith("#")] == [
         f"# Chapter: Make the exporter retry failed uploads — {started:%Y-%m-%d %H:%M}",
-        *("## Context", "## What Happened", "## Key Decisions", "## Outcomes", "## Continuity Notes"),
+        *("## Context", "## What Happened", "## Outcomes", "## Continuity Notes"),
     ]
     assert "retry failed uploads" in written[f"daily/{started:%Y-%m-%d}.md"]
     assert "retry failed uploads" in written["book-outline.md"]

@@ -20,10 +20,10 @@ def test_a_transcript_becomes_one_chapter_for_each_stretch(memory, tmp_path):
     assert first.files == ("api/orders.py",)
     assert first.decisions == ("We chose a cursor because offsets skip rows under writes.",)
     assert first.outcomes == ("Committed: Page orders", "Done: Page by cursor")
-    assert first.continuity[-2:] == ("Still to do: Document the cursor", "The work is committed on `paging`.")
+    assert (first.continuity[-1], first.branch) == ("Left to do: Document the cursor", "paging")
     assert second.started - first.ended > 7200
-    assert second.continuity[0] == "Still under way: “Why is the export so slow?”"
-    assert any("still fails" in line and "assert 9 < 1" in line for line in second.continuity)
+    assert second.continuity[0] == "Left unfinished: “Why is the export so slow?”"
+    assert any("failed on its last run" in line and "assert 9 < 1" in line for line in second.continuity)
 
 
 def test_private_words_and_empty_talk_leave_nothing(memory, tmp_path):

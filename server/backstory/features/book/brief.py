@@ -15,7 +15,6 @@ from backstory.features.book import chapters, current_state, situation, situatio
 from backstory.features.book.brief_budget import BriefEntry, BriefSection, Budget, fitted, left_out
 from backstory.features.book.render import as_text, bullets, short_title, whereabouts, worked
 from backstory.features.book.situation import Reading, Situation
-from backstory.features.book.tasks import by_source
 from backstory.features.book.working_memory.layout import STATE, Line
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
@@ -192,16 +191,15 @@ def _hand_over(memory: Memory, reading: Reading, said: _Said) -> tuple[str, list
     corrections = [line for line in asked if line.startswith(wording.CORRECTED)]
     kept = {*asked[:1], *asked[-3:], *corrections[-3:]}
     rest = [line for line in reading.story if line not in asked and not line.startswith("Noted: ")]
-    told = []
+    told, label = [], "The agent had said" if reading.situation["unfinished"] else "The answer was"
     for line in (each for each in asked if each in kept):
         request, _, answer = line.partition("” → ")
         if not said.holds(request.partition("“")[2]):
             told.append(line)
-        elif answer and not said.holds(answer):
-            told.append(
-                f"{'The answer was' if not reading.situation['unfinished'] else 'On that request'}: {answer}"
-            )
-    entries = said.entries([*told[-1:], *rest[:3], *told[-2::-1], *rest[3:]])
+        elif answer and not said.holds(answer[:25]):
+            told.append(f"{label}: {answer}")
+    earlier = [f"Earlier, {line[0].lower()}{line[1:]}" for line in told[-2::-1]]
+    entries = said.entries([*told[-1:], *rest[:3], *earlier, *rest[3:]])
     when = ago(chapter.ended, memory.now()).removeprefix("on ")
     whose = f" ({reading.chapter_by})" if reading.chapter_by not in ("", "the terminal") else ""
     title = "" if said.holds(chapter.title) else f": {short_title(chapter.title, 80)}"
@@ -216,7 +214,7 @@ def _state(memory: Memory, found: Situation) -> list[BriefEntry]:
         "nothing uncommitted" if found["uncommitted"] == [] else "",
     ]
     lines = [", ".join(filter(None, git_says))]
-    for each in found["passed"]:
+    for each in found["passed"][-2:]:
         lines.append(
             f"Passed on its last run: {code(each['command'])}" + " (edited since)" * each["edited_since"]
         )
@@ -259,7 +257,7 @@ def _story(memory: Memory, reading: Reading, said: _Said) -> list[BriefEntry]:
 def _relevant(memory: Memory, rows: int) -> list[Note]:
     """Picks the notes of the active contexts and their key files, global ones, and standing guidance."""
     store, scope = memory.store, memory.scope
-    current = partial(by_source, store, imported=False)
+    current = partial(stored_notes.current, store, imported=False)
     near = [current(scope, context=c.name, limit=rows) for c in leadership.active(memory)[:3]]
     near += (
         stored_notes.current(store, scope, path=path, limit=5) for path in current_state.files_in_play(memory)
@@ -278,13 +276,13 @@ def _in_turns(lists: list[list[Note]]) -> list[Note]:
 
 
 def _recent(memory: Memory, rows: int) -> list[Note]:
-    found = by_source(memory.store, memory.scope, limit=rows, imported=False)
+    found = stored_notes.current(memory.store, memory.scope, limit=rows, imported=False)
     return sorted(filter(_is_plain, found), key=_importance)
 
 
 def _imported(memory: Memory, rows: int) -> list[Note]:
     """One imported document can make hundreds, so they get only the room that the work leaves."""
-    found = by_source(memory.store, memory.scope, limit=rows, imported=True)
+    found = stored_notes.current(memory.store, memory.scope, limit=rows, imported=True)
     return sorted((note for note in found if not note.critical), key=lambda note: note.kind != "task")
 
 

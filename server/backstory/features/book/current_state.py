@@ -11,6 +11,7 @@ from backstory.formats.markdown import code
 from backstory.formats.text import one_line
 from backstory.model import DETACHED, HOUR, Note
 from backstory.rules.identity import text_digest
+from backstory.rules.sessions import is_conversation
 from backstory.store import decisions, notes
 from backstory.workspace import git
 
@@ -31,8 +32,14 @@ def current_task(memory: Memory) -> list[Line]:
     for strand in (live or here[:1])[:_MOST_STRANDS]:
         if asked := hand_over.request_of(memory, strand):
             where = f" on {code(strand['branch'])}" if strand["branch"] else ""
-            whose = f"({hand_over.name(running, strand['session'])}{where})"
-            lines.append(Line(TASK, f"{as_text(f'Last request: {asked}')} {whose}", must_stay=True))
+            whose = f" ({hand_over.name(running, strand['session'])}{where})"
+            lines.append(
+                Line(
+                    TASK,
+                    as_text(f"Last request: {asked}") + whose * is_conversation(strand["session"]),
+                    must_stay=True,
+                )
+            )
     if not any(line.note is None for line in lines) and (context := leadership.name(memory)):
         lines.append(Line(TASK, f"Working on {context}", must_stay=True))
     return lines

@@ -69,6 +69,8 @@ def candidates(memory: Memory, running: Stretches, strand: Strand | None) -> Ite
     if running.branch:
         undated = stored_chapters.on_branch(store, project, "", _CHAPTERS_READ)
         stored += (each for each in undated if wording.branch_of(each) in ("", running.branch))
+    else:
+        stored = stored_chapters.newest_first(store, project, _CHAPTERS_READ)
     is_own = strand is not None and strand["session"] == memory.session and is_conversation(memory.session)
 
     def rank(session: str, ended: float, origin: str | None, branch: str) -> tuple[bool, bool, float]:

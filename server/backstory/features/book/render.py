@@ -59,6 +59,7 @@ def render(chapter: Chapter) -> str:
         "Duration": worked(chapter.seconds),
         "Token count": f"{chapter.tokens:,}" if chapter.tokens else "",
         "Contexts": ", ".join(chapter.contexts),
+        "As of": times.minute(chapter.ended) if chapter.continuity else "",
     }
     about = [f"{name}: {value}" for name, value in facts.items() if value]
     sections = {

@@ -296,22 +296,31 @@ def _handed_over(
     """A chapter with nothing to hand over, such as that of a stray command, does not hide the one before."""
     subjects = {" ".join(memory.store.redact(commit.subject).split())[:100] for commit in commits or ()}
     first: tuple[HandOver, list[str], list[str]] | None = None
-    for found in islice(hand_over.candidates(memory, running, strand), 4):
+    candidates = islice(hand_over.candidates(memory, running, strand), 4)
+
+    def is_so(line: str) -> bool:
+        subject = line.removeprefix(wording.COMMITTED)
+        is_held = subject == line or subject[:100] in subjects or not memory.checkout.git_dir
+        return is_held and not wording.is_of_the_moment(line)
+
+    for found in candidates:
         chapter = found.chapter
-        unfinished = list(_still_open(memory, found))
-        said = [line for line in chapter.happened if line.startswith((wording.ASKED, wording.CORRECTED))]
-        outcomes = [
-            line
-            for line in chapter.outcomes
-            if not wording.is_of_the_moment(line)
-            if not line.startswith(wording.COMMITTED)
-            or line.removeprefix(wording.COMMITTED)[:100] in subjects
-        ]
-        rest = [line for line in chapter.happened if line not in said and not wording.is_of_the_moment(line)]
-        if unfinished or said or outcomes or chapter.files or chapter.origin:
-            return found, unfinished, [*said, *outcomes, *rest]
-        first = first or (found, [], rest)
+        unfinished, said = list(_still_open(memory, found)), _exchanges(chapter)
+        outcomes = list(filter(is_so, chapter.outcomes))
+        rest = [line for line in chapter.happened if line not in said and is_so(line)]
+        if not (unfinished or said or outcomes or chapter.files or chapter.origin):
+            first = first or (found, [], rest)
+            continue
+        # A conversation that has only just gone on is understood from its chapter before.
+        earlier = next(candidates, None) if len(said) < 2 and is_conversation(chapter.session) else None
+        if earlier and earlier.chapter.session == chapter.session:
+            said = [line for line in _exchanges(earlier.chapter)[-2:] if line not in said] + said
+        return found, unfinished, [*said, *outcomes, *rest]
     return first or (None, [], [])
+
+
+def _exchanges(chapter: Chapter) -> list[str]:
+    return [line for line in chapter.happened if line.startswith((wording.ASKED, wording.CORRECTED))]
 
 
 def _still_open(memory: Memory, found: HandOver) -> Iterator[str]:

@@ -1,18 +1,16 @@
 """Picks the open tasks that are a reader's, and notices those that later work may have finished."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from backstory.features.book import wording
 from backstory.features.book.stretches import Stretches
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.formats.text import one_line
-from backstory.model import Note, Scope
+from backstory.model import Note
 from backstory.rules import likeness
 from backstory.rules.sessions import is_conversation
 from backstory.store import chapters, notes
-from backstory.store.database import Store
 from backstory.workspace.present import Commit
 
 _CHAPTERS_READ = 20
@@ -23,14 +21,9 @@ _NAMED = 0.65
 _VERBS = likeness.gist("todo add fix write make implement update create need should must remember do")
 
 
-def by_source(store: Store, scope: Scope, *, imported: bool, **filters: Any) -> list[Note]:
-    found = notes.current(store, scope, **filters)
-    return [note for note in found if note.source.startswith("import") == imported]
-
-
 def of_reader(memory: Memory, running: Stretches, limit: int) -> list[Note]:
     """An agent's own list comes first, in its order; then what people wrote for the leading context."""
-    found = by_source(memory.store, memory.scope, kind="task", limit=limit, imported=False)
+    found = notes.current(memory.store, memory.scope, kind="task", limit=limit, imported=False)
     leader = leadership.name(memory)
 
     def rank(task: Note) -> tuple[bool, bool, bool, float]:

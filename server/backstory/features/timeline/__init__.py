@@ -7,13 +7,13 @@ from importlib.resources import files
 from pathlib import Path
 
 from backstory.features import notes
+from backstory.features.book.standup import standup
 from backstory.features.memory import Memory
 from backstory.formats import times
 from backstory.formats.json_views import place_label
 from backstory.formats.labels import labels_of
-from backstory.formats.text import one_line
-from backstory.formats.times import duration, local
-from backstory.model import DAY, Chapter, Json, Note
+from backstory.formats.times import local
+from backstory.model import Chapter, Json, Note
 from backstory.store import chapters, contexts
 from backstory.store.contexts import Span
 from backstory.workspace import files as workspace_files
@@ -37,7 +37,6 @@ def render(story: Json) -> str:
 
 FILE = "timeline.html"
 _NO_CONTEXT = "(no context)"
-_STANDUP_LINES = 8
 
 
 def html(memory: Memory) -> str:
@@ -51,7 +50,7 @@ def html(memory: Memory) -> str:
         "days": _seconds_by_day(spans),
         "chapters": [_chapter(chapter) for chapter in book],
         "notes": [_note(note) for note in current],
-        "standup": _standup(memory, spans, book, current),
+        "standup": standup(memory, "week")["text"],
     }
     return render(story)
 
@@ -105,29 +104,3 @@ def _note(note: Note) -> Json:
     shown = {"text": note.mark + note.text, "kind": note.kind}
     stale = {"stale": f"code {note.place.state}"} if note.place and note.is_stale else {}
     return shown | {"about": " · ".join(fact for fact in facts if fact)} | stale
-
-
-def _standup(memory: Memory, spans: list[Span], book: list[Chapter], current: list[Note]) -> str:
-    """Tells the last seven days, as plain text that reads well in any chat."""
-    since = memory.now() - 7 * DAY
-    worked: Counter[str] = Counter()
-    for span in spans:
-        if span.ended >= since:
-            worked[span.context] += round(span.ended - span.started)
-    week = [chapter for chapter in book if chapter.ended >= since]
-    sections = {
-        "Worked on": [f"{name} ({duration(seconds)})" for name, seconds in worked.most_common(5) if name],
-        "Done": [chapter.title for chapter in week],
-        "Decided": [note.text for note in current if note.kind == "decision" and note.created >= since],
-        "Next": [note.text for note in current if note.kind == "task"],
-    }
-    parts = [_standup_section(heading, lines) for heading, lines in sections.items() if lines]
-    days = f"{times.day(since + DAY)} to {times.day(memory.now())}"
-    title = f"{memory.project.name}, {days}: {duration(worked.total())}"
-    return "\n\n".join([title, *(parts or ["No work was recorded in these seven days."])])
-
-
-def _standup_section(heading: str, lines: list[str]) -> str:
-    distinct = list(dict.fromkeys(one_line(line, 160) for line in lines))
-    left_out = [f"and {len(distinct) - _STANDUP_LINES} more"] if len(distinct) > _STANDUP_LINES else []
-    return "\n- ".join([heading, *distinct[:_STANDUP_LINES], *left_out])

@@ -103,7 +103,7 @@ def _claude(folder: Path, setup: Setup) -> list[Wiring]:
         "SessionStart": "",
         "SubagentStart": "",
         "UserPromptSubmit": "",
-        "PreToolUse": "Bash|PowerShell",
+        "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
         "PostToolUse": "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit|TaskOutput|BashOutput",
         "PostToolUseFailure": "Bash|PowerShell",
         "PreCompact": "",

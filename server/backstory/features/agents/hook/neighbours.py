@@ -11,7 +11,7 @@ from backstory.workspace.git import branch_of_work
 def tell_of_edits(memory: Memory, reply: Reply, known: Conversation) -> None:
     """Reading a file counts, since most hosts cannot be heard just before an edit."""
     now = memory.now()
-    for path in record.files_touched(memory, reply.hook):
+    for path in [path for owner, path in record.files_touched(memory, reply.hook) if owner is memory]:
         branch = branch_of_work(memory.checkout.git_dir)
         wanted: Event = EventOf(
             "edit", now, path=path, session=memory.session, checkout=memory.checkout.id, branch=branch

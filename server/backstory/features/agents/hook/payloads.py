@@ -27,8 +27,9 @@ _EVENTS: dict[HookMoment, str] = {
 }
 # The answer to these events reaches the model.
 _HEARD = {
-    "claude": "sessionstart subagentstart userpromptsubmit posttooluse posttoolusefailure precompact",
-    "codex": "sessionstart subagentstart userpromptsubmit posttooluse",
+    "claude": "sessionstart subagentstart userpromptsubmit pretooluse posttooluse posttoolusefailure"
+    " precompact",
+    "codex": "sessionstart subagentstart userpromptsubmit pretooluse posttooluse",
     "opencode": "session.created experimental.chat.system.transform chat.message tool.execute.after"
     " experimental.session.compacting session.compacted",
     "copilot": "sessionstart subagentstart posttooluse posttoolusefailure",

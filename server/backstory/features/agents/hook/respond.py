@@ -9,7 +9,7 @@ from pathlib import Path
 
 from backstory.errors import StoreError
 from backstory.features import tracking
-from backstory.features.agents.hook import conversation, record
+from backstory.features.agents.hook import conversation, neighbours, record
 from backstory.features.agents.hook.conversation import Reply
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.agents.hook.record import capture
@@ -29,8 +29,8 @@ _COMMIT_SECONDS = 0.1
 
 
 def is_worth_answering(hook: Hook) -> bool:
-    """Before a tool runs, only a risky command is worth opening the store for."""
-    return hook.moment != "before_tool" or "risky" in purposes(hook.tool.command)
+    """Before a tool runs, only an edit or a risky command is worth opening the store for."""
+    return hook.moment != "before_tool" or bool(hook.tool.changes) or "risky" in purposes(hook.tool.command)
 
 
 def respond(memory: Memory, reply: Reply, tick: Tick, at: float) -> None:
@@ -110,6 +110,8 @@ def _answer(memory: Memory, reply: Reply) -> None:
         prompt.answer(memory, reply, known)
     if hook.moment == "after_tool":
         _about_tool(memory, reply, known)
+    if hook.moment in ("before_tool", "after_tool"):
+        neighbours.tell_of_edits(memory, reply, known)
 
 
 def _brief(memory: Memory, reply: Reply, has_compacted: bool) -> None:

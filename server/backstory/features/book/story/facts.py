@@ -71,7 +71,7 @@ class Facts:
         self.commit_branches: dict[str, str] = {}
         self._troubles: dict[str, Trouble] = {}
         self._checks: dict[str, Results] = {}
-        self._checked_branch = ""
+        self._checked_branch = self._speaker = ""
         self._files: dict[str, FileState] = {}
         self._error_lines: dict[str, int] = {}
         self._edits = reported = 0
@@ -86,7 +86,10 @@ class Facts:
         if moves_files(event):  # What passes after that, no edit cured.
             for failure in self.checks["failures"]:
                 failure["edited"] = []
+        if event.kind in ("edit", "command") and event.session == self._speaker:
+            self.exchanges[-1].is_answered = False  # The agent went on after its last words.
         if event.kind == "message":
+            self._speaker = event.session
             self._add_message(event.data["role"], event.data["text"])
         elif event.kind == "command" and not event.data.get("started"):
             self._add_command(event.data)

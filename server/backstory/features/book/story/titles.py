@@ -61,12 +61,21 @@ def of_request(exchanges: Sequence[Exchange]) -> str:
         each for each in exchanges if each.asked
     ]
     telling = [each for each in asked if not _leans_on_earlier(each)] or asked[:1]
-    return gist.headline(max(telling, key=lambda each: each.edits).prompt) if telling else ""
+    return _headline(max(telling, key=lambda each: each.edits).prompt) if telling else ""
+
+
+def _headline(prompt: str) -> str:
+    """`/work:implement-plan plans/2026-03-10-task-folder.md` is "Implement plan task-folder"."""
+    command = re.fullmatch(r"/(?:[\w-]+:)?([\w-]+)((?: \S+){0,3})", prompt.strip())
+    if not command:
+        return gist.headline(prompt)
+    words = (re.sub(r"^.*/(?:[\d-]{11})?|\.md$", "", word) for word in command[2].split())
+    return cut_at_word(" ".join([command[1].replace("-", " ").capitalize(), *words]), _WIDTH)
 
 
 def _leans_on_earlier(exchange: Exchange) -> bool:
-    words = gist.headline(exchange.prompt).lower().split()
-    is_vague = len(words) < 4 or (
+    words = _headline(exchange.prompt).lower().split()
+    is_vague = len(words) < 3 or (
         len(words) < 9 and not {"it", "that", "this", "them", "those"}.isdisjoint(words)
     )
     return is_vague or gist.is_answer(exchange.prompt) or gist.correction(exchange.prompt) != ""

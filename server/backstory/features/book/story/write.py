@@ -103,7 +103,8 @@ class Background(NamedTuple):
     """These were written or finished during the stretch, or are tasks still open at its end."""
     summary: str = ""
     """These are the user's own words."""
-    branch: str = ""
+    branch: str | None = None
+    """A transcript leaves it to the facts."""
     earlier_title: str = ""
     """This is the title of the chapter that a conversation continues."""
     source: Callable[[str], Sequence[str]] = lambda _path: ()
@@ -123,12 +124,16 @@ def tell(blank: Chapter, facts: Facts, background: Background) -> Chapter:
         continuity=tuple(_continuity(facts, background, changed)),
         files=tuple(changed[:_MOST_FILES]),
         tokens=facts.tokens,
-        branch=background.branch or facts.branch,
+        branch=_branch(facts, background),
     )
     room = min(max(facts.tokens // 10, _FEWEST_TOKENS), _MOST_TOKENS)
     used = count_tokens(render(chapter))
     said = retold(facts.exchanges, room - used - 10)
     return chapter._replace(happened=(*said, *chapter.happened))
+
+
+def _branch(facts: Facts, background: Background) -> str:
+    return facts.branch if background.branch is None else background.branch
 
 
 def _each_once(notes: list[Note]) -> list[Note]:
@@ -151,7 +156,7 @@ def _title(blank: Chapter, facts: Facts, background: Background, changed: list[s
     if asked and not (background.earlier_title and all(gist.is_answer(each.prompt) for each in asked)):
         title = titles.of_request(asked)
         # "Fix the build" says little by itself.
-        return f"{title} ({_file_name(changed[0])})" if changed and len(title.split()) < 6 else title
+        return f"{title} ({_file_name(changed[0])})" if changed and len(title.split()) < 4 else title
     if (asked or facts.exchanges[0].replies) and background.earlier_title:
         return f"{background.earlier_title.removesuffix(' (continued)')} (continued)"
     what = _what_was_touched(facts, background, changed)
@@ -208,9 +213,9 @@ def _names(background: Background, path: str, change: FileEdits) -> list[str]:
 def _outcomes(facts: Facts, background: Background) -> Iterator[str]:
     if background.summary:
         yield background.summary
-    own = ("", background.branch or facts.branch)
+    own = ("", _branch(facts, background))
     yield from _last(
-        (wording.COMMITTED if branch in own else f"Committed on {code(branch)}: ") + subject
+        (wording.COMMITTED if branch in own or not own[1] else f"Committed on {code(branch)}: ") + subject
         for subject, branch in facts.commit_branches.items()
     )
     yield from _last(wording.DONE + cut_at_word(n.text, 200) for n in background.notes if n.status == "done")
