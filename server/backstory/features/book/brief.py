@@ -168,7 +168,9 @@ def _request(memory: Memory, found: Situation) -> Iterator[str]:
 def _unfinished(reading: Reading, now: float) -> Iterator[str]:
     found = reading.situation
     for line in found["unfinished"]:
-        if not line.startswith(wording.UNFINISHED):
+        if line.startswith("The agent ") and reading.chapter_by:
+            yield f"T{reading.chapter_by[1:]}{line.removeprefix('The agent')}"
+        elif not line.startswith(wording.UNFINISHED):
             yield line
         elif found["request"] and _plain(found["request"])[:70] in _plain(line):
             yield "That request has no final answer yet."

@@ -5,12 +5,14 @@ from pathlib import Path
 
 from backstory.errors import BackstoryError
 from backstory.features.agents.hook.conversation import Reply
+from backstory.features.book import stretches
 from backstory.features.book.brief import brief
+from backstory.features.book.tasks import of_reader
 from backstory.features.memory import Memory
 from backstory.formats import agent_text, markdown
 from backstory.formats.loose_json import mappings
 from backstory.formats.text import cut_middle
-from backstory.store import events, notes
+from backstory.store import events
 from backstory.workspace.files import size_of
 
 _REQUESTS = 3
@@ -40,7 +42,7 @@ def _from_store(memory: Memory, room: int) -> str:
     own = [message["text"] for message in said if message["role"] == "user"]
     requests = [markdown.fenced(cut_middle(text, room // 10)) for text in own[:_REQUESTS]]
     asked, _ = agent_text.listing("## The latest requests, newest first", requests, room * 3 // 5)
-    tasks = notes.current(memory.store, memory.scope, kind="task", limit=_TASKS)
+    tasks = of_reader(memory, stretches.load(memory), _TASKS)
     to_do, _ = agent_text.listing(
         "## Open tasks", [agent_text.note_entry(task, 200) for task in tasks], room // 4
     )

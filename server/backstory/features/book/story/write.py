@@ -168,10 +168,15 @@ def _what_was_touched(facts: Facts, background: Background, changed: list[str]) 
         names, file = _names(background, changed[0], facts.changes[changed[0]]), _file_name(changed[0])
         others = f" and {plural(len(changed) - 1, 'more file')}" if changed[1:] else ""
         return f"work on {names[0]} in {file}{others}" if names else f"work on {file}{others}"
+    # A title is read long after, so it gives no verdict.
+    checks = [
+        *(each.subject for each in facts.failing),
+        *(each["command"] for each in facts.checks["passes"]),
+    ]
     lines = [
-        *_work(facts, background, changed),
-        *_outcomes(facts, background),
-        *map(_failure, facts.failing),
+        *(line for line in _work(facts, background, changed) if "cured by" not in line),
+        *(line for line in _outcomes(facts, background) if not line.startswith("Passed on ")),
+        *(f"Ran {code(command)}" for command in checks),
     ]
     return lines[0][0].lower() + lines[0][1:].rstrip(".") if lines else "upkeep"
 

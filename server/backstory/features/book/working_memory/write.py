@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backstory.features import anchors
-from backstory.features.book import current_state, promote_queue
+from backstory.features.book import current_state, promote_queue, stretches, tasks
 from backstory.features.book.render import as_text
 from backstory.features.book.working_memory import layout
 from backstory.features.book.working_memory.layout import DECISIONS, DISCOVERIES, FILES, PROMOTE, TASK, Line
@@ -180,9 +180,10 @@ def _note_lines(memory: Memory) -> Iterator[Line]:
         c.name for c in contexts.everything(store, scope.project) if c.status in ("completed", "archived")
     }
     removed, leader = set(memory.read(decisions.REMOVED_LINES)), leadership.name(memory)
-    most = memory.settings.working_memory.compact_lines
+    most, running = memory.settings.working_memory.compact_lines, stretches.load(memory)
     for section, kinds in _KINDS.items():
         found = [note for kind in kinds for note in notes.current(store, scope, kind=kind, limit=most)]
+        found = [note for note in found if tasks.is_readers(memory._replace(session=""), running, note)]
         in_play = [n for n in found if n.project and n.id not in removed and n.context not in over]
         for note in anchors.placed(memory, sorted(in_play, key=lambda note: _rank(note, leader))[:most]):
             if section == TASK or not (note.place and note.place.state == "gone"):
