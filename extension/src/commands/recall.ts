@@ -1,32 +1,40 @@
-/** Search as you type. Enter opens a note's code, a chapter or a message. */
+/** Search as you type. Enter opens a note's code, or the whole of any other hit. */
 
 import * as vscode from "vscode";
 import { debounce } from "../debounce";
-import type { ChapterHit, MessageHit, Note } from "../protocol";
+import type { ChapterHit, CommitHit, DocHit, MessageHit, Note } from "../protocol";
 import type { Server } from "../server/server";
 import { showText } from "../ui/documents";
 import { showError } from "../ui/messages";
 import { chosenFrom, noteRow, row, type Row } from "../ui/pick";
+import { openFile } from "../ui/places";
 import { openNote } from "./notes";
 import { runCommand } from "./register";
 
 /** Recent notes are listed like hits, without a snippet. */
-type Hit = (Note & { type: "note"; snippet?: string }) | ChapterHit | MessageHit;
+type Hit =
+  | (Note & { type: "note"; snippet?: string; unsure?: boolean })
+  | ChapterHit
+  | MessageHit
+  | CommitHit
+  | DocHit;
 
 const RECENT_NOTES = 20;
 
 export async function recall(server: Server): Promise<void> {
   const picker = vscode.window.createQuickPick<Row<Hit | null>>();
   picker.title = "Recall";
-  picker.placeholder = "Search notes, chapters and messages in your own words";
+  picker.placeholder = "Search notes, conversations, commits and documents in your own words";
   // The server's order is the ranking. VS Code honours this flag, though its typings leave it out.
   Object.assign(picker, { sortByLabel: false });
   let answered = "";
   const search = async () => {
     const query = picker.value;
     picker.busy = true;
-    const rows = (await hitsFor(server, query.trim()).finally(() => (picker.busy = false))).map(hitRow);
+    const hits = await hitsFor(server, query.trim()).finally(() => (picker.busy = false));
     if (query !== picker.value) return;
+    const rows = hits.map(hitRow);
+    picker.title = hits[0]?.unsure ? "Recall: nothing matches clearly, these are the nearest" : "Recall";
     answered = query;
     const nothing = row(null, "info", query ? "Nothing found" : "No notes yet");
     picker.items = (rows.length > 0 ? rows : [nothing]).map((item) => ({ ...item, alwaysShow: true }));
@@ -40,11 +48,15 @@ export async function recall(server: Server): Promise<void> {
   const hit = isOutdated ? (await hitsFor(server, picker.value.trim()))[0] : chosen;
   if (hit?.type === "note") await openNote(server, hit);
   if (hit?.type === "chapter") await runCommand("chapter.show", { id: hit.id });
-  if (hit?.type === "message") await showText("Message.md", hit.text);
+  if (hit?.type === "doc") await openFile(server.root, { path: hit.path, line: hit.line });
+  if (hit?.type === "message" || hit?.type === "commit") {
+    const { text } = await server.call("show", { id: hit.id });
+    await showText(hit.type === "commit" ? `Commit ${hit.id.slice(0, 12)}.txt` : "Message.md", text);
+  }
 }
 
 async function hitsFor(server: Server, query: string): Promise<Hit[]> {
-  if (query) return server.call("recall", { query, open_files: openFiles() });
+  if (query) return server.call("recall", { query, nearest: true, open_files: openFiles() });
   const notes = await server.call("notes", { limit: RECENT_NOTES });
   return notes.map((note) => ({ ...note, type: "note" }));
 }
@@ -59,5 +71,9 @@ function hitRow(hit: Hit): Row<Hit> {
   const snippet = hit.snippet ?? hit.text;
   if (hit.type === "note") return { ...noteRow({ ...hit, text: snippet }), value: hit };
   if (hit.type === "chapter") return row(hit, "book", hit.title, "chapter", snippet);
+  if (hit.type === "doc") return row(hit, "file-text", hit.title, `${hit.path}:${hit.line}`, snippet);
+  if (hit.type === "commit") {
+    return row(hit, "git-commit", hit.title, hit.reverted_by ? "reverted commit" : "commit", snippet);
+  }
   return row(hit, "comment", snippet, "message");
 }
