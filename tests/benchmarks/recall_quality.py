@@ -1,10 +1,11 @@
 """Recall@10 on labelled sets, through the product's own import and recall, with and without the model.
 
-python -m benchmarks.recall_quality FOLDER
+python -m benchmarks.recall_quality FOLDER [--beside CLONE]
 
 FOLDER holds pairs of files. NAME.notes.jsonl is one project's notes, each with a `key`. Each line of
 NAME.queries.jsonl has a `text` and the keys that are `relevant`. NAME-0, NAME-1… are reported as one set.
 Each project is also asked questions from the other sets, which should find nothing.
+With --beside, the notes belong to that repository, so that its commits and documents compete with them.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from backstory.app import App
+from backstory.features.history import reading
 from backstory.features.imports.run import import_path
 from backstory.features.recall import by_meaning as recall_by_meaning
 from backstory.features.recall.search import recall
@@ -24,9 +26,8 @@ UNRELATED_QUESTIONS = 100
 
 
 def found_keys(memory, query, by_meaning):
-    return [
-        hit.note.extra.get("key") for hit in recall(memory, query["text"], limit=10, by_meaning=by_meaning)
-    ]
+    hits = recall(memory, query["text"], limit=10, by_meaning=by_meaning)
+    return [hit.note and hit.note.extra.get("key") for hit in hits]
 
 
 def scores(keys, relevant):
@@ -36,8 +37,9 @@ def scores(keys, relevant):
 
 
 def indexed(app, notes, folder):
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     memory = app.open(folder)
+    reading.read_all(memory, lambda *_: None)
     import_path(memory, notes)
     recall_by_meaning.index(memory, lambda done, due: None)
     return memory
@@ -50,16 +52,18 @@ def set_of(name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
+    parser.add_argument("--beside", type=Path, metavar="CLONE")
+    given = parser.parse_args()
+    folder = given.folder
     queries = {
         file.name.removesuffix(".queries.jsonl"): list(map(json.loads, file.read_bytes().splitlines()))
         for file in sorted(folder.glob("*.queries.jsonl"))
     }
     answered, refused = defaultdict(list), defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        app = App(Path(scratch, "home"), environment={})
         for name, asked in queries.items():
-            memory = indexed(app, folder / f"{name}.notes.jsonl", Path(scratch, name))
+            app = App(Path(scratch, f"{name}.home"), environment={})
+            memory = indexed(app, folder / f"{name}.notes.jsonl", given.beside or Path(scratch, name))
             others = [query for other in queries if set_of(other) != set_of(name) for query in queries[other]]
             for model in (True, False):
                 row = set_of(name), "yes" if model else "no"
@@ -69,7 +73,7 @@ def main():
                 refused[row] += (
                     not found_keys(memory, query, model) for query in others[:UNRELATED_QUESTIONS]
                 )
-        app.store.close()
+            app.store.close()
 
     print(
         "| set | model | queries | Recall@10 | MRR@10 | unrelated: nothing found |\n|---|---|---|---|---|---|"

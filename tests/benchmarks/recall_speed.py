@@ -42,9 +42,16 @@ class Server:
     def request(self, method, **params):
         self.requests += 1
         self.send(id=self.requests, method=method, params=params)
-        while (reply := json.loads(self.process.stdout.readline())).get("id") != self.requests:
+        while (reply := self.receive()).get("id") != self.requests or "method" in reply:
             pass
-        assert not reply["result"].get("isError"), reply
+        assert "isError" not in reply["result"] or not reply["result"]["isError"], reply
+        return reply["result"]
+
+    def processor_seconds(self):
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
+    def receive(self):
+        return json.loads(self.process.stdout.readline())
 
     def milliseconds(self, tool, **arguments):
         start = time.perf_counter()
@@ -118,16 +125,20 @@ def measure(starters, queries, new_notes):
         server = start()
         server.search(queries[0])
         first_answers[server] = time.perf_counter() - server.started
+    work = dict.fromkeys(first_answers, 0.0)
     for query, text in zip(queries, new_notes, strict=False):
         for server in first_answers:
+            work[server] -= server.processor_seconds()
             searches.setdefault(server, []).append(server.search(query))
+            work[server] += server.processor_seconds()
             writes.setdefault(server, []).append(server.write(text))
     for server, first_answer in first_answers.items():
         megabytes = psutil.Process(server.process.pid).memory_info().rss / 1e6
         server.process.communicate()
         times = (calls[server][WARM_UP:] for calls in (searches, writes))
         cells = " | ".join(f"{median(each):.1f} / {quantiles(each, n=20)[-1]:.1f}" for each in times)
-        yield f"{type(server).__name__} | {cells} | {first_answer:.2f} | {megabytes:.0f}"
+        used = 1000 * work[server] / len(searches[server])
+        yield f"{type(server).__name__} | {used:.1f} | {cells} | {first_answer:.2f} | {megabytes:.0f}"
 
 
 def main():
@@ -147,8 +158,9 @@ def main():
             rows += (
                 f"| {size:,} | {row} |" for row in measure(starters, texts_in(given.queries), notes[size:])
             )
-    print("| notes | server | search ms, median / p95 | write ms, median / p95 | first answer s | MB |")
-    print("|---|---|---|---|---|---|", *rows, sep="\n")
+    times = "processor ms a search | search ms, median / p95 | write ms, median / p95"
+    print(f"| notes | server | {times} | first answer s | MB |")
+    print("|---|---|---|---|---|---|---|", *rows, sep="\n")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from backstory.app import App
 from backstory.commands import tools
 from backstory.errors import BackstoryError
+from backstory.features.history import reading
 from backstory.features.memory import Memory
 from backstory.formats.text import well_formed
 from backstory.formats.uris import spelled_path
@@ -61,6 +62,7 @@ class _Tools:
         self._app = app
         self._directory = directory
         self._memory: Memory | None = None
+        self._has_searched = False
 
     async def listed(self, _context: Context, _params: object) -> types.ListToolsResult:
         listed = [
@@ -100,6 +102,10 @@ class _Tools:
         is_first, self._memory = self._memory is None, memory
         if is_first or params.name == "brief":
             self.tick()
+        if params.name == "recall" and not self._has_searched:
+            # The background has not begun yet, and a fresh clone's first answer would be "Nothing found".
+            self._has_searched = True
+            reading.catch_up_briefly(memory)
         return tools.answer(self._app, memory, params.name, params.arguments or {})
 
     def tick(self) -> None:

@@ -51,7 +51,7 @@ def find_root(folder: Path, fallback: Path | None = None) -> Root:
             break
     for markers in (_MANIFESTS, _BUILD_FILES):
         for candidate in upwards:
-            if any(os.path.isfile(candidate / marker) for marker in markers):
+            if any(os.path.isfile(os.path.join(candidate, marker)) for marker in markers):
                 return Root(candidate)
     return Root(Path(os.path.realpath(fallback or folder)))
 

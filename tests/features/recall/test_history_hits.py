@@ -75,6 +75,29 @@ def test_a_bump_ranks_low_and_a_reverted_commit_says_so(memory, repo, ask, cli):
     assert f"reverted by {revert[:12]}" in cli("recall", "urllib3 proxy")
 
 
+def test_a_commit_that_gives_its_reason_leads_a_bare_subject(memory, repo):
+    reasoned = commit_of(repo, REASON, {"a.txt": "1"})
+    commit_of(repo, "Retry uploads", {"a.txt": "2"})
+    assert hits(memory, "why do we retry uploads?")[0]["id"] == reasoned
+
+
+def test_changed_files_help_to_find_and_to_filter(memory, repo):
+    ledger = commit_of(repo, "Round half-even", {"src/ledger.py": "1"})
+    commit_of(repo, "Round half-up", {"src/cart.py": "1"})
+    exchange = talk(memory, "Round it", path="src/ledger.py")
+    assert hits(memory, "round ledger", kind="commit")[0]["id"] == ledger
+    assert {hit["id"] for hit in hits(memory, "round", file="src/ledger.py")} == {ledger, exchange.id}
+
+
+def test_an_agent_gets_one_hit_for_an_exchange_with_its_telling_sentences(memory, ask):
+    filler = "Let me read the next file and see what it holds. " * 16
+    talk(memory, "Fix it", "The gateway times out when idle.", filler, filler, "So the gateway gets a retry.")
+    answer = ask("gateway")
+    assert answer.count("- [message") == 1
+    assert re.search(r"(?s)Asked: Fix it.*times out when idle\..*….*gets a retry\.", answer)
+    assert len(answer) < len(filler)
+
+
 def test_another_branchs_commits_are_not_found(memory, repo):
     repo.commit("Start", {"a.txt": "1"})
     repo.git("checkout", "-b", "trial")

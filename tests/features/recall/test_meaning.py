@@ -12,7 +12,9 @@ from backstory.features.recall import by_meaning
 from backstory.features.recall import checks as recall_checks
 from backstory.features.recall.embedder import fetch_model
 from backstory.features.recall.search import recall
+from backstory.store import search_index
 from backstory.store.database import Store
+from backstory.store.search_index import Entry
 
 PHOTOS = "Product photos are resized to 800 pixels on upload"
 
@@ -80,6 +82,61 @@ class TestWithTheModel:
         assert (find("photos"), find("image dimensions"), vectors(memory)) == ([PHOTOS], [], [])
         by_meaning.keep_current(memory)
         assert find("image dimensions") == [PHOTOS]
+
+    def test_notes_are_read_first_and_then_the_newest_history_that_says_something(self, memory, note):
+        said = "The storage gateway drops the first connection after it has been idle for a minute or so"
+        entries = [
+            ("old", said, 1, False),
+            ("new", said, 2, False),
+            ("bare", "Fix", 3, False),
+            ("bump", said, 4, True),
+        ]
+        search_index.put_many(
+            memory.store,
+            (
+                Entry("message", ref, memory.project.id, [text], at, minor=minor)
+                for ref, text, at, minor in entries
+            ),
+        )
+        written = note(PHOTOS)
+        assert by_meaning.waiting(memory) == 4
+        by_meaning.keep_current(memory)
+        order = memory.store.rows(
+            "SELECT ref FROM passage_vectors v JOIN passages p ON p.id = passage ORDER BY v.id"
+        )
+        assert ([ref for (ref,) in order], by_meaning.waiting(memory)) == (
+            [written.id, "new", "old", "bare"],
+            0,
+        )
+
+    def test_servers_take_turns_at_history_but_not_at_notes(self, memory, clock, monkeypatch):
+        def one_more(ref):
+            search_index.put(memory.store, "message", ref, memory.project.id, PHOTOS, clock())
+            by_meaning.keep_current(memory)
+            return by_meaning.waiting(memory)
+
+        assert one_more("a") == 0
+        monkeypatch.setattr("os.getpid", lambda: 1)
+        notes.remember(memory, PHOTOS)
+        assert one_more("b") == 1
+        clock.advance(hours=1)
+        assert one_more("c") == 0
+
+    def test_a_note_is_not_crowded_out_by_nearer_history(self, memory, note, find):
+        note(PHOTOS)
+        entries = (
+            Entry("message", f"m{number}", memory.project.id, [f"Resize pictures {number}"], 0)
+            for number in range(120)
+        )
+        search_index.put_many(memory.store, entries)
+        by_meaning.index(memory, lambda done, due: None)
+        assert PHOTOS in find("image dimensions")
+
+    def test_a_word_of_the_same_field_finds_its_note_at_least_as_the_nearest(self, note, memory):
+        ios = "The date picker scrolls the page behind it on iOS 17, so the modal locks the body's position"
+        for text in (*shop_notes.NOTES, ios):
+            note(text)
+        assert ios in [hit.text for hit in recall(memory, "iphone", nearest=True)][:3]
 
     def test_a_filter_reaches_past_nearer_notes(self, memory, find):
         with memory.store.transaction():

@@ -37,7 +37,9 @@ def search(session: Session, query: tuple[str, ...], **filters: Any) -> None:
             _show_hit(hit, memory.now())
         if not is_read:
             display.hint("Older history is still unread. To search all of it, run: backstory index")
-        elif unread or (not is_sure and memory.settings.recall.by_meaning and not by_meaning.loaded(memory)):
+        elif unread:
+            display.hint(f"To search {plural(unread, 'more passage')} by meaning too, run: backstory index")
+        elif not is_sure and memory.settings.recall.by_meaning and not by_meaning.loaded(memory):
             display.hint("To search all of it by meaning too, run: backstory index")
 
     session.answer(hits, show)
