@@ -42,12 +42,12 @@ _STEMS = _by_word(
     (HINT, "authoriz cookie jwt hmac webhook cipher unseal session licens"),
 )
 # These count as a whole part of an identifier, and the first rows also as its ending.
-_ENDINGS = _by_word((PASSWORD, "pass"), (SECRET, "token"), (KEY, "key"))
+_ENDINGS = _by_word((PASSWORD, "pass pw"), (SECRET, "token"), (KEY, "key"), (LOGIN, "admin"))
 _WORDS = _by_word(
-    (PASSWORD, "pw psk mdp senha heslo haslo parola parool sifre jelszo lozinka geslo clave"),
+    (PASSWORD, "psk mdp senha heslo haslo parola parool sifre jelszo lozinka geslo clave"),
     (SECRET, "creds pat jeton segredo"),
     (KEY, "chave chiave sleutel nyckel anahtar klucz kunci avain llave"),
-    (LOGIN, "auth oauth username admin root ssh dsn"),
+    (LOGIN, "auth oauth username root ssh dsn"),
     (HINT, "api salt otp totp"),
 )
 _OTHER_SCRIPTS = _by_word(
@@ -146,7 +146,8 @@ def _meaning(name: str, previous_word: str) -> tuple[int, bool, bool] | None:
     is_about = not _ABOUT_AFTER.isdisjoint(after) or not _ABOUT_BEFORE.isdisjoint(
         parts[max(0, last - 1) : last]
     )
-    return sort, not after, is_about and sort >= KEY
+    is_of_public_key = parts[max(0, last - 2) : last] == ["public", "key"] and sort == SECRET
+    return sort, not after, (is_about or is_of_public_key) and sort >= KEY
 
 
 def _sort(part: str, before: str) -> int:

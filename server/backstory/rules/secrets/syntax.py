@@ -30,7 +30,7 @@ _NAME_FIELD = r"(?i)(?:name|key|variable)\\?[\"']?(?: ?[:=>] ?| )\\?[\"']?[\w/]*
 _VERB = (
     r"(?i)[^\W\d]{0,3}(?: (?:for|of|to|on)(?: [\w.@-]{1,40}){1,4}?(?= (?:is|was)))?"
     r"(?P<verb>'s| (?:is|was|to|as|set to|changed to"
-    r"|ist|est|es|é|è|är|er|je|adalah|это|[—–-])(?: now| still)?:?)? +"
+    r"|--?[a-z-]{1,20}|ist|est|es|é|è|är|er|je|adalah|это|[—–-])(?: now| still)?:?)? +"
 )
 
 
@@ -126,10 +126,11 @@ def _is_secret(name: Mention, value: Value, spelled: str, *, is_literal: bool) -
     text = value.text[:300]
     level, size = grade(text), len(text)
     if name.sort in (HINT, LOGIN):
-        is_direct = name.is_last and (name.sort == HINT or spelled.lower().endswith("auth"))
+        is_direct = name.is_last and (name.sort == HINT or spelled.lower().endswith(("auth", "login")))
         return is_direct and level == GENERATED and not spelled.lower().endswith("session")
     if name.sort == KEY:
-        return name.is_last and (level == GENERATED or (level == ODD and spelled.isupper()))
+        is_typed = value.is_quoted and (_is_typed_password(text) or (level == ODD and text != text.lower()))
+        return name.is_last and (level == GENERATED or (level == ODD and spelled.isupper()) or is_typed)
     if level >= ODD:
         return True
     is_variable = spelled.isupper() and "_" in spelled
@@ -166,6 +167,10 @@ def _is_secret(name: Mention, value: Value, spelled: str, *, is_literal: bool) -
         is_clear = is_variable or (value.is_quoted and not re.search(r"(?i)token$|credentials?$", spelled))
         return is_clear and name.is_last and size >= 8 and not text.isupper()
     return not is_short and (value.is_quoted or is_variable or bool(re.fullmatch(r"[a-z-]+", text)))
+
+
+def _is_typed_password(text: str) -> bool:
+    return shapes.is_chosen(text) and text[0].isupper() and not shapes.is_term(text)
 
 
 def _is_name(text: str) -> bool:

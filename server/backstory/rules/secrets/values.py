@@ -138,5 +138,12 @@ _PLACES: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
         r"(?:\w{1,30}, ?)?[\"']([\w:.-]{20,300})[\"']",
         lambda value: _is_generated(value) and not (shapes.is_digest(value) and "-" in value),
     ),
+    # The first text that a signature or a cipher is made from is its key.
+    (
+        ("hmac", "cipher", "fernet", "secretkey"),
+        r"(?i)(?:hmac|cipher|fernet|secretkey)[\w.:]{0,20}\((?:[\"']?[\w.-]{3,14}[\"']?, ?)?"
+        r"(?:\[\]byte\()?(?=b?[\"'])",
+        lambda value: grade(value) >= ODD,
+    ),
     (("new ",), r"new [A-Z][\w.]{1,40}\([\"']([\w-]{24,300})[\"']", _is_odd),
 ]
