@@ -91,16 +91,6 @@ def drop(store: Store, event_id: int) -> None:
     store.execute("DELETE FROM events WHERE id = ?", [event_id])
 
 
-def drop_events_with(store: Store, traces: Sequence[str]) -> None:
-    """Drops the events that hold a forgotten note's words. The caller then scrubs the search index."""
-    if not traces:
-        return
-    holds = " OR ".join(["instr(lower(data), lower(?))"] * len(traces))
-    spelled = [json.dumps(trace, ensure_ascii=False)[1:-1] for trace in traces]
-    for (event_id,) in store.rows(f"SELECT id FROM events WHERE {holds}", spelled):
-        drop(store, event_id)
-
-
 def prompts(store: Store, project: str, checkout: int, since: float, limit: int) -> list[str]:
     """The newest comes first."""
     sql = """SELECT json_extract(data, '$.text') FROM events
