@@ -12,6 +12,7 @@ import { rememberCommands } from "./commands/remember";
 import { reviewCommands } from "./commands/review";
 import { sharingCommands } from "./commands/sharing";
 import { windowCommands } from "./commands/window";
+import { why } from "./commands/why";
 import { forwardEditor } from "./forward/editor";
 import { forwardTerminal } from "./forward/terminal";
 import { Server } from "./server/server";
@@ -22,6 +23,7 @@ import { showStatus } from "./ui/statusBar";
 
 const commands = {
   recall,
+  why,
   ...rememberCommands,
   ...noteCommands,
   ...reviewCommands,

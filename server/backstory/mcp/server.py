@@ -126,6 +126,8 @@ class _Tools:
                 # The model is loaded only for an agent that uses the tools.
                 if self._memory:
                     self._app.upkeep(self._memory)
+                elif find_root(self._directory).git_dir:
+                    reading.keep_current(self._open(self._directory), threading.Event())
             except Exception as error:
                 self._app.log("mcp", error)
 

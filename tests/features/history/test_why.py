@@ -117,6 +117,14 @@ def test_both_sides_of_a_merge_are_followed_and_the_pull_request_is_named(ask, r
     assert told(ask("net.py", "logging")) == [("wrote", "Import the logger")]
 
 
+def test_a_branch_that_copied_the_mainline_did_not_write_it(ask, repo):
+    repo.git("switch", "-qc", "side", "HEAD~")
+    repo.commit("Catch up by hand", {"net.py": "import logging\n" + HEADER + RETRY})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "side", "-X", "theirs", "-m", "Merge branch 'side'")
+    assert told(ask("net.py", "time.sleep")) == [WROTE]
+
+
 def test_unsaved_text_counts_and_new_code_has_no_backstory(ask):
     buffers = {"net.py": ["# typed just now", "", *(HEADER + RETRY).split("\n")]}
     assert told(ask("net.py", "time.sleep", buffers=buffers)) == [WROTE]

@@ -71,6 +71,7 @@ class Lineage:
         self.is_cut_off = False
         """This is set when the clone lacks what lies further back."""
         self._past = past
+        self._rejoined: set[str] = set()
         self._waiting: dict[tuple[int, str], tuple[Commit, Version, list[Thread]]] = {}
         weights = {line: _importance(text.keys[line]) for line in lines if text.keys[line]}
         total = sum(weights.values())
@@ -119,6 +120,25 @@ class Lineage:
         place = (self._past.position(maker), source.path)
         self._waiting.setdefault(place, (maker, source.version, []))[2].extend(threads)
 
+    def _carry_unchanged(self, source: Source, after: int, text: Version, threads: list[Thread]) -> bool:
+        """Carries the threads on if their whole passage is in the source, which spares comparing."""
+        rows = [thread.line for thread in threads]
+        first = max(0, min(rows) - _MARGIN)
+        line = source.version.only_place_of(b"\n".join(text.lines[first : max(rows) + _MARGIN + 1]))
+        if line is not None:
+            self._carry(source, after, [Thread(a, row + line - first, w, e) for a, row, w, e in threads])
+        return line is not None
+
+    def _carry_to_mainline(self, path: str, commit: Commit, text: Version, threads: list[Thread]) -> bool:
+        """A branch did not bring what was there before it was merged: its commit only copied that."""
+        ancestry = self._past.ancestry
+        merge = ancestry.merged_by.get(commit.hash)
+        if merge is None or merge in self._rejoined or not (found := self._past.at(f"{merge}^1", path)):
+            return False
+        if self._carry_unchanged(Source(path, *found), ancestry.positions[merge], text, threads):
+            self._rejoined.add(merge)
+        return merge in self._rejoined
+
     def _step(self, path: str, commit: Commit, text: Version, threads: list[Thread]) -> None:
         past, position = self._past, self._past.position(commit)
         # A file that was deleted and brought back goes on from what it last held.
@@ -131,16 +151,12 @@ class Lineage:
         if len(parents) < len(blobs):
             self.is_cut_off = True
             return
-        rows = [thread.line for thread in threads]
-        first = max(0, min(rows) - _MARGIN)
-        passage = b"\n".join(text.lines[first : max(rows) + _MARGIN + 1])
-        for parent in parents:
-            if (line := parent.version.only_place_of(passage)) is not None:
-                shift = line - first
-                self._carry(parent, position, [Thread(a, row + shift, w, e) for a, row, w, e in threads])
-                return
+        if any(self._carry_unchanged(parent, position, text, threads) for parent in parents):
+            return
         compared = [(parent, Comparison(parent.version, text)) for parent in parents]
         if len(compared) == 1 and not (threads := self._past_revert(path, commit, compared[0][1], threads)):
+            return
+        if self._carry_to_mainline(path, commit, text, threads):
             return
         is_cosmetic = commit.is_cosmetic or commit.hash in past.ignored
         least = _LEAST_LIKENESS_IF_COSMETIC if is_cosmetic else _LEAST_LIKENESS

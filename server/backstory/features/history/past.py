@@ -109,7 +109,10 @@ class Past:
 
     def at_head(self, path: str) -> tuple[str, Version] | None:
         head = next(iter(self.ancestry.positions), None)
-        blob = self._blobs.read(f"{head}:{path}") if head else None
+        return self.at(head, path) if head else None
+
+    def at(self, revision: str, path: str) -> tuple[str, Version] | None:
+        blob = self._blobs.read(f"{revision}:{path}")
         return (blob.id[: repository.BLOB_DIGITS], Version(blob.content)) if blob else None
 
     def version(self, blob: str, likely_next: Iterable[str] = ()) -> Version | None:
