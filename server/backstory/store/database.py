@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -185,6 +186,12 @@ class Store:
         """Every text from outside passes through here on its way into a table."""
         redactor = _redact_short if len(text) < _SHORT_TEXT else redact
         return redactor(well_formed(text).replace("\0", ""), tuple(self.secret_patterns))
+
+    def redact_origin(self, origin: str) -> str:
+        """An origin ends with Backstory's own digests, which look like secrets and must stay as they are."""
+        digests = re.search(r"#[0-9a-f]{0,8}:[0-9a-f]{8}:[0-9a-f]{24}$|#[0-9a-f]{8}$|$", origin)
+        assert digests
+        return self.redact(origin[: digests.start()]) + digests[0]
 
     def redacted_json(self, value: Any) -> str:
         return json.dumps(self._redact_within(value), ensure_ascii=False, separators=(",", ":"))

@@ -236,7 +236,8 @@ class NotePlanner:
         new_id = plan.ids[note.id] = note.id if keeps_id else os.urandom(6).hex()
         plan.taken_ids.add(new_id)
         if is_complete(note):
-            return Step(note._replace(id=new_id, origin=note.origin and redact(note.origin)), entry)
+            origin_kept = note.origin and self._memory.store.redact_origin(note.origin)
+            return Step(note._replace(id=new_id, origin=origin_kept), entry)
         foreign = {"id": not keeps_id and note.id, "origin": note.origin}
         added = note._replace(
             id=new_id,

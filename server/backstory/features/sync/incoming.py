@@ -58,7 +58,7 @@ def forget(memory: Memory, project: str, value: Json | None) -> None:
     if (note := notes.get(store, read.id)) and not note.is_team:
         forgetting.erase(memory, note, read.at)
     else:
-        origin = read.origin and store.redact(read.origin)
+        origin = read.origin and store.redact_origin(read.origin)
         notes.add_tombstone(store, Tombstone(read.id, project or None, read.digest, origin, read.at))
 
 
@@ -75,7 +75,7 @@ def checked_note(memory: Memory, key: Key, project: str, value: Json, at: float)
         updated=note.updated or at,
         source=note.source or "user",
         superseded_by=note.superseded_by and _checked_id(note.superseded_by),
-        origin=note.origin and store.redact(note.origin),
+        origin=note.origin and store.redact_origin(note.origin),
         anchor=anchor if anchor and project and stays_inside(anchor.path) else None,
     )
 
@@ -91,7 +91,7 @@ def _note(memory: Memory, key: Key, project: str, value: Json) -> None:
 def _chapter(memory: Memory, key: Key, project: str, value: Json) -> None:
     chapter = records.read_chapter(value, [])
     # An origin tells the brief that this chapter may be later than the checkout's own last one.
-    origin = memory.store.redact(chapter.origin or "sync")
+    origin = memory.store.redact_origin(chapter.origin or "sync")
     chapters.put(memory.store, chapter._replace(id=_checked_id(key.name), project=project, origin=origin))
 
 
