@@ -98,6 +98,12 @@ def test_an_agent_gets_one_hit_for_an_exchange_with_its_telling_sentences(memory
     assert len(answer) < len(filler)
 
 
+def test_a_request_that_matches_comes_whole_with_its_answer(memory, ask):
+    request = "Hmm, given how much this app is about privacy, please keep no email in local storage"
+    talk(memory, request, "Then the server returns the email.")
+    assert f"Asked: {request}\n  Then the server returns the email." in ask("email in local storage")
+
+
 def test_another_branchs_commits_are_not_found(memory, repo):
     repo.commit("Start", {"a.txt": "1"})
     repo.git("checkout", "-b", "trial")

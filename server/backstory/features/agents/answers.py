@@ -73,6 +73,7 @@ def hit_entries(hits: Sequence[Hit], query: str) -> list[str]:
             hit = hit._replace(
                 text=excerpt(hit.text, query_terms(query), max(least, int(share * len(hit.text))))
             )
+            hit = hit._replace(asked=excerpt(hit.asked, query_terms(query), least))
         entries.append(hit_entry(hit, 2 * PASSAGE_CHARACTERS, warn=not is_warned))
         is_warned = is_warned or hit.is_repositorys
     return entries
@@ -104,6 +105,8 @@ def _labels(hit: Hit) -> tuple[list[str | None], str]:
         status = f" ({record.status})" if record.status else ""
         return [], one_line(f"{record.path}:{record.line}{status} {record.title}", 2 * _HEADING)
     if isinstance(record, Exchange):
+        if hit.asked:
+            return ["agent"], f"Asked: {one_line(hit.asked, _ENTRY_CHARACTERS)}"
         if hit.title != "user":
             return ["agent"], f"Asked: {one_line(record.request, _HEADING)}" if record.request else ""
         return ["user" if record.is_users_word else "request"], ""

@@ -39,6 +39,8 @@ class Hit(NamedTuple):
     record: Record | None = None
     unsure: bool = False
     """Nothing matched clearly, and this is one of the nearest."""
+    asked: str = ""
+    """This is the part of an exchange's request that matched as well as the answer did."""
 
     @property
     def is_repositorys(self) -> bool:

@@ -93,27 +93,32 @@ def recall(
         if (note := found.get(passage.ref)) or passage.type != "note"
     ]
     kept.sort(key=lambda entry: entry[0], reverse=True)
-    return [
-        of_passage(
-            memory,
-            passage,
-            score,
-            snippet(passage.text, ranked.terms if marked else ()),
-            note,
-            _text(passage, ranked),
-        )._replace(unsure=ranked.unsure)
-        for score, passage, note in kept[offset : min(end, _NEAREST) if ranked.unsure else end]
-    ]
+    hits = []
+    for score, passage, note in kept[offset : min(end, _NEAREST) if ranked.unsure else end]:
+        parts, asked = _best_parts(passage, ranked)
+        shown = snippet(parts[0].text, ranked.terms if marked else ())
+        hit = of_passage(memory, parts[0], score, shown, note, _joined(parts))
+        hits.append(hit._replace(unsure=ranked.unsure, asked=asked))
+    return hits
 
 
-def _text(best: Passage, ranked: Ranked) -> str:
-    """Several parts of one exchange, commit or document may be among the very best, and share its hit."""
+def _best_parts(best: Passage, ranked: Ranked) -> tuple[list[Passage], str]:
+    """Several passages of one exchange, commit or document may be among the very best, and share its hit.
+
+    Where both a request and its answer are, this gives the answer's passages and the request's text.
+    """
     if not best.is_history:
-        return best.text
-    others = [each for _, each in ranked.passages[:_VERY_BEST] if each[1:3] == best[1:3]]
-    parts = [each for each in others if each.part == best.part and each.project == best.project][:_PARTS]
+        return [best], ""
+    found = [each for _, each in ranked.passages[:_VERY_BEST] if each[1:4] == best[1:4]] or [best]
+    asked, answered = (
+        [each for each in found if bool(each.part) == is_answer] for is_answer in (False, True)
+    )
+    return (answered or asked)[:_PARTS], asked[0].text if asked and answered else ""
+
+
+def _joined(parts: list[Passage]) -> str:
     text, last = "", 0
-    for part in sorted({best, *parts}):
+    for part in sorted(set(parts)):
         text += ("\n" if part.id == last + 1 else f"\n{GAP}\n") + part.text if text else part.text
         last = part.id
     return text

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 _SCALE = 127
 # This many vectors, widened to floats, still fit the processor's cache.
 BLOCK = 256
-# Floats are searched three times as fast as bytes, in four times the memory. These take 16 MB.
-_WIDE_BLOCKS = 40
+# Floats are searched three times as fast as bytes, in four times the memory. They may take 25 MB.
+_WIDE_BLOCKS = 64
 
 
 def packed(vector: NDArray[np.float32]) -> bytes:
@@ -72,6 +72,8 @@ class Vectors:
         wide = rows.astype(np.float32)
         lengths = np.sqrt(np.einsum("ij,ij->i", wide, wide)).clip(min=1)
         self._blocks.append(_Block(ids, wide if len(self._blocks) < _WIDE_BLOCKS else rows, lengths))
+        if len(self._blocks) > _WIDE_BLOCKS and self._blocks[0].rows.dtype != np.int8:
+            self._blocks = [block._replace(rows=block.rows.astype(np.int8)) for block in self._blocks]
         self._order = None
 
     def near(self, question: NDArray[np.float32]) -> Nearness | None:
