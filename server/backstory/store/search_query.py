@@ -49,10 +49,12 @@ class Reach(NamedTuple):
     until: float | None = None
     unasked: bool = False
     """What is found goes to an agent that did not ask, so the repository's text needs the user's trust."""
+    own_only: bool = False
+    """It leaves history out, and keeps notes and chapters."""
 
     @property
     def has_history(self) -> bool:
-        return self.kind is None or self.kind in HISTORY_TYPES
+        return not self.own_only and (self.kind is None or self.kind in HISTORY_TYPES)
 
     @property
     def projects_sql(self) -> str:
@@ -61,6 +63,7 @@ class Reach(NamedTuple):
     @property
     def sql(self) -> str:
         filters = [sql for name, sql in _FILTERS.items() if getattr(self, name) is not None]
+        filters += [f"p.type NOT IN {HISTORY_TYPES}"] if self.own_only else []
         filters += [_NOT_THE_REPOSITORYS] if self.unasked and not self.scope.team else []
         return " AND ".join([self.projects_sql, _THIS_CHECKOUT, *filters, _IN_THIS_HISTORY])
 

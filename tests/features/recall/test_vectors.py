@@ -18,8 +18,4 @@ def test_cosines_are_right_in_any_order_and_number(count):
     cosines = near.of(list(range(count + 1)))
     assert list(cosines) == list(range(count))
     assert np.allclose(list(cosines.values()), rows @ rows[3], atol=0.02)
-    assert (near.best_first(2)[0], near.best_first(2, among=[1]), near.best_first(2, among=[])) == (
-        3,
-        [1],
-        [],
-    )
+    assert (near.best_first(2)[0], near.among([1]).best_first(2), near.among([])) == (3, [1], None)

@@ -1,6 +1,7 @@
 """Gathers the passages that might answer a question, and ranks them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from backstory.features.contexts import leadership
@@ -60,33 +61,44 @@ class Search(NamedTuple):
         return Ranked([(best + score, passage) for score, passage in quoting] + ranked.sure, ranked.terms)
 
     def _about(self, subject: str, period: Period | None) -> Ranked:
+        """Notes are ranked as if there were no history, whose words would blur what is rare among them."""
+        store, reach = self.memory.store, self.reach
+        near_to = cache(partial(recall_by_meaning.nearness, self.memory, all_projects=reach.all_projects))
+        if not search_query.has_history(store, reach):
+            return self._ranked(subject, period, near_to)
+        if reach.kind is not None or not (ids := search_query.own_ids(store, reach)):
+            return self._ranked(subject, period, near_to, has_history=True)
+        own = self._replace(reach=reach._replace(own_only=True))._ranked(
+            subject, period, lambda text: near.among(ids) if (near := near_to(text)) else None
+        )
+        leads = [passage for _, passage in own.sure[:_LEADS]]
+        return _merged(own, self._ranked(subject, period, near_to, leads, has_history=True))
+
+    def _ranked(
+        self,
+        subject: str,
+        period: Period | None,
+        near_to: "Callable[[str], Nearness | None]",
+        also: Sequence[Passage] = (),
+        *,
+        has_history: bool = False,
+    ) -> Ranked:
         memory = self.memory
         too_common = _TOO_COMMON if self.reach.unasked else -1
         words = match_words(memory, self.reach, subject, typing=self.typing, too_common=too_common)
         if not words.terms:
             return Ranked([])
-        has_history = search_query.has_history(memory.store, self.reach)
         if has_history:
             words.add_surroundings(self._surrounded_by)
-        near = None
-        if self.by_meaning:
-            asked = _telling_part(subject, words)
-            near = recall_by_meaning.nearness(memory, asked, all_projects=self.reach.all_projects)
+        near = near_to(_telling_part(subject, words)) if self.by_meaning else None
         usual = near.usual if near else 0
         question = Question(words.terms, words.total, usual, period, leadership.name(memory), self.open_files)
-        by_words = words.best_first()
-        passages = self._first(by_words) + (self._nearest(near) if near else [])
-        if has_history and self.reach.kind is None:
-            # Notes are few among commits and conversations, and must not be crowded out by them.
-            own = search_query.own_ids(memory.store, self.reach)
-            question = question._replace(own=len(own))
-            passages += self._first(list(filter(set(own).__contains__, by_words)), self.pool // 2)
-            passages += self._first(near.best_first(self.pool // 2, own)) if near else []
+        passages = [*also, *self._first(words.best_first()), *(self._nearest(near) if near else [])]
         passages += self._during(period) if period else []
         matches = _matches(passages, words, near)
-        sittings = self._sittings_of_the_best(matches, question)
+        sittings = set() if has_history else self._sittings_of_the_best(matches, question)
         company = self._first(sorted(sittings - {passage.id for passage in passages}), len(sittings))
-        matches += _matches([each for each in company if not each.is_history], words, near)
+        matches += _matches(company, words, near)
         if ranked := ranking.rank(matches, question, sittings):
             return Ranked(ranked, words.terms)
         return Ranked(ranking.nearest(matches, question), words.terms, unsure=True)
@@ -118,10 +130,21 @@ class Search(NamedTuple):
 
     def _sittings_of_the_best(self, matches: list[Match], question: Question) -> set[int]:
         scores = ranking.own_scores(matches, question)
-        own = (match.passage.id for match in matches if not match.passage.is_history)
-        best = sorted(own, key=scores.__getitem__, reverse=True)[:_LEADS]
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:_LEADS]
         leads = search_query.written_by_hand(self.memory.store, best)
         return {lead + step for lead in leads for step in (0, *NEIGHBOURS)}
+
+
+def _merged(own: Ranked, everything: Ranked) -> Ranked:
+    """Notes keep their own order, and the best of them stands where the best note stands among everything."""
+    if not (own.sure and everything.sure):
+        return own if own.sure else everything
+    history = [entry for entry in everything.passages if entry[1].is_history]
+    last = everything.passages[-1][0]
+    best = next((score for score, passage in everything.passages if not passage.is_history), last)
+    scale = best / (own.passages[0][0] or 1)
+    notes = [(scale * score, passage) for score, passage in own.passages]
+    return Ranked(sorted(notes + history, key=lambda entry: entry[0], reverse=True), own.terms)
 
 
 def _matches(passages: list[Passage], words: WordMatch, near: "Nearness | None") -> list[Match]:

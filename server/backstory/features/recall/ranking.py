@@ -23,13 +23,12 @@ _PERIOD_SLACK = 7 * DAY
 _TOPIC_NAMED = 1.3
 _IN_THE_WORK = 1.15
 _AUTOMATIC = 0.85
-_BY_TYPE = {"note": 1.0, "chapter": 0.85, "message": 0.8, "commit": 0.75, "doc": 0.65}
+_BY_TYPE = {"note": 1.0, "chapter": 0.7, "message": 0.8, "commit": 0.66, "doc": 0.56}
 _MINOR = 0.5
 _WITHOUT_A_VECTOR = 0.8
 _BARE = 0.5
 _FULL_CHARACTERS = 200
 _EACH_REASON = 0.07
-_EACH_FURTHER = 0.98
 STALE = 0.85
 
 _LEAST_SHARE_OF_BEST = 0.3
@@ -54,8 +53,6 @@ class Question(NamedTuple):
     period: Period | None = None
     context: str | None = None
     open_files: Collection[str] = ()
-    own: int | None = None
-    """This is how many of the passages are notes and chapters, where there is history too."""
 
 
 def own_scores(matches: Sequence[Match], question: Question) -> dict[int, float]:
@@ -79,9 +76,8 @@ def rank(
     matches: Sequence[Match], question: Question, sittings: Collection[int]
 ) -> list[tuple[float, Passage]]:
     """Puts the best first. Only the passages in `sittings` are lifted by those written around them."""
-    # Among a few notes a weaker likeness beats chance than among thousands of commits.
-    chances = _chance_cosine(question, question.own), _chance_cosine(question)
-    if not any(_is_convincing(match, chances[match.passage.is_history]) for match in matches):
+    chance = _chance_cosine(question)
+    if not any(_is_convincing(match, chance) for match in matches):
         return []
     scores = own_scores(matches, question)
     passages = {match.passage.id: match.passage for match in matches if match.passage.id in sittings}
@@ -93,7 +89,7 @@ def rank(
     ranked = []
     for match in matches:
         passage = match.passage
-        if not _is_plausible(match, chances[passage.is_history]):
+        if not _is_plausible(match, chance):
             continue
         if passage.is_history:
             score = scores[passage.id] + _SITTING_WEIGHT * best_of[passage.session or passage.ref]
@@ -101,24 +97,8 @@ def rank(
             score = _with_its_sitting(passage, passages, scores)
         score += _in_period(passage.at, question.period)
         ranked.append((score * _standing(passage, question), passage))
-    ranked = _varied(sorted(ranked, key=_order, reverse=True))
+    ranked.sort(key=lambda entry: (entry[0], entry[1].at, entry[1].id), reverse=True)
     return [entry for entry in ranked if entry[0] >= _LEAST_SHARE_OF_BEST * ranked[0][0]]
-
-
-def _order(entry: tuple[float, Passage]) -> tuple[float, float, int]:
-    return entry[0], entry[1].at, entry[1].id
-
-
-def _varied(ranked: list[tuple[float, Passage]]) -> list[tuple[float, Passage]]:
-    """Lowers each further hit of one type of history, so that no type fills the page by its numbers."""
-    seen: dict[str, dict[str, int]] = {}
-    varied = []
-    for score, passage in ranked:
-        if passage.is_history:
-            places = seen.setdefault(passage.type, {})
-            score *= _EACH_FURTHER ** min(places.setdefault(passage.ref, len(places)), 10)
-        varied.append((score, passage))
-    return sorted(varied, key=_order, reverse=True) if seen else ranked
 
 
 def nearest(matches: Sequence[Match], question: Question) -> list[tuple[float, Passage]]:
@@ -129,9 +109,9 @@ def nearest(matches: Sequence[Match], question: Question) -> list[tuple[float, P
     return sorted(scored, key=lambda entry: entry[0], reverse=True)
 
 
-def _chance_cosine(question: Question, among: int | None = None) -> float:
+def _chance_cosine(question: Question) -> float:
     """Says how near the nearest passage comes to an unrelated question. More passages bring more luck."""
-    return min(0.14 + 0.075 * math.log10(max(question.searched if among is None else among, 10)), 0.45)
+    return min(0.14 + 0.075 * math.log10(max(question.searched, 10)), 0.45)
 
 
 def _is_convincing(match: Match, chance: float) -> bool:

@@ -29,10 +29,11 @@ class Nearness:
         # Among a few passages the middle one may well be an answer, so it is no measure of chance.
         self.usual = float(sample[len(sample) // 2]) if len(ids) >= 30 else 0.0
 
-    def best_first(self, most: int, among: Sequence[int] | None = None) -> list[int]:
-        if among is not None:
-            is_among = np.isin(self._ids, among)
-            return Nearness(self._ids[is_among], self._cosines[is_among]).best_first(most)
+    def among(self, passages: Sequence[int]) -> "Nearness | None":
+        is_among = np.isin(self._ids, passages)
+        return Nearness(self._ids[is_among], self._cosines[is_among]) if is_among.any() else None
+
+    def best_first(self, most: int) -> list[int]:
         distances = -self._cosines
         rows = np.argpartition(distances, most)[:most] if most < len(distances) else slice(None)
         ids: list[int] = self._ids[rows][np.argsort(distances[rows], kind="stable")].tolist()
