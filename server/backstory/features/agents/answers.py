@@ -68,12 +68,14 @@ def hit_entries(hits: Sequence[Hit], query: str) -> list[str]:
     """Cuts history down to its most telling sentences, so that more of it fits. Its id gives the rest."""
     entries, is_warned = [], False
     for place, hit in enumerate(hits):
+        if hit.other_side and hit.title == "user":
+            hit = hit._replace(title="assistant", text=hit.other_side, other_side=hit.text)
         if hit.record:
             least, share = (500, 0.7) if place < 2 else (350, 0.55)
             hit = hit._replace(
                 text=excerpt(hit.text, query_terms(query), max(least, int(share * len(hit.text))))
             )
-            hit = hit._replace(asked=excerpt(hit.asked, query_terms(query), least))
+            hit = hit._replace(other_side=excerpt(hit.other_side, query_terms(query), least))
         entries.append(hit_entry(hit, 2 * PASSAGE_CHARACTERS, warn=not is_warned))
         is_warned = is_warned or hit.is_repositorys
     return entries
@@ -105,8 +107,8 @@ def _labels(hit: Hit) -> tuple[list[str | None], str]:
         status = f" ({record.status})" if record.status else ""
         return [], one_line(f"{record.path}:{record.line}{status} {record.title}", 2 * _HEADING)
     if isinstance(record, Exchange):
-        if hit.asked:
-            return ["agent"], f"Asked: {one_line(hit.asked, _ENTRY_CHARACTERS)}"
+        if hit.other_side and hit.title != "user":
+            return ["agent"], f"Asked: {one_line(hit.other_side, _ENTRY_CHARACTERS)}"
         if hit.title != "user":
             return ["agent"], f"Asked: {one_line(record.request, _HEADING)}" if record.request else ""
         return ["user" if record.is_users_word else "request"], ""

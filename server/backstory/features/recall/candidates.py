@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from backstory.features.recall.vectors import Nearness
 
 _LEADS = 15
+# However much history is nearer, a note that matches clearly is on the first page.
+_LAST_PLACE_OF_A_NOTE = 9
 # A word of this many passages singles none out, and takes long to look up.
 _TOO_COMMON = 2000
 
@@ -140,8 +142,8 @@ def _merged(own: Ranked, everything: Ranked) -> Ranked:
     if not (own.sure and everything.sure):
         return own if own.sure else everything
     history = [entry for entry in everything.passages if entry[1].is_history]
-    last = everything.passages[-1][0]
-    best = next((score for score, passage in everything.passages if not passage.is_history), last)
+    first = everything.passages[:_LAST_PLACE_OF_A_NOTE]
+    best = next((score for score, passage in first if not passage.is_history), first[-1][0])
     scale = best / (own.passages[0][0] or 1)
     notes = [(scale * score, passage) for score, passage in own.passages]
     return Ranked(sorted(notes + history, key=lambda entry: entry[0], reverse=True), own.terms)

@@ -39,8 +39,8 @@ class Hit(NamedTuple):
     record: Record | None = None
     unsure: bool = False
     """Nothing matched clearly, and this is one of the nearest."""
-    asked: str = ""
-    """This is the part of an exchange's request that matched as well as the answer did."""
+    other_side: str = ""
+    """Where both the request and the answer of an exchange matched, this is the part that `text` is not."""
 
     @property
     def is_repositorys(self) -> bool:

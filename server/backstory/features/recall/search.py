@@ -95,25 +95,21 @@ def recall(
     kept.sort(key=lambda entry: entry[0], reverse=True)
     hits = []
     for score, passage, note in kept[offset : min(end, _NEAREST) if ranked.unsure else end]:
-        parts, asked = _best_parts(passage, ranked)
+        parts, other_side = _best_parts(passage, ranked)
         shown = snippet(parts[0].text, ranked.terms if marked else ())
         hit = of_passage(memory, parts[0], score, shown, note, _joined(parts))
-        hits.append(hit._replace(unsure=ranked.unsure, asked=asked))
+        hits.append(hit._replace(unsure=ranked.unsure, other_side=_joined(other_side)))
     return hits
 
 
-def _best_parts(best: Passage, ranked: Ranked) -> tuple[list[Passage], str]:
+def _best_parts(best: Passage, ranked: Ranked) -> tuple[list[Passage], list[Passage]]:
     """Several passages of one exchange, commit or document may be among the very best, and share its hit.
 
-    Where both a request and its answer are, this gives the answer's passages and the request's text.
+    This gives those on the best one's side of an exchange, and then those on the other.
     """
-    if not best.is_history:
-        return [best], ""
-    found = [each for _, each in ranked.passages[:_VERY_BEST] if each[1:4] == best[1:4]] or [best]
-    asked, answered = (
-        [each for each in found if bool(each.part) == is_answer] for is_answer in (False, True)
-    )
-    return (answered or asked)[:_PARTS], asked[0].text if asked and answered else ""
+    found = [each for _, each in ranked.passages[:_VERY_BEST] if best.is_history and each[1:4] == best[1:4]]
+    same_side = [each for each in found if each.part == best.part][:_PARTS]
+    return same_side or [best], [each for each in found if each.part != best.part][: _PARTS - 1]
 
 
 def _joined(parts: list[Passage]) -> str:
