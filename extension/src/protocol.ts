@@ -159,6 +159,16 @@ export interface FileChange {
   diff: string;
 }
 
+export interface Finding {
+  type: "broken" | "changed" | "gone" | "reverted" | "outdated" | "companion" | "applies";
+  path: string;
+  line: number;
+  message: string;
+  hunk: string;
+  note?: Note;
+  commit?: string;
+}
+
 export interface Forgotten {
   id: string;
   session: string;
@@ -348,6 +358,13 @@ export interface Remembered {
   redacted: boolean;
 }
 
+export interface Review {
+  findings: Finding[];
+  reviewed: string;
+  files: number;
+  page?: string;
+}
+
 export interface Save {
   id: number;
   at: string;
@@ -485,7 +502,7 @@ export interface WhySource {
   text: string;
   score: number;
   created: string;
-  relation: "wrote" | "tried" | "reverted" | "mentions";
+  relation: "wrote" | "moved" | "tried" | "reverted" | "mentions";
   lines: [number, number][];
   changed_since: boolean;
   request?: string;
@@ -763,6 +780,7 @@ export interface Commands {
       text: string;
       kind?: string;
       at?: string;
+      never?: string[];
       range?: Range;
       context?: string;
       global?: boolean;
@@ -776,6 +794,14 @@ export interface Commands {
       out?: string;
     };
     result: Page;
+  };
+  review: {
+    arguments: {
+      range?: string;
+      staged?: boolean;
+      show?: boolean;
+    };
+    result: Review;
   };
   save: {
     arguments: object;

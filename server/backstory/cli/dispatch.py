@@ -84,6 +84,8 @@ def _click_parameter(parameter: Parameter) -> click.Parameter:
             "required": parameter.is_required,
             "metavar": about.metavar,
         }
+    if parameter.type == list[str]:
+        settings |= {"type": str, "multiple": True}
     if not parameter.is_required and parameter.default is not None:
         settings["default"] = parameter.default
     if parameter.is_option:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from backstory.formats.json_views import NoteJson, note_from_json, place_label, shown_place
-from backstory.formats.labels import labels_of
+from backstory.formats.labels import labels_of, reach_of
 from backstory.formats.times import ago
 from backstory.model import Note
 
@@ -54,7 +54,7 @@ def note(value: NoteJson, now: float) -> None:
 
 
 def note_facts(shown: Note, now: float) -> str:
-    facts = [*labels_of(shown), ago(shown.created, now)]
+    facts = [*reach_of(shown), *labels_of(shown), ago(shown.created, now)]
     line = styled(" · ".join(fact for fact in facts if fact), dim=True)
     place = shown_place(shown)
     if place is None:

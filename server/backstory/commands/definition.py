@@ -47,6 +47,10 @@ class Parameter(NamedTuple):
     is_option: bool
     about: Arg
 
+    def given(self, value: Any) -> Any:
+        """Where a list of texts is taken, one text will do."""
+        return [value] * bool(value) if self.type == list[str] and isinstance(value, str) else value
+
     @property
     def is_required(self) -> bool:
         return self.default is inspect.Parameter.empty

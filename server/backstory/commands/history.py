@@ -1,18 +1,15 @@
 """Asking why some code is the way it is."""
 
-import re
 from typing import Annotated
 
 from backstory.commands.call import Call, Selection
 from backstory.commands.definition import Arg, command
+from backstory.commands.places import code_named
 from backstory.commands.tools import tool
 from backstory.errors import Refusal
-from backstory.features.anchors.locate import Locator
 from backstory.features.history import why as backstory_of
 from backstory.features.history import wording
 from backstory.features.history.why import Why
-from backstory.formats.json_views import parse_place
-from backstory.formats.markup import LINE_RANGE
 
 
 @command("why", in_order=False)
@@ -28,7 +25,7 @@ def why(
         path, first, last = call.code_at(range)
         span: tuple[int, int] | None = first, last
     elif at and at.strip():
-        path, span = _code_named(call, at.strip())
+        path, span = code_named(call, at.strip())
     else:
         raise Refusal("Say which code: FILE, FILE:LINE, FILE:LINE-LINE or FILE:SYMBOL")
     found = backstory_of.why(call.memory, path, span, call.buffers)
@@ -42,17 +39,3 @@ def why(
 def why_tool(call: Call, at: Annotated[str, Arg(agent="FILE, FILE:LINE[-LINE] or FILE:SYMBOL")]) -> str:
     """Why code is as it is: its notes, conversations, commits and reverted attempts."""
     return wording.for_agent(why(call, at))
-
-
-def _code_named(call: Call, at: str) -> tuple[str, tuple[int, int] | None]:
-    # A compiler's FILE:LINE:COLUMN is often pasted.
-    if re.fullmatch(f".+{LINE_RANGE}", place := re.sub(r"(:\d+):\d+:?$", r"\1", at)):
-        file, first, last = parse_place(place)
-        return call.enter(file), (first, last)
-    named = re.fullmatch(r"((?:[A-Za-z]:[\\/]|file:)?.+?)::?([^/\\]+)", at)
-    path = call.enter(named[1] if named else at)
-    if named and (lines := Locator(call.memory, call.buffers).lines(path)) is not None:
-        from backstory.features.anchors import symbols
-
-        return path, symbols.lines_of(path, lines, named[2])
-    return call.project_path(at), None

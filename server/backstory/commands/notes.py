@@ -4,6 +4,7 @@ from typing import Annotated, Any, TypedDict, cast
 
 from backstory.commands.call import Call, Selection
 from backstory.commands.definition import Arg, command
+from backstory.commands.places import subject_named
 from backstory.commands.tools import tool
 from backstory.features import anchors, forgetting, notes, promotion
 from backstory.features.agents import answers
@@ -52,9 +53,17 @@ def remember(
     at: Annotated[
         str | None,
         Arg(
-            "Put the note on this code.",
-            "FILE:LINE[-LINE]",
-            agent="FILE:LINE[-LINE]. The note follows that code",
+            "Put the note on FILE:LINE[-LINE], FILE:SYMBOL, a file, a folder or a glob.",
+            "PLACE",
+            agent="FILE:LINE[-LINE], FILE:SYMBOL, path or glob",
+        ),
+    ] = None,
+    never: Annotated[
+        list[str] | None,
+        Arg(
+            "Make it a rule: this text is not to be added there, or run. It can be given again.",
+            "TEXT",
+            agent="Literal text not to be written there or run",
         ),
     ] = None,
     range: Annotated[Selection | None, Arg(only="editor")] = None,
@@ -66,11 +75,14 @@ def remember(
     ] = None,
 ) -> Remembered:
     """Store a note."""
-    anchor = None
-    if where := range or at:
-        path, first, last = call.code_at(where)
-        anchor = anchors.capture(call.memory, path, first, last, call.buffers.get(path))
+    path, span = "", None
+    if range:
+        path, first, last = call.code_at(range)
+        span = first, last
+    elif at and at.strip():
+        path, span = subject_named(call, at.strip())
     memory = call.memory
+    anchor = anchors.capture(memory, path, *span, call.buffers.get(path)) if span else None
     note = notes.remember(
         memory,
         text,
@@ -81,6 +93,8 @@ def remember(
         anchor=anchor,
         supersedes=supersedes,
         source="agent" if memory.for_agent else "user",
+        paths=[path] if path and not span else [],
+        never=never or [],
     )
     near = neighbours(memory, note)
     return {

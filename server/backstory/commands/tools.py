@@ -25,7 +25,7 @@ INSTRUCTIONS = (
     "research a past decision, convention or error, and remember for what the next session should know. "
     "Keep a note to one fact with its reason, and leave out what the code itself says."
 )
-_JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
+_JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list[str]: "string"}
 
 
 class Tool(NamedTuple):
@@ -100,8 +100,9 @@ def _checked(name: str, arguments: Mapping[str, Any]) -> Json:
     from pydantic import ValidationError
 
     parameters, shape = _shape(name)
+    given = {**arguments, **{each.name: each.given(arguments.get(each.name)) for each in parameters}}
     try:
-        values = dict(shape.model_validate({k: v for k, v in arguments.items() if v is not None}))
+        values = dict(shape.model_validate({k: v for k, v in given.items() if v is not None}))
     except ValidationError as error:
         known = ", ".join(each.name for each in parameters)
         raise Refusal(f"{validation.explained(error, most=5)}. {name} takes {known}") from None

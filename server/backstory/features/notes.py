@@ -4,6 +4,8 @@ A team note's `origin` names its entry in `.memory.md`. An entry that stands for
 gets no team note, unless the team has reworded it: then the team's note hides the user's in that checkout.
 """
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Final
 
 from backstory.config import NOTE_BYTES, TEAM_FILE
@@ -12,15 +14,17 @@ from backstory.features import anchors, tracking
 from backstory.features.anchors.locate import Buffers
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
-from backstory.formats.text import one_line, with_line_feeds
+from backstory.formats.text import one_line, split_lines, with_line_feeds
 from backstory.model import NOTE_KINDS, Anchor, Note
-from backstory.rules import same_note
+from backstory.rules import reach, same_note
 from backstory.rules.identity import context_name, with_id
 from backstory.rules.secrets.redaction import REDACTED
 from backstory.rules.terms import PASSAGE_CHARACTERS
 from backstory.store import notes
 from backstory.store.notes import REWORDED, Wording
 from backstory.store.state import Key
+
+_LONGEST_NEVER = 500
 
 ENTRY = "team:"
 READ_FROM: Final = "team_entry"
@@ -35,7 +39,7 @@ def taken_over(memory: Memory, note: Note) -> Note:
     if not note.is_team:
         return note
     if memory.for_agent:
-        raise Refusal(f"Note {note.id} is the team's: a person changes it in {TEAM_FILE}")
+        raise Refusal(f"Note {note.shown_id} is the team's: a person changes it in {TEAM_FILE}")
     if hidden := hidden_by(memory, note):
         if hidden.text not in (wording.text for wording in notes.wordings(memory.store, hidden.id)):
             notes.keep_wording(memory.store, hidden.id, Wording(memory.now(), hidden.text, "reworded"))
@@ -71,15 +75,21 @@ def remember(
     anchor: Anchor | None = None,
     supersedes: str | None = None,
     source: str = "user",
+    paths: Sequence[str] = (),
+    never: Sequence[str] = (),
 ) -> Note:
-    """A note that supersedes another takes over its kind, scope, context and code unless told otherwise."""
+    """A note that supersedes another takes over its kind, scope, context and place unless told otherwise.
+
+    It does not take over what a rule forbids, since the new words may allow just that.
+    """
     now = memory.now()
     old = find(memory, supersedes) if supersedes else None
-    if is_global and anchor:
+    if is_global and (anchor or paths):
         raise Refusal("A global note cannot sit on one project's code")
     if old:
-        is_global = is_global or (old.project is None and not anchor)
-        anchor = anchor or (None if is_global else _anchor_to_inherit(memory, old))
+        is_global = is_global or (old.project is None and not (anchor or paths))
+        if not (is_global or anchor or paths):
+            anchor, paths = _anchor_to_inherit(memory, old), old.paths
         context = context or old.context
     elif not (context or is_global):
         context = leadership.name(memory)
@@ -94,6 +104,7 @@ def remember(
         source=source,
         anchor=anchor,
     )
+    note = same_note.with_reach(note, paths, [_checked_never(memory, each) for each in never])
     with memory.store.transaction():
         twin = _twin(memory, note)
         if not twin and notes.was_forgotten(memory.store, note.project, note):
@@ -141,19 +152,27 @@ def current(
     buffers: Buffers | None = None,
 ) -> list[Note]:
     """Lists the notes newest first, each placed on its code as it is now."""
-    found = notes.current(
+    listed = partial(
+        notes.current,
         memory.store,
         memory.scope,
         kind=kind and checked_kind(kind),
         context=context and context_name(memory.store.redact(context)),
-        anchored=stale or path is not None,
         automatic=automatic,
     )
+    found = listed(anchored=stale or path is not None)
+    if path is not None:
+        found += (note for note in listed(reaching=True) if not note.anchor)
+        found.sort(key=lambda note: -note.created)
     return [
         note
         for note in anchors.placed(memory, found, buffers)
-        if (note.is_stale or not stale) and (path is None or (note.place and note.place.path == path))
+        if (note.is_stale or not stale) and (path is None or _is_on(note, path))
     ]
+
+
+def _is_on(note: Note, path: str) -> bool:
+    return bool(note.place and note.place.path == path) or reach.covers(note.paths, path)
 
 
 def find(memory: Memory, note_id: str) -> Note:
@@ -202,7 +221,7 @@ def done(memory: Memory, note_id: str) -> Note:
     with memory.store.transaction():
         note = own(memory, note_id)
         if not note.is_task:
-            raise Refusal(f"Note {note.id} is a {note.kind}, not a task: edit or forget it instead")
+            raise Refusal(f"Note {note.shown_id} is a {note.kind}, not a task: edit or forget it instead")
         note = change(memory, note._replace(status="done"))
     return placed(memory, note)
 
@@ -212,8 +231,8 @@ def supersede(memory: Memory, old: Note, new: Note) -> None:
 
 
 def combined(kept: Note, other: Note) -> Note:
-    """When two notes become one, it loses neither a telling kind, nor being critical, nor an author."""
-    return same_note.merged(kept, other, ("kind", "critical", "source"))
+    """When two notes become one, it loses neither a telling kind, nor being critical, an author or a rule."""
+    return same_note.merged(kept, other, ("kind", "critical", "source", "extra"))
 
 
 def is_claim(note: Note) -> bool:
@@ -263,6 +282,14 @@ def checked_text(memory: Memory, text: str) -> str:
     return kept
 
 
+def _checked_never(memory: Memory, text: str) -> str:
+    if not text.strip() or len(split_lines(text)) > 1 or len(text) > _LONGEST_NEVER:
+        raise Refusal(f"What a rule forbids is some text on one line, of at most {_LONGEST_NEVER} characters")
+    if memory.store.redact(text) != text:
+        raise Refusal("What the rule forbids looks like a secret, which is never stored: give only its start")
+    return text
+
+
 def was_redacted(given: str, note: Note) -> bool:
     return note.text.count(REDACTED) > given.count(REDACTED)
 
@@ -288,7 +315,10 @@ def _twin(memory: Memory, note: Note) -> Note | None:
 def _strengthen(memory: Memory, twin: Note, said_again: Note) -> Note:
     """Saying a note again can add to it or name another kind, and takes nothing away."""
     if twin.is_team:
-        return twin
+        adds_reach = same_note.with_reach(twin, said_again.paths, said_again.never) != twin
+        if not adds_reach:
+            return twin
+        twin = change(memory, taken_over(memory, twin))
     is_global = None in (twin.project, said_again.project)
     merged = combined(twin, said_again)._replace(
         kind=twin.kind if said_again.kind == "fact" else said_again.kind,

@@ -38,6 +38,10 @@ def with_note(content: bytes, note: Note) -> bytes:
         raise Refusal("The file ends inside a code block or a comment, which would hide the note: close it")
     if note.place:
         written += ("\n" if written.endswith("```") else " ") + f"({markdown.code(note.place.path)})"
+    elif note.paths:
+        written += (
+            "\n" if written.endswith("```") else " "
+        ) + f"({', '.join(map(markdown.code, note.paths))})"
     addition = f"{_separator(text)}{markdown.bullet(written)}\n"
     mark, encoding = detect_encoding(content)
     if "\r\n" in content[len(mark) :].decode(encoding, errors="replace"):
@@ -112,13 +116,14 @@ def _find(memory: Memory, wanted: str) -> Note | Chapter:
 
 def _promote_note(memory: Memory, note: Note, target: str | None) -> tuple[Note, str]:
     if note.status != "current":
-        raise Refusal(f"Note {note.id} is {note.status}, so it is not worth promoting")
+        raise Refusal(f"Note {note.shown_id} is {note.status}, so it is not worth promoting")
     target = _spelled(memory, target or default_target(memory))
     if target == GLOBAL:
         from backstory.features import global_notes
 
         # A path means nothing in other projects.
         own = notes.own(memory, note.id)._replace(project=None, anchor=None, context=None)
+        own = own.with_extra({"paths": []}) if own.paths else own
         with memory.store.transaction():
             return global_notes.absorb_copies(memory, _marked(memory, own, target)), target
     if target == TEAM_FILE:

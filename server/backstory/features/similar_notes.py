@@ -67,7 +67,7 @@ def _check_mergeable(dropped: Note, kept: Note) -> None:
         raise Refusal("A note cannot be merged into itself")
     for note in (dropped, kept):
         if note.status != "current":
-            raise Refusal(f"Note {note.id} is {note.status} already")
+            raise Refusal(f"Note {note.shown_id} is {note.status} already")
     if kept.project not in (None, dropped.project):
         whose = "another project's" if dropped.project else "global"
         raise Refusal(f"Note {dropped.id} is {whose}, and would be lost where it applies now")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from backstory.config import TEAM_FILE
 from backstory.formats import markdown
 from backstory.formats.json_views import place_label, shown_place
-from backstory.formats.labels import STALE_WORDING, labels_of
+from backstory.formats.labels import STALE_WORDING, labels_of, reach_of
 from backstory.formats.text import cut_end
 from backstory.model import Note
 
@@ -27,17 +27,20 @@ def tagged(text: str) -> str:
     return f"<backstory>\n{re.sub(r'(?i)<(?=/?backstory)', '[', text)}\n</backstory>" if text else ""
 
 
-def note_entry(note: Note, longest: int = _LONGEST_ENTRY) -> str:
+def note_entry(note: Note, longest: int = _LONGEST_ENTRY, *, with_state: bool = True) -> str:
     place = shown_place(note)
     labels = [
-        f"{note.kind} {note.id}",
+        f"{note.kind} {note.shown_id}",
         "critical" if note.critical else "",
         labels_of(note).scope,
         "gathered automatically" if note.is_automatic else "",
-        f"{place_label(place)}, {STALE_WORDING[place.state] or 'fresh'}" if place else "",
+        place_label(place) if place else "",
+        (STALE_WORDING[place.state] or "fresh") if place and with_state else "",
+        *([] if note.is_team else reach_of(note)),
     ]
-    text = shortened(note.text, longest, f"recall {note.id} for the rest")
+    text = shortened(note.text, longest, f"recall {note.shown_id} for the rest")
     if note.is_team:
+        text += f"\n({'; '.join(reach)})" if (reach := reach_of(note)) else ""
         text = f"{AS_DATA}\n{markdown.fenced(text)}"
     return markdown.bullet(f"[{', '.join(filter(None, labels))}] {text}")
 

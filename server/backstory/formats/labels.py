@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from backstory.formats.text import one_line
 from backstory.model import AnchorState, Note
 
 STALE_WORDING: dict[AnchorState, str] = {
@@ -19,6 +20,13 @@ class Labels(NamedTuple):
     scope: str
     context: str
     author: str
+
+
+def reach_of(note: Note) -> list[str]:
+    """Says which paths the note is on, and what it forbids."""
+    never = ", ".join(f'"{one_line(text, 100)}"' for text in note.never[:10])
+    said = (note.paths and f"on {one_line(', '.join(note.paths), 200)}", never and f"never {never}")
+    return [each for each in said if each]
 
 
 def labels_of(note: Note) -> Labels:

@@ -14,7 +14,7 @@ from backstory.lsp.documents import Document
 from backstory.lsp.open_notes import OpenNotes
 from backstory.lsp.positions import lines_of
 from backstory.lsp.window import Window
-from backstory.model import Json, Note
+from backstory.model import Json, Note, Place
 
 _MOST_NOTES_OFFERED = 5
 
@@ -61,12 +61,13 @@ class Annotations:
         notes = await self._open_notes.of(document)
         if not (document.located and document.located.memory.settings.notes.code_lens):
             return []
+        top = Place(document.located.path, 1, 1, "fresh")
         return [
             types.CodeLens(
-                document.range_of(note.place), _command(lens_title(note), "show", {"id": note.id, "uri": uri})
+                document.range_of(note.place or top),
+                _command(lens_title(note), "show", {"id": note.shown_id, "uri": uri}),
             )
-            for note in notes
-            if note.place
+            for note in (*self._open_notes.on_path(document)[:_MOST_NOTES_OFFERED], *notes)
         ]
 
     async def actions(self, document: Document, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -93,12 +94,16 @@ class Annotations:
         return actions
 
     async def _notes_on(self, document: Document, first: int, last: int) -> list[Note]:
-        """The narrowest comes first, since that is the one being pointed at."""
+        """The narrowest comes first, since that is the one being pointed at.
+
+        Notes on the whole file show on its first line.
+        """
         placed = [(note.place, note) for note in await self._open_notes.of(document) if note.place]
         near = [
             (place, note) for place, note in placed if place.start_line <= last and first <= place.end_line
         ]
-        return [note for _, note in sorted(near, key=lambda pair: pair[0].end_line - pair[0].start_line)]
+        near.sort(key=lambda pair: pair[0].end_line - pair[0].start_line)
+        return [*(note for _, note in near), *(self._open_notes.on_path(document) if first == 1 else ())]
 
     def _diagnostics_on(self, document: Document, first: int, last: int) -> list[types.Diagnostic]:
         reported = self._window.diagnostics.get(document.file, ())
@@ -123,7 +128,7 @@ def _offers(note: Note) -> dict[str, str]:
 
 
 def _actions_on(memory: Memory, note: Note, uri: str) -> list[types.CodeAction]:
-    fields, gist = {"id": note.id, "uri": uri}, one_line(note.text, 40)
+    fields, gist = {"id": note.shown_id, "uri": uri}, one_line(note.text, 40)
     target = promotion.default_target(memory)
     actions = [_action(f"{label}: {gist}", name, fields) for label, name in _offers(note).items()]
     return [*actions, _action(f"Promote to {target}: {gist}", "promote", fields | {"to": target})]

@@ -82,6 +82,9 @@ def _run(window: Window, name: str, command: Command, fields: Mapping[str, Any])
         for key, value in fields.items()
         if value is not None
     }
+    for each in command.parameters_in("editor"):
+        if each.keyword in given:
+            given[each.keyword] = each.given(given[each.keyword])
     try:
         arguments = dict(_shape_of(name).model_validate(given))
     except ValidationError as error:

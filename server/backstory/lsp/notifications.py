@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from backstory.config import DOCUMENT_BYTES
 from backstory.formats.validation import explained
-from backstory.lsp import messages
+from backstory.lsp import broken_rules, messages
 from backstory.lsp.dispatch import Executor
 from backstory.lsp.documents import Document
 from backstory.lsp.positions import path_of, paths_of
@@ -95,6 +95,7 @@ class Listener:
             self._tracker.closed(document)
             self._executor.drafts.close(document.file)
             del self._window.documents[document.file]
+            self._scheduler.soon()
 
     def _did_create(self, params: types.CreateFilesParams) -> None:
         self._file_operation("create", (file.uri for file in params.files))
@@ -131,8 +132,9 @@ class Listener:
 
     def _diagnostics(self, message: messages.Diagnostics) -> None:
         if file := path_of(message.uri):
-            self._window.diagnostics[file] = message.diagnostics
-            self._tracker.diagnostics(file, message.diagnostics)
+            others = [each for each in message.diagnostics if each.source != broken_rules.SOURCE]
+            self._window.diagnostics[file] = others
+            self._tracker.diagnostics(file, others)
 
     def _command(self, message: messages.ShellCommand) -> None:
         folder = (path_of(message.cwd) or Path(message.cwd).resolve()) if message.cwd else None

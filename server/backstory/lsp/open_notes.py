@@ -1,5 +1,6 @@
 """The notes in open documents, kept at hand so that hover waits for nothing."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,7 @@ class _Reading(NamedTuple):
     homes: tuple[Path, ...] = ()
     """These files have noted code with a copy here. A note stays there as long as its code does."""
     is_private: bool = False
+    on_path: Sequence[Note] = ()
 
 
 class OpenNotes:
@@ -46,6 +48,10 @@ class OpenNotes:
                 await self._load(document)
             placed = _placed(document)
         return sorted((note for note in placed if not _is_gone(note)), key=lambda note: note.place or ())
+
+    def on_path(self, document: Document) -> Sequence[Note]:
+        """Gives the notes on the whole file, as `of` last read them. The critical ones come first."""
+        return self._readings[document][0].on_path if document in self._readings else ()
 
     def _is_out_of_date(self, document: Document) -> bool:
         if document not in self._readings or document.live is None:
@@ -101,6 +107,7 @@ class OpenNotes:
             awaited=frozenset().union(*(targets[note_id].hashes for note_id in absent)),
             homes=tuple(memory.checkout.root / home for home in homes),
             is_private=files.is_private(path),
+            on_path=sorted(anchors.on_path(memory, path), key=lambda note: not note.critical),
         )
 
 

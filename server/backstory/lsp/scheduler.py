@@ -9,6 +9,7 @@ from backstory.errors import BackstoryError, StoreBusyError
 from backstory.features import status, tracking
 from backstory.features.memory import Memory
 from backstory.features.tracking.git import LAST_LOOK
+from backstory.lsp.broken_rules import BrokenRules
 from backstory.lsp.tracker import Tracker
 from backstory.lsp.window import Window
 
@@ -22,6 +23,7 @@ class Scheduler:
     def __init__(self, window: Window, tracker: Tracker) -> None:
         self._window = window
         self._tracker = tracker
+        self._broken_rules = BrokenRules(window)
         self._timer: asyncio.TimerHandle | None = None
         self._running: asyncio.Future[None] | None = None
         self._sent: status.Status | None = None
@@ -86,6 +88,7 @@ class Scheduler:
                 self._window.say_once(problem)
         if now and now != self._sent:
             self._announce(now)
+        await self._broken_rules.refresh()
 
     def _work(self) -> status.Status | None:
         window = self._window

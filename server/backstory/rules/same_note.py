@@ -13,7 +13,16 @@ _KEEPS: dict[str, Callable[[Note, Note], Any]] = {
     "source": lambda kept, other: other.source if kept.is_automatic else kept.source,
     "context": lambda kept, other: kept.context or other.context,
     "anchor": lambda kept, other: kept.anchor or (other.anchor if kept.project else None),
+    "extra": lambda kept, other: with_reach(kept, other.paths if kept.project else (), other.never).extra,
 }
+
+
+def with_reach(note: Note, paths: Iterable[str], never: Iterable[str]) -> Note:
+    """Adds to the paths that a note is on, and to the texts that it forbids."""
+    for name, had, more in (("paths", note.paths, paths), ("never", note.never, never)):
+        if len(both := list(dict.fromkeys([*had, *more]))) > len(had):
+            note = note.with_extra({name: both})
+    return note
 
 
 def are_on_different_code(one: Lines | None, other: Lines | None) -> bool:

@@ -113,11 +113,15 @@ def current(
     anchored: bool = False,
     critical: bool = False,
     automatic: bool = False,
+    reaching: bool = False,
     imported: bool | None = None,
     status: NoteStatus = "current",
     limit: int = -1,
 ) -> list[Note]:
-    """Lists the notes newest first. `path` is the file in which the note was last confirmed."""
+    """Lists the notes newest first. `path` is the file in which the note was last confirmed.
+
+    Those that are `reaching` have paths or are rules.
+    """
     filters = {
         "kind = :kind": kind,
         "context = :context": context,
@@ -125,6 +129,7 @@ def current(
         "path IS NOT NULL": anchored,
         "critical = 1": critical,
         "source LIKE 'auto%'": automatic,
+        """instr(extra, '"paths"') + instr(extra, '"never"') > 0""": reaching,
         "source LIKE 'import%'": imported,
         "source NOT LIKE 'import%'": imported is False,
     }
@@ -133,6 +138,8 @@ def current(
     index = ""
     if path or anchored:
         index = "INDEXED BY notes_on_code"
+    elif reaching:
+        index = "INDEXED BY notes_reaching"
     elif critical:
         index = "INDEXED BY notes_critical"
     order = "ORDER BY created DESC, position DESC LIMIT :limit"

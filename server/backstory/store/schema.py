@@ -20,6 +20,7 @@ MIGRATIONS = [
     "m010_exchanges",
     "m011_branches",
     "m012_repository",
+    "m013_reach",
 ]
 
 

@@ -10,6 +10,7 @@ from backstory.features.anchors.matcher.capture import anchor_at
 from backstory.features.memory import Memory
 from backstory.formats.diffs import code_diff
 from backstory.model import Anchor, Note, Place
+from backstory.rules import reach
 from backstory.rules.secrets.redaction import REDACTED
 from backstory.store import notes, places
 from backstory.workspace.git import head
@@ -74,6 +75,21 @@ def in_file(
     return those_in(memory, files, path, _likely_in(memory, path))
 
 
+def on_path(memory: Memory, path: str) -> list[Note]:
+    """Lists the notes on the whole file, on a folder above it, or on a glob that it fits."""
+    reaching = notes.current(memory.store, memory.scope, reaching=True)
+    return [note for note in reaching if reach.covers(note.paths, path)]
+
+
+def rules_in(memory: Memory, path: str, lines: Sequence[str] | None = None) -> list[Note]:
+    """Lists the rules that hold somewhere in the file. One that is on code comes with its place."""
+    rules = [note for note in notes.current(memory.store, memory.scope, reaching=True) if note.never]
+    everywhere = [rule for rule in rules if reach.holds_in(rule, path)]
+    on_lines = [rule for rule in rules if rule.anchor and rule not in everywhere]
+    files = Locator(memory, None if lines is None else {path: lines})
+    return everywhere + those_in(memory, files, path, on_lines)
+
+
 def _likely_in(memory: Memory, path: str) -> list[Note]:
     """Hooks ask, and cannot try thousands. An older note that moved here counts once a search has seen it."""
     store, scope = memory.store, memory.scope
@@ -109,7 +125,7 @@ def confirm(memory: Memory, note: Note, buffers: Buffers | None = None) -> Note:
         return _revised(memory, note, None)
     place = _place(memory, note, buffers)
     if place.state == "gone":
-        raise Refusal(f"The code of note {note.id} is gone: attach it to other lines, or forget it")
+        raise Refusal(f"The code of note {note.shown_id} is gone: attach it to other lines, or forget it")
     return attach(memory, note, place.path, place.start_line, place.end_line, buffers)
 
 
@@ -128,7 +144,7 @@ def changes(memory: Memory, note: Note, buffers: Buffers | None = None) -> Chang
     comes from git.
     """
     if note.anchor is None:
-        raise Refusal(f"Note {note.id} is not on any code")
+        raise Refusal(f"Note {note.shown_id} is not on any code")
     place, confirmed = _place(memory, note, buffers), note.anchor.code
     if not confirmed and note.anchor.surroundings and memory.checkout.git_dir:
         from backstory.features.anchors import from_git
@@ -169,7 +185,7 @@ def _place(memory: Memory, note: Note, buffers: Buffers | None) -> Place:
 
 def _require_own_project(memory: Memory, note: Note) -> None:
     if note.project != memory.project.id:
-        raise Refusal(f"Note {note.id} belongs to the project {note.project}: go there for its code")
+        raise Refusal(f"Note {note.shown_id} belongs to the project {note.project}: go there for its code")
 
 
 def _revised(memory: Memory, note: Note, anchor: Anchor | None) -> Note:
@@ -177,7 +193,7 @@ def _revised(memory: Memory, note: Note, anchor: Anchor | None) -> Note:
         # Read again, because someone may have reworded the note while its code was being looked for.
         stored = notes.get(memory.store, note.id)
         if stored is None:
-            raise Refusal(f"Note {note.id} has been forgotten")
+            raise Refusal(f"Note {note.shown_id} has been forgotten")
         extra = stored.extra.copy()
         extra.pop(UNVERIFIED, None)
         revised = stored._replace(anchor=anchor or stored.anchor, extra=extra, updated=memory.now())

@@ -105,7 +105,11 @@ def _entries(memory: Memory, found: Iterable[Note], room: Budget) -> list[BriefE
     """Only a critical note is ever shortened."""
     entries = []
     for note in anchors.placed(memory, found):
-        start = f"{_start_of(note.text, room, 0.05)} (recall {note.id} for the rest)" if note.critical else ""
+        start = (
+            f"{_start_of(note.text, room, 0.05)} (recall {note.shown_id} for the rest)"
+            if note.critical
+            else ""
+        )
         entries.append(
             BriefEntry(_entry(memory, note, note.text), note.id, start and _entry(memory, note, start))
         )

@@ -58,10 +58,10 @@ def propose(memory: Memory, note_id: str, target: str | None = None) -> Candidat
     with memory.store.transaction():
         note = notes.own(memory, note_id)
         if note.status != "current":
-            raise Refusal(f"Note {note.id} is {note.status}, so it is not worth promoting")
+            raise Refusal(f"Note {note.shown_id} is {note.status}, so it is not worth promoting")
         if not _is_undecided(note):
             raise Refusal(
-                f"Note {note.id} was already {'promoted' if 'promoted' in note.extra else 'declined'}"
+                f"Note {note.shown_id} was already {'promoted' if 'promoted' in note.extra else 'declined'}"
             )
         chosen = known_target(target) if target else default_target(memory)
         if chosen is None:

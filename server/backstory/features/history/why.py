@@ -95,6 +95,7 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
         for note in anchors.in_file(memory, path, lines, buffers)
         if note.place and note.place.start_line <= last and first <= note.place.end_line
     ]
+    notes += (note_json(note) for note in anchors.on_path(memory, path) if not note.anchor)
     start_line, end_line = (first, last) if span else (None, None)
     found = Why(
         path=path,

@@ -54,6 +54,15 @@ def in_force(
     return Settings(values, origins, problems)
 
 
+def without_store(home: Path, root: Path, environment: Mapping[str, str]) -> Settings:
+    sources = read_sources(home, root, environment, {})
+    if not any(sources):
+        return Settings({}, {}, [])
+    from backstory.features.settings.validation import validate
+
+    return Settings(*validate(sources, user_file(home)))
+
+
 def load(
     store: Store, checkout: Checkout, environment: Mapping[str, str], editor: Mapping[str, Any]
 ) -> Layered:

@@ -39,7 +39,7 @@ def hint(memory: Memory, note: Note) -> str | None:
     if note.id not in unshared:
         return None
     line, can_promote = unshared[note.id]
-    remedy = f"run `backstory promote {note.id} --to {TEAM_FILE}`" if can_promote else "delete it there"
+    remedy = f"run `backstory promote {note.shown_id} --to {TEAM_FILE}`" if can_promote else "delete it there"
     return f"{TEAM_FILE}:{line} still has it as it was: for the team, {remedy}"
 
 

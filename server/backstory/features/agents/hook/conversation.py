@@ -122,6 +122,11 @@ class Reply:
             )
             self.add(text, new[:count])
 
+    def add_rules(self, breaker: str, rules: Iterable[Note]) -> None:
+        """A rule is told each time that it is broken, even if the agent has seen it."""
+        advice = "Nothing was blocked. Put it right, or tell the user why the rule should not hold here"
+        self.add_notes(f"{breaker} breaks a rule. {advice}:", rules)
+
     def _key(self, note: Note) -> str:
         """A subagent has a context of its own, and a corrected note is new again."""
         return f"{self.hook.subagent}/{note.id}/{note.updated:.0f}"

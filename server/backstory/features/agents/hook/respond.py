@@ -138,11 +138,16 @@ def _about_tool(memory: Memory, reply: Reply, known: conversation.Conversation) 
         reply.add_notes(
             "This error was seen before, and fixed like this:", known_for(memory, hook.tool.output)
         )
+    if hook.tool.command or hook.tool.changes or hook.host == "cursor":
+        from backstory.features.agents.hook import review
+
+        review.answer(memory, reply, known.shown)
     for owner, path in record.files_touched(memory, hook):
         from backstory.features import anchors
 
         where = path if owner is memory else owner.checkout.root / path
         reply.add_notes(f"Notes on the code of {where}:", anchors.in_file(owner, path), known.shown)
+        reply.add_notes(f"Notes that apply to {where}:", anchors.on_path(owner, path), known.shown)
 
 
 def _note_delivery(memory: Memory, reply: Reply) -> None:
