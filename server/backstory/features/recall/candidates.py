@@ -142,7 +142,7 @@ def _merged(own: Ranked, everything: Ranked) -> Ranked:
     if not (own.sure and everything.sure):
         return own if own.sure else everything
     history = [entry for entry in everything.passages if entry[1].is_history]
-    first = everything.passages[:_LAST_PLACE_OF_A_NOTE]
+    first = everything.passages[: _LAST_PLACE_OF_A_NOTE if own.passages[0][1].type == "note" else None]
     best = next((score for score, passage in first if not passage.is_history), first[-1][0])
     scale = best / (own.passages[0][0] or 1)
     notes = [(scale * score, passage) for score, passage in own.passages]
