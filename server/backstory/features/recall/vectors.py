@@ -72,9 +72,7 @@ class Vectors:
             ids, rows = np.concatenate([last.ids, ids]), np.concatenate([last.rows, rows])
         wide = rows.astype(np.float32)
         lengths = np.sqrt(np.einsum("ij,ij->i", wide, wide)).clip(min=1)
-        self._blocks.append(_Block(ids, wide if len(self._blocks) < _WIDE_BLOCKS else rows, lengths))
-        if len(self._blocks) > _WIDE_BLOCKS and self._blocks[0].rows.dtype != np.int8:
-            self._blocks = [block._replace(rows=block.rows.astype(np.int8)) for block in self._blocks]
+        self._blocks.append(_Block(ids, rows, lengths))
         self._order = None
 
     def near(self, question: NDArray[np.float32]) -> Nearness | None:
@@ -83,6 +81,8 @@ class Vectors:
         if self._order is None:
             # A vector that was made on the spot comes a second time once it is stored.
             self._order = np.unique(np.concatenate([block.ids for block in self._blocks]), return_index=True)
+            kind = np.float32 if len(self._blocks) <= _WIDE_BLOCKS else np.int8
+            self._blocks = [each._replace(rows=each.rows.astype(kind, copy=False)) for each in self._blocks]
         ids, rows = self._order
         # Unlike `@`, einsum wakes no pool of threads that then spin while the user compiles.
         cosines = [
