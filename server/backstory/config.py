@@ -111,6 +111,13 @@ class Summary(Section):
     timeout_seconds = Option(120, "Seconds that program may take.", least=1)
 
 
+class Lessons(Section):
+    name = "lessons"
+    ask_agent = Option(True, "Ask the running agent to store a lasting correction, or to supersede a note.")
+    command = Option("", "A program that reads a prompt and prints the lessons of a conversation.")
+    timeout_seconds = Option(120, "Seconds that program may take.", least=1)
+
+
 class Retention(Section):
     name = "retention"
     event_days = threshold(30, "Days for which raw events are kept.")
@@ -188,6 +195,7 @@ class Settings:
         self.brief = Brief(values)
         self.window = Window(values)
         self.summary = Summary(values)
+        self.lessons = Lessons(values)
         self.retention = Retention(values)
         self.working_memory = WorkingMemory(values)
         self.recall = Recall(values)

@@ -36,6 +36,11 @@ NOTE_KINDS = (
 DETACHED = "HEAD"
 """It stands for the branch while none is checked out. Git allows no branch of this name."""
 
+RULE = "auto:rule"
+"""A note with this source quotes a rule that the user gave in a conversation."""
+FROM_REPOSITORY = ("auto:commit:history", "auto:published")
+"""Notes with these sources quote other people: the repository's commits, or its published sessions."""
+
 CRITICAL_MARK = "🔴"
 ID_SUFFIX = ".in-"
 """Each checkout has its own row for a team note. All but the first add this, and some digits, to its id."""
@@ -172,6 +177,10 @@ if TYPE_CHECKING:
         """That session last listed the task on this branch."""
         todo: str
         """The task has this id in that list."""
+        repeated: bool
+        """The user gave this rule more than once."""
+        disputed: str
+        """The user spoke against the note in this exchange, and has not confirmed it since."""
         steps: Sequence[str]
         """A workflow runs these commands."""
         paths: Sequence[str]
@@ -229,6 +238,15 @@ class Note(NamedTuple):
     def is_team(self) -> bool:
         """Says whether the note is read from `.memory.md`. An imported copy of such a note is not."""
         return self.checkout is not None
+
+    @property
+    def is_foreign(self) -> bool:
+        """Says whether it came with the repository, so that an agent gets it only once that is trusted."""
+        return self.is_team or self.source in FROM_REPOSITORY
+
+    @property
+    def is_disputed(self) -> bool:
+        return bool(self.extra.get("disputed"))
 
     @property
     def is_automatic(self) -> bool:

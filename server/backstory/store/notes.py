@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from backstory.model import Anchor, Note, NoteStatus, Scope, with_own_kind
+from backstory.model import FROM_REPOSITORY, Anchor, Note, NoteStatus, Scope, with_own_kind
 from backstory.rules.identity import text_digest
 from backstory.store import search_index, state
 from backstory.store.database import Store
@@ -20,6 +20,7 @@ _UPDATE = f"UPDATE notes SET {', '.join(f'{c} = :{c}' for c in _COLUMNS[1:])} WH
 # Where the team has reworded a note, the team's note names it in its origin and stands in for it.
 REWORDED = "team-over:"
 IN_CHECKOUT = f"""({{0}}.checkout IS NULL OR (:team AND {{0}}.checkout = :checkout))
+    AND (:team OR coalesce({{0}}.source, '') NOT IN {FROM_REPOSITORY})
     AND coalesce({{0}}.id, '') NOT IN (SELECT substr(origin, {len(REWORDED) + 1}) FROM notes
         WHERE origin GLOB '{REWORDED}*' AND :team AND +checkout = :checkout)"""
 _THIS_CHECKOUT = IN_CHECKOUT.format("notes")
@@ -229,12 +230,12 @@ def by_origin(store: Store, prefix: str) -> list[Note]:
 
 def touched(store: Store, project: str, since: float, until: float, limit: int) -> list[Note]:
     """Gives the notes that were written or finished in the course of work, oldest first."""
-    where = """position IN (
+    where = f"""position IN (
             SELECT position FROM notes
             WHERE project = :project AND status = 'current' AND created BETWEEN :since AND :until
             UNION ALL SELECT position FROM notes
             WHERE project = :project AND status = 'done' AND updated BETWEEN :since AND :until)
-        AND checkout IS NULL AND source NOT LIKE 'import%'
+        AND checkout IS NULL AND source NOT LIKE 'import%' AND source NOT IN {FROM_REPOSITORY}
         ORDER BY updated DESC, position DESC LIMIT :limit"""
     values = {"project": project, "since": since, "until": until, "limit": limit}
     return select(store, where, values)[::-1]

@@ -21,6 +21,7 @@ MIGRATIONS = [
     "m011_branches",
     "m012_repository",
     "m013_reach",
+    "m014_lessons",
 ]
 
 
