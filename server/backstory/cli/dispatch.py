@@ -59,7 +59,9 @@ def click_command(command: Command) -> click.Command:
         params=[*parameters.values(), json_option],
         help=f"{command.help} {(handler and inspect.getdoc(handler)) or ''}".strip(),
         # Where any number of words is taken, one of them may look like a flag: `recall --force`.
-        context_settings={"ignore_unknown_options": any(each.nargs == -1 for each in own)},
+        context_settings={
+            "ignore_unknown_options": any(each.nargs == -1 and each.name != "id" for each in own)
+        },
     )
 
 

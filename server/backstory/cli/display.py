@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from backstory.features.fixes.lookup import fix_line
 from backstory.formats.json_views import NoteJson, note_from_json, place_label, shown_place
 from backstory.formats.labels import labels_of, reach_of
 from backstory.formats.times import ago
@@ -45,10 +46,10 @@ def diff(text: str) -> None:
         click.echo(styled(line, fg=_DIFF_COLOURS.get(line[:1])))
 
 
-def note(value: NoteJson, now: float) -> None:
+def note(value: NoteJson, now: float, *, in_list: bool = False) -> None:
     shown = note_from_json(value)
     indent = " " * (len(shown.id) + 2)
-    body = safe(shown.text).replace("\n", f"\n{indent}")
+    body = safe(fix_line(shown.text) if in_list else shown.text).replace("\n", f"\n{indent}")
     click.echo(f"{styled(shown.id, fg='yellow')}  {shown.mark}{body}")
     click.echo(indent + note_facts(shown, now))
 

@@ -17,8 +17,34 @@ from backstory.commands.definition import GROUPS, commands_in
 from backstory.errors import BackstoryError, Refusal
 from backstory.formats.text import one_line
 
+SECTIONS = {
+    "Find out": "brief recall why show review status",
+    "Notes": "remember notes edit done keep forget history alike merge",
+    "Notes on code": "changes confirm attach",
+    "Your work": "context save saves chapter outline standup report",
+    "Agents": "connect disconnect compact",
+    "Sharing": "promote checkpoint topics init trust sync import export",
+    "Looking after it": "doctor config index tracking",
+    "Started by editors and agents": "lsp mcp hook",
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+
+class _Root(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        shown = {name: command for name, command in self.commands.items() if not command.hidden}
+        width = max(map(len, shown), default=0)
+        for title, names in (SECTIONS | {"More": " ".join(sorted(shown))}).items():
+            rows = [
+                (name.ljust(width), shown.pop(name).get_short_help_str(limit=200))
+                for name in names.split()
+                if name in shown
+            ]
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+
+@click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="backstory", message="backstory %(version)s")
 @click.option(
     "-C", "folder", type=click.Path(path_type=Path), metavar="DIR", help="Act as if started in DIR."

@@ -34,7 +34,18 @@ def attach(
     if where is None:
         raise Refusal("Say which code the note is for: give `range` or `at`")
     note, code = notes.find(call.memory, id), call.code_at(where)
-    return note_json(anchors.attach(call.memory, note, *code, call.buffers))
+    attached = anchors.attach(call.memory, note, *code, call.buffers)
+    call.before_attaching[note.id] = note
+    return note_json(attached)
+
+
+@command("attach.undo", only="editor")
+def undo_attach(call: Call, id: str) -> NoteJson:
+    """Put a note back where it was before this window last attached it."""
+    before = call.before_attaching.pop(notes.find(call.memory, id).id, None)
+    if before is None:
+        raise Refusal("That note was not attached in this window, so there is nothing to undo")
+    return note_json(notes.placed(call.memory, anchors.put_back(call.memory, before), call.buffers))
 
 
 @command("changes")

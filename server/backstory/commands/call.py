@@ -31,6 +31,8 @@ class Call:
     def __init__(self, app: App, open_memory: Callable[[], Memory]) -> None:
         self.app = app
         self.open_memory = open_memory
+        self.before_attaching: dict[str, Note] = {}
+        """An editor's window keeps these for Undo."""
 
     @cached_property
     def memory(self) -> Memory:

@@ -21,6 +21,8 @@ class _Report(TypedDict):
 
 
 class Imported(_Report):
+    id: str | None
+    """`import.undo` takes it. It is null when nothing was written."""
     updated: int
     unchanged: int
     formats: list[str]
@@ -78,12 +80,12 @@ def find_sources(call: Call) -> list[Source]:
 
 
 @command("import.undo", only="editor", in_order=False)
-def undo_import(call: Call) -> Undone:
-    """Take back the latest import."""
+def undo_import(call: Call, id: str | None = None) -> Undone:
+    """Take back an import, by default the latest."""
     from backstory.features.imports import run
 
     with call.progress() as progress:
-        return cast(Undone, run.undo(call.memory, progress))
+        return cast(Undone, run.undo(call.memory, progress, id))
 
 
 _FORMAT = "By default markdown for a .md file, ai-memory for a folder, and otherwise jsonl."

@@ -1,17 +1,20 @@
 """Writing, listing, correcting and promoting notes."""
 
+import re
 from typing import Annotated, Any, TypedDict, cast
 
 from backstory.commands.call import Call, Selection
 from backstory.commands.definition import Arg, command
 from backstory.commands.places import subject_named
 from backstory.commands.tools import tool
+from backstory.errors import Refusal
 from backstory.features import anchors, forgetting, notes, promotion
 from backstory.features.agents import answers
 from backstory.features.fixes.lookup import fix_parts
 from backstory.features.similar_notes import neighbours
 from backstory.features.team import tick as team_tick
-from backstory.formats.json_views import NoteJson, note_json
+from backstory.formats.json_views import NoteJson, note_json, parse_place
+from backstory.formats.markup import LINE_RANGE
 from backstory.formats.times import iso
 from backstory.model import NOTE_KINDS, Note
 
@@ -78,7 +81,9 @@ def remember(
     path, span = "", None
     if range:
         path, first, last = call.code_at(range)
-        span = first, last
+        # The cursor may rest on a blank line, and what was typed is then a note for the project.
+        has_code = anchors.has_code(call.memory, path, first, last, call.buffers)
+        path, span = (path, (first, last)) if has_code else ("", None)
     elif at and at.strip():
         path, span = subject_named(call, at.strip())
     memory = call.memory
@@ -119,7 +124,10 @@ def remember_tool(call: Call, **arguments: Any) -> str:
 def list_notes(
     call: Call,
     *,
-    file: Annotated[str | None, Arg("Only the notes on this file's code.")] = None,
+    file: Annotated[
+        str | None,
+        Arg("Only the notes on the code in this folder, file or range of lines.", "PATH[:LINE[-LINE]]"),
+    ] = None,
     kind: Annotated[str | None, Arg("Only this kind.", "KIND", NOTE_KINDS)] = None,
     context: Annotated[str | None, Arg("Only this context.")] = None,
     stale: Annotated[bool, Arg("Only notes whose code has changed or is gone.")] = False,
@@ -127,10 +135,11 @@ def list_notes(
     limit: Annotated[int | None, Arg("Only the newest N.", "N", least=1)] = None,
 ) -> list[NoteJson]:
     """List the current notes, newest first."""
-    path = call.enter(file) if file else None
+    path, lines = _area(call, file) if file else (None, None)
     found = notes.current(
         call.memory,
         path=path,
+        lines=lines,
         kind=kind,
         context=context,
         stale=stale,
@@ -138,6 +147,27 @@ def list_notes(
         buffers=call.buffers,
     )
     return [note_json(note) for note in found[:limit]]
+
+
+def _area(call: Call, given: str) -> tuple[str, tuple[int, int] | None]:
+    if not re.fullmatch(f".+{LINE_RANGE}", given) or call.file(given).exists():
+        return call.enter(given), None
+    file, first, last = parse_place(given)
+    if not 1 <= first <= last:
+        raise Refusal(f"{given} is no range of lines: they count from 1, the first one first")
+    return call.enter(file), (first, last)
+
+
+class Rendered(TypedDict):
+    markdown: str
+
+
+@command("render", only="editor", in_order=False)
+def render(call: Call, text: str) -> Rendered:
+    """Give someone's Markdown in a form that can run and fetch nothing."""
+    from backstory.formats import note_markdown
+
+    return {"markdown": note_markdown.inert(text)}
 
 
 @command("note", only="editor")
@@ -162,9 +192,16 @@ def edit(
     *,
     kind: Annotated[str | None, Arg("Make it this kind.", "KIND", NOTE_KINDS)] = None,
     critical: Annotated[bool | None, Arg("Whether it is always in the brief.")] = None,
+    confirm: Annotated[bool, Arg("Also say that it holds for its changed code.")] = False,
 ) -> NoteJson:
     """Reword a note."""
-    return _changed(call, notes.edit(call.memory, id, text, kind=kind, critical=critical))
+    note = notes.edit(call.memory, id, text, kind=kind, critical=critical)
+    if confirm and note.place:
+        note = call.followed(note)
+        note = note if note.place else notes.placed(call.memory, note, call.buffers)
+        if note.place and note.place.state == "changed":
+            note = anchors.confirm(call.memory, note, call.buffers)
+    return _changed(call, note)
 
 
 @tool("edit")
@@ -177,6 +214,18 @@ def edit_tool(call: Call, id: str, text: str) -> str:
 def keep(call: Call, id: str) -> NoteJson:
     """Vouch for a note that Backstory gathered, so that it ranks like your own."""
     return edit(call, id)
+
+
+@command("discard", only="editor")
+def discard(call: Call, id: str) -> NoteJson:
+    """Put a gathered note aside, so that it is neither shown nor gathered again."""
+    return _changed(call, notes.discard(call.memory, id))
+
+
+@command("discard.undo", only="editor")
+def undo_discard(call: Call, id: str) -> NoteJson:
+    """Bring a discarded note back."""
+    return _changed(call, notes.restore(call.memory, id))
 
 
 @command("done", writes=True)

@@ -145,13 +145,14 @@ def current(
     memory: Memory,
     *,
     path: str | None = None,
+    lines: tuple[int, int] | None = None,
     kind: str | None = None,
     context: str | None = None,
     stale: bool = False,
     automatic: bool = False,
     buffers: Buffers | None = None,
 ) -> list[Note]:
-    """Lists the notes newest first, each placed on its code as it is now."""
+    """Lists the notes newest first, each placed on its code as it is now. `path` may be a folder."""
     listed = partial(
         notes.current,
         memory.store,
@@ -167,12 +168,17 @@ def current(
     return [
         note
         for note in anchors.placed(memory, found, buffers)
-        if (note.is_stale or not stale) and (path is None or _is_on(note, path))
+        if (note.is_stale or not stale) and (path is None or _is_on(note, path, lines))
     ]
 
 
-def _is_on(note: Note, path: str) -> bool:
-    return bool(note.place and note.place.path == path) or reach.covers(note.paths, path)
+def _is_on(note: Note, path: str, lines: tuple[int, int] | None) -> bool:
+    place = note.place
+    if place and lines:
+        return place.path == path and place.start_line <= lines[1] and lines[0] <= place.end_line
+    named = [place.path] if place else note.paths
+    is_inside = any(path in (".", each) or each.startswith(f"{path}/") for each in named)
+    return is_inside or reach.covers(note.paths, path)
 
 
 def find(memory: Memory, note_id: str) -> Note:
@@ -217,13 +223,34 @@ def edit(
     return placed(memory, note)
 
 
+def task(memory: Memory, note_id: str) -> Note:
+    note = find(memory, note_id)
+    if not note.is_task:
+        raise Refusal(f"Note {note.shown_id} is a {note.kind}, not a task: edit or forget it instead")
+    return note
+
+
 def done(memory: Memory, note_id: str) -> Note:
     with memory.store.transaction():
-        note = own(memory, note_id)
-        if not note.is_task:
-            raise Refusal(f"Note {note.shown_id} is a {note.kind}, not a task: edit or forget it instead")
-        note = change(memory, note._replace(status="done"))
+        note = change(memory, taken_over(memory, task(memory, note_id))._replace(status="done"))
     return placed(memory, note)
+
+
+def discard(memory: Memory, note_id: str) -> Note:
+    """The note stays in the store as replaced by nothing, which keeps it from being gathered again."""
+    with memory.store.transaction():
+        note = find(memory, note_id)
+        if not note.is_automatic or note.status != "current":
+            raise Refusal("Only a current note that Backstory gathered can be discarded")
+        return change(memory, note._replace(status="superseded", superseded_by=None))
+
+
+def restore(memory: Memory, note_id: str) -> Note:
+    with memory.store.transaction():
+        note = find(memory, note_id)
+        if not note.is_automatic or note.status != "superseded" or note.superseded_by:
+            raise Refusal("That note was not discarded")
+        return change(memory, note._replace(status="current"))
 
 
 def supersede(memory: Memory, old: Note, new: Note) -> None:

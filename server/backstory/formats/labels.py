@@ -29,6 +29,11 @@ def reach_of(note: Note) -> list[str]:
     return [each for each in said if each]
 
 
+def kind_name(note: Note) -> str:
+    name = {"fact": "note", "solution": "known fix"}.get(note.kind, note.kind)
+    return name.replace("_", " ").capitalize()
+
+
 def labels_of(note: Note) -> Labels:
     return Labels(
         note.kind,

@@ -1,5 +1,6 @@
 """Notes and known fixes as the editor shows them: hover, code lens and code actions."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from lsprotocol import types
@@ -7,16 +8,16 @@ from lsprotocol import types
 from backstory.errors import StoreError
 from backstory.features import anchors, promotion
 from backstory.features.memory import Memory
-from backstory.formats.text import one_line
+from backstory.formats import note_markdown
 from backstory.lsp import cards as lsp_cards
-from backstory.lsp.cards import card, lens_title
+from backstory.lsp.cards import ALONE, SHARED, WHOLE, Room, card, gist, lens_title
 from backstory.lsp.documents import Document
 from backstory.lsp.open_notes import OpenNotes
 from backstory.lsp.positions import lines_of
 from backstory.lsp.window import Window
 from backstory.model import Json, Note, Place
 
-_MOST_NOTES_OFFERED = 5
+_MOST_NOTES_SHOWN = 5
 
 
 def register(window: Window) -> None:
@@ -33,9 +34,21 @@ def register(window: Window) -> None:
         return await annotations.lenses(document, params.text_document.uri) if document else []
 
     @window.server.feature(types.TEXT_DOCUMENT_CODE_ACTION)
-    async def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+    async def code_action(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         document = window.document(params.text_document.uri)
-        return await annotations.actions(document, params) if document else []
+        actions = await annotations.actions(document, params) if document else []
+        wanted = [action for action in actions if _is_among(action.kind or "", params.context.only)]
+        if window.abilities.takes_action_literals:
+            return list(wanted)
+        return [
+            types.Command(a.title, a.command.command, arguments=a.command.arguments)
+            for a in wanted
+            if a.command
+        ]
+
+
+def _is_among(kind: str, only: Sequence[str] | None) -> bool:
+    return not only or any(each in ("", kind) or kind.startswith(f"{each}.") for each in only)
 
 
 class Annotations:
@@ -49,13 +62,28 @@ class Annotations:
         if document.located is None:
             return None
         memory = document.located.memory
-        cards = [self._card(memory, note, uri, document.lines) for note in notes]
-        where = document.range_of(notes[0].place) if notes and notes[0].place else None
+        cards = [
+            self._card(memory, note, uri, document.lines, self._room(note, line, len(notes)))
+            for note in notes[:_MOST_NOTES_SHOWN]
+        ]
+        if len(notes) > _MOST_NOTES_SHOWN:
+            cards.append(f"… and {len(notes) - _MOST_NOTES_SHOWN} more on this line")
         if errors := self._diagnostics_on(document, line, line):
             with suppress(StoreError):
                 cards += filter(None, [await self._window.aside(lsp_cards.hover, memory, errors)])
-        content = types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(cards))
-        return types.Hover(content, where) if cards else None
+        if not cards:
+            return None
+        # It names no range, which editors would shade.
+        text = "\n\n---\n\n".join(cards)
+        if self._window.abilities.reads_markdown:
+            return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text))
+        return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, note_markdown.without_marks(text)))
+
+    def _room(self, note: Note, line: int, count: int) -> Room:
+        """Without the extension's link to the rest, a note is whole on its first line."""
+        if not self._window.reports_focus and note.place and note.place.start_line == line:
+            return WHOLE
+        return ALONE if count == 1 else SHARED
 
     async def lenses(self, document: Document, uri: str) -> list[types.CodeLens]:
         notes = await self._open_notes.of(document)
@@ -81,9 +109,8 @@ class Annotations:
         if document.located is None:
             return actions
         memory = document.located.memory
-        for note in notes[:_MOST_NOTES_OFFERED]:
-            if is_asked or note.is_stale:
-                actions += _actions_on(memory, note, uri)
+        offered = [note for note in notes if is_asked or note.is_stale]
+        actions += _actions_on(memory, offered[:_MOST_NOTES_SHOWN], uri)
         if errors := [*context.diagnostics, *self._diagnostics_on(document, *lines_of(selection))]:
             with suppress(StoreError):
                 actions += await self._window.aside(lsp_cards.code_actions, memory, uri, errors)
@@ -111,10 +138,12 @@ class Annotations:
             each for each in reported if each.range.start.line < last and first <= each.range.end.line + 1
         ]
 
-    def _card(self, memory: Memory, note: Note, uri: str, lines: list[str]) -> str:
+    def _card(self, memory: Memory, note: Note, uri: str, lines: list[str], room: Room) -> str:
         diff = anchors.diff_in(memory, note, lines)
         # Command links work only with the extension, which is known by its reporting the focus.
-        return card(note, memory.now(), diff, _offers(note), uri if self._window.reports_focus else None)
+        return card(
+            note, memory.now(), diff, _offers(note), uri if self._window.reports_focus else None, room
+        )
 
 
 def _offers(note: Note) -> dict[str, str]:
@@ -127,11 +156,17 @@ def _offers(note: Note) -> dict[str, str]:
     return offers | {"Edit": "edit", "Forget": "forget"}
 
 
-def _actions_on(memory: Memory, note: Note, uri: str) -> list[types.CodeAction]:
-    fields, gist = {"id": note.shown_id, "uri": uri}, one_line(note.text, 40)
-    target = promotion.default_target(memory)
-    actions = [_action(f"{label}: {gist}", name, fields) for label, name in _offers(note).items()]
-    return [*actions, _action(f"Promote to {target}: {gist}", "promote", fields | {"to": target})]
+def _actions_on(memory: Memory, notes: list[Note], uri: str) -> list[types.CodeAction]:
+    """A note by itself offers everything. Of several, each offers what it needs most."""
+    actions = []
+    for note in notes:
+        for label, name in list(_offers(note).items())[: None if len(notes) == 1 else 1]:
+            settles = {"confirm": True} if name == "edit" and note.is_stale else {}
+            actions.append(_action(f"{label}: {gist(note, 40)}", name, {"id": note.shown_id, "uri": uri} | settles))
+    for note in notes[:1]:
+        fields = {"id": note.shown_id, "uri": uri, "to": promotion.default_target(memory)}
+        actions.append(_action(f"Promote to {fields['to']}: {gist(note, 40)}", "promote", fields))
+    return actions
 
 
 def _action(title: str, name: str, fields: Json) -> types.CodeAction:

@@ -1,6 +1,5 @@
 """Runs the editor's commands on the right thread, and answers failures with their cause."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -14,7 +13,6 @@ from pygls.exceptions import JsonRpcException
 from backstory.commands.call import Call, Selection
 from backstory.commands.definition import Command, editor_commands
 from backstory.errors import BackstoryError, Refusal, StoreError
-from backstory.formats.text import one_line
 from backstory.formats.validation import explained
 from backstory.lsp.drafts import Drafts
 from backstory.lsp.messages import structured
@@ -38,6 +36,8 @@ class EditorCall(Call):
         memory, self._path = window.locate_for(uri, is_about_code=is_about_code)
         super().__init__(window.app, lambda: memory)
         self._window = window
+        self._is_in_notebook = isinstance(uri, str) and uri.startswith("vscode-notebook-cell:")
+        self.before_attaching = window.before_attaching
 
     @property
     def buffers(self) -> dict[str, list[str]]:
@@ -52,6 +52,8 @@ class EditorCall(Call):
     def code_at(self, where: str | Selection) -> tuple[str, int, int]:
         if isinstance(where, Selection) and self._path is not None:
             return self._path, *where
+        if isinstance(where, Selection) and self._is_in_notebook:
+            raise Refusal("A notebook's cells cannot take notes")
         return super().code_at(where)
 
     def followed(self, note: Note) -> Note:
@@ -108,7 +110,7 @@ class Executor:
     def __init__(self, window: Window, tracker: Tracker, scheduler: Scheduler) -> None:
         self._window, self._tracker, self._scheduler = window, tracker, scheduler
         self.commands = editor_commands()
-        self.drafts = Drafts(window)
+        self.drafts = Drafts(window, self.execute)
 
     def handler(self, name: str) -> Callable[..., Awaitable[Any]]:
         async def handle(*arguments: Any) -> Any:
@@ -133,22 +135,11 @@ class Executor:
         finally:
             self._scheduler.soon()
 
-    def store_draft(self, file: Path, lines: list[str]) -> None:
-        self._storing = asyncio.ensure_future(self._store_draft(file, *self.drafts.saved(file, lines)))
-
-    async def _store_draft(self, file: Path, name: str, fields: Json) -> None:
-        try:
-            note = await self.execute(name, fields)
-            self.drafts.stored_as(file, note["id"])
-            self._window.show(f"Remembered: {one_line(note['text'], 60)}")
-        except BackstoryError as error:
-            self._window.show(str(error), types.MessageType.Error)
-
     async def _ask_first(self, name: str, fields: Json) -> Json | None:
         """A code action knows which lines or which note, but not the words."""
         if name == "backstory.remember" and fields.keys() == {"uri", "range"}:
             self.drafts.begin(name, fields, "")
-        elif name == "backstory.edit" and fields.keys() <= {"uri", "id"}:
+        elif name == "backstory.edit" and fields.keys() <= {"uri", "id", "confirm"}:
             self.drafts.begin(name, fields, (await self.execute("backstory.note", fields))["text"])
         else:
             return None

@@ -85,7 +85,7 @@ class Listener:
     def _did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         document = self._window.document(params.text_document.uri)
         if document and document.file in self._executor.drafts:
-            self._executor.store_draft(document.file, document.lines)
+            self._executor.drafts.saved(document.file, document.lines)
         elif document:
             self._tracker.saved(document)
             self._scheduler.after_files_changed()
@@ -93,7 +93,6 @@ class Listener:
     def _did_close(self, params: types.DidCloseTextDocumentParams) -> None:
         if document := self._window.document(params.text_document.uri):
             self._tracker.closed(document)
-            self._executor.drafts.close(document.file)
             del self._window.documents[document.file]
             self._scheduler.soon()
 
@@ -117,7 +116,7 @@ class Listener:
         self._tracker.watched(
             [(each.uri, each.type == types.FileChangeType.Created) for each in params.changes]
         )
-        self._scheduler.soon(WHILE_TYPING)
+        self._scheduler.after_files_changed(WHILE_TYPING)
 
     def _did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         removed = paths_of(folder.uri for folder in params.event.removed)

@@ -42,9 +42,9 @@ class Scheduler:
                 self._timer.cancel()
             self._timer = loop.call_later(delay, self._on_timer)
 
-    def after_files_changed(self) -> None:
+    def after_files_changed(self, delay: float = AFTER_AN_ACTION) -> None:
         self._stale_count = (None, self._stale_count[1])
-        self.soon()
+        self.soon(delay)
 
     def catch_up(self) -> None:
         """It runs on the writer's thread, so that a command sees the effects of all that came before it."""
@@ -86,7 +86,7 @@ class Scheduler:
         for memory in list(self._window.memories.values()):
             for problem in memory.settings.problems:
                 self._window.say_once(problem)
-        if now and now != self._sent:
+        if now and now != self._sent and not self._stopping.is_set():
             self._announce(now)
         await self._broken_rules.refresh()
 

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from importlib.metadata import version
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn, cast
 
 from cattrs import Converter
 from lsprotocol import types
@@ -16,6 +16,7 @@ from pygls.protocol import JsonRPCNotification, LanguageServerProtocol, default_
 from backstory.app import App
 from backstory.formats.validation import explained
 from backstory.lsp import annotations
+from backstory.lsp.abilities import abilities_of
 from backstory.lsp.dispatch import Executor
 from backstory.lsp.messages import EditorSettings
 from backstory.lsp.notifications import Listener
@@ -32,6 +33,33 @@ class _Protocol(LanguageServerProtocol):
     lsp_text_document__did_open: Any = None
     lsp_text_document__did_change: Any = None
     lsp_text_document__did_close: Any = None
+
+    _phase: Literal["new", "serving", "shut down"] = "new"
+    exit_code = 0
+
+    def handle_message(self, message: Any) -> None:
+        """Keeps LSP's rules for the start and the end, where pygls would leave a request unanswered."""
+        method = getattr(message, "method", None)
+        if method == types.EXIT:
+            self.exit_code = int(self._phase != "shut down")
+        elif method == types.INITIALIZE and self._phase == "new":
+            self._phase = "serving"
+        elif method and (self._phase != "serving" or method == types.INITIALIZE):
+            self._refuse(message)
+            return
+        elif method == types.SHUTDOWN:
+            self._phase = "shut down"
+        super().handle_message(message)
+
+    def _refuse(self, message: Any) -> None:
+        if not hasattr(message, "id"):
+            return
+        error = (
+            types.ResponseError(types.ErrorCodes.ServerNotInitialized, "Send `initialize` first")
+            if self._phase == "new"
+            else types.ResponseError(types.ErrorCodes.InvalidRequest, f"The server is already {self._phase}")
+        )
+        self._send_response(message.id, None, error)
 
 
 class _Server(LanguageServer):
@@ -66,7 +94,8 @@ def serve(app: App) -> NoReturn:
     window.server.start_io(stdout=messages)
     tracker.take_typing()
     window.finish(scheduler.stop)
-    os._exit(0)  # Threads may still be waiting for the store or a download.
+    # Threads may still be waiting for the store or a download.
+    os._exit(cast(_Protocol, window.server.protocol).exit_code)
 
 
 def _register_life_cycle(window: Window, tracker: Tracker, scheduler: Scheduler) -> None:
@@ -75,7 +104,7 @@ def _register_life_cycle(window: Window, tracker: Tracker, scheduler: Scheduler)
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         uris = [folder.uri for folder in params.workspace_folders or ()] or [server.workspace.root_uri or ""]
-        window.folders = paths_of(uris)
+        window.folders, window.abilities = paths_of(uris), abilities_of(params)
         try:
             window.configure(EditorSettings.model_validate(params.initialization_options or {}))
         except ValidationError as error:

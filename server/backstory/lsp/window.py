@@ -17,10 +17,11 @@ from backstory.errors import BackstoryError
 from backstory.features import projects, tracking
 from backstory.features.memory import Memory
 from backstory.features.team import trust
+from backstory.lsp.abilities import Abilities
 from backstory.lsp.documents import Document, Located
 from backstory.lsp.messages import EditorSettings
 from backstory.lsp.positions import path_of
-from backstory.model import Json
+from backstory.model import Json, Note
 
 T = TypeVar("T")
 
@@ -32,6 +33,8 @@ class Window:
         self.app = app
         self.server = server
         self.session = f"editor:{os.urandom(4).hex()}"
+        self.abilities = Abilities()
+        self.before_attaching: dict[str, Note] = {}
         self.folders: list[Path] = []
         self.documents: dict[Path, Document] = {}
         self.diagnostics: dict[Path, list[types.Diagnostic]] = {}
@@ -62,6 +65,8 @@ class Window:
     def finish(self, work: Callable[[], None]) -> None:
         """Does the last work, once the event loop has ended. The process must not linger for it."""
         wait([self._writer.submit(work)], timeout=3)
+        if "_pages" in vars(self):
+            self._pages.cleanup()
 
     def document(self, uri: str) -> Document | None:
         file = path_of(uri)
@@ -82,18 +87,26 @@ class Window:
 
     def show_page(self, name: str, markdown: str) -> None:
         """LSP can only open files, so the page is a scratch file. Without even that it is a message."""
-        abilities = self.server.client_capabilities.window
-        if not (abilities and abilities.show_document and abilities.show_document.support):
+        if self.abilities.shows_documents:
+            self.open_file(self.scratch_file(name, markdown))
+        else:
             self.show(markdown)
-            return
-        # Each has a name of its own, since not every editor reads an open file again.
+
+    def scratch_file(self, name: str, markdown: str) -> Path:
+        """Each has a folder of its own, since not every editor reads an open file again."""
         file = Path(tempfile.mkdtemp(dir=self._pages.name), f"{name}.md").resolve()
         file.write_text(markdown, encoding="utf-8")
-        self.server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
+        return file
+
+    def open_file(self, file: Path) -> bool:
+        """Returns whether the editor could be asked."""
+        if self.abilities.shows_documents:
+            self.server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
+        return self.abilities.shows_documents
 
     @cached_property
     def _pages(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="backstory-")
+        return tempfile.TemporaryDirectory(prefix="backstory-", ignore_cleanup_errors=True)
 
     def say_once(self, problem: str) -> None:
         if problem not in self._said:

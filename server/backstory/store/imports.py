@@ -40,9 +40,13 @@ def log(store: Store, import_id: int, changes: Iterable[ImportedRow]) -> None:
     store.execute_many("INSERT INTO import_changes VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
+def newest_first(store: Store, project: str) -> list[Import]:
+    rows = store.rows("SELECT id, path, at FROM imports WHERE project = ? ORDER BY id DESC", [project])
+    return [Import(*row) for row in rows]
+
+
 def latest(store: Store, project: str) -> Import | None:
-    row = store.row("SELECT id, path, at FROM imports WHERE project = ? ORDER BY id DESC LIMIT 1", [project])
-    return Import(*row) if row else None
+    return next(iter(newest_first(store, project)), None)
 
 
 def changes(store: Store, import_id: int) -> list[ImportedRow]:

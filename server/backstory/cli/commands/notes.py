@@ -6,11 +6,13 @@ from typing import Any, cast
 import click
 
 from backstory.cli import display
-from backstory.cli.dispatch import Show, handles, shows
+from backstory.cli.dispatch import Result, Show, handles, shows
 from backstory.cli.session import Session
 from backstory.commands import anchors, notes, recall
 from backstory.config import NOTE_BYTES
-from backstory.features.notes import own, was_redacted
+from backstory.errors import Refusal
+from backstory.features.forgetting import exchanges_named
+from backstory.features.notes import find, own, task, was_redacted
 from backstory.features.promotion import GLOBAL
 from backstory.formats.json_views import NoteJson, note_from_json, place_label
 from backstory.formats.text import decode, one_line, plural
@@ -33,13 +35,54 @@ def _with_place(verb: str) -> Show[NoteJson]:
 
 
 shows(notes.keep)(_in_one_line("Kept"))
-shows(notes.done)(_in_one_line("Finished"))
 shows(recall.merge)(_in_one_line("Merged into"))
 shows(anchors.confirm)(_with_place("Confirmed"))
 
 
-@shows(notes.forget)
-def forgot(session: Session, gone: NoteJson | notes.Forgotten) -> None:
+@handles(notes.done)
+@click.argument("id", nargs=-1, required=True)
+def done(session: Session, id: tuple[str, ...]) -> None:
+    """It takes several ids, and finishes all of them or none."""
+    tasks = {task(session.memory, each).id: each for each in id}
+    _answer_each(session, [notes.done(session, each) for each in tasks.values()], _in_one_line("Finished"))
+
+
+@handles(notes.forget)
+@click.argument("id", nargs=-1, required=True)
+def forget(call: Session, /, id: tuple[str, ...], session: bool) -> None:
+    """It takes several ids, and erases nothing if one of them is unknown."""
+    results: list[NoteJson | notes.Forgotten] = []
+    for each in id if len(id) > 1 else ():
+        _ = exchanges_named(call.memory, each, whole_session=session) or find(call.memory, each)
+    for each in id:
+        try:
+            results.append(notes.forget(call, each, session=session))
+        except Refusal:
+            # It may have gone with an earlier one, as a replaced note does.
+            if not results or _is_known(call, each, session):
+                raise
+    _answer_each(call, results, _forgot)
+
+
+def _is_known(call: Session, id: str, whole_session: bool) -> bool:
+    try:
+        return bool(exchanges_named(call.memory, id, whole_session=whole_session) or find(call.memory, id))
+    except Refusal:
+        return False
+
+
+def _answer_each(session: Session, results: list[Result], show: Show[Result]) -> None:
+    """One id gives one value, and several give a list."""
+
+    def show_all() -> None:
+        for result in results:
+            show(session, result)
+
+    session.tick()
+    session.answer(results if len(session.arguments["id"]) > 1 else results[0], show_all)
+
+
+def _forgot(session: Session, gone: NoteJson | notes.Forgotten) -> None:
     if "text" in gone:
         _in_one_line("Forgot")(session, cast(NoteJson, gone))
         return
@@ -74,7 +117,7 @@ def remember(session: Session, text: str, **options: Any) -> None:
 @shows(notes.list_notes)
 def listed(session: Session, found: list[NoteJson]) -> None:
     for note in found:
-        display.note(note, session.memory.now())
+        display.note(note, session.memory.now(), in_list=True)
     if not found:
         is_filtered = any(session.arguments.values())
         display.hint("No such notes." if is_filtered else 'No notes yet. Try: backstory remember "…"')
@@ -90,6 +133,7 @@ def edit(
     text_option: str | None,
     kind: str | None,
     critical: bool | None,
+    confirm: bool,
 ) -> None:
     """Without TEXT it is read from standard input, or your editor opens."""
     text = text_option if text is None else text
@@ -99,7 +143,7 @@ def edit(
             raise click.UsageError("Give the new TEXT")
         text = (click.edit(current, extension=".md") or current) if session.may_ask else "-"
     text = None if text is None else _given(text)
-    note = notes.edit(session, id, text, kind=kind, critical=critical)
+    note = notes.edit(session, id, text, kind=kind, critical=critical, confirm=confirm)
     if text and was_redacted(text, note_from_json(note)):
         display.warn(_REDACTED)
     session.tick()

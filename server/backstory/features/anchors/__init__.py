@@ -139,6 +139,22 @@ def attach(
     return at(_revised(memory, note, anchor), Place(path, anchor.start_line, anchor.end_line, "fresh"))
 
 
+def put_back(memory: Memory, before: Note) -> Note:
+    """Gives a note the code that it had then, and leaves its words as they are now."""
+    with memory.store.transaction():
+        note = _revised(memory, before, None)._replace(anchor=before.anchor)
+        is_doubted = before.extra.get(UNVERIFIED)
+        return notes.update(memory.store, note.with_extra({UNVERIFIED: True}) if is_doubted else note)
+
+
+def has_code(memory: Memory, path: str, start_line: int, end_line: int, buffers: Buffers) -> bool:
+    """Says no for blank lines of a file that can be read."""
+    lines = Locator(memory, buffers).lines(path)
+    return (
+        lines is None or start_line > len(lines) + 1 or any(map(str.strip, lines[start_line - 1 : end_line]))
+    )
+
+
 def changes(memory: Memory, note: Note, buffers: Buffers | None = None) -> Changes:
     """Shows how the code differs from when the note was last confirmed. A team note's earlier code
     comes from git.

@@ -68,6 +68,12 @@ def fix_markdown(text: str) -> str:
     return f"{escape(words)}\n\n{fenced(diff, 'diff')}" if diff else escape(words)
 
 
+def fix_line(text: str) -> str:
+    """Gives a fix as one line, for a list. Any other text stays as it is."""
+    words, diff = fix_parts(text)
+    return f"{one_line(words, 100)} → {one_line(fix_gist(text), 70)}" if diff else text
+
+
 def fix_gist(text: str) -> str:
     """Gives the line that says most about the change."""
     words, diff = fix_parts(text)

@@ -28,21 +28,29 @@ def import_path(
     path = Path(os.path.realpath(path))
     entries, skips = read.read(memory, path, progress)
     plan = make_plan(memory, entries, skips, project, progress)
-    backup = None
+    backup, name = None, None
     if plan.steps and not dry_run:
         if any(entry.format == "ai-memory" and ai_memory.is_flat(f"/{entry.file}") for entry in entries):
             backup = backups.take(
                 memory.store, f"before-migration-{times.backup_stamp(plan.now, seconds=True)}"
             )
-        write.write(memory, plan, well_formed(str(path)), progress)
-    return plan.report() | {"dry_run": dry_run, "backup": backup and str(backup)}
+        name = _name(write.write(memory, plan, well_formed(str(path)), progress), plan.now)
+    return plan.report() | {"id": name, "dry_run": dry_run, "backup": backup and str(backup)}
 
 
-def undo(memory: Memory, progress: Progress = silent) -> Json:
-    """Takes back this project's latest import; called again, the one before it."""
-    latest = imports.latest(memory.store, memory.project.id)
+def _name(import_id: int, at: float) -> str:
+    """The number of an import that was undone is given out again, so the time is part of the name."""
+    return f"{import_id}-{round(at * 1000):x}"
+
+
+def undo(memory: Memory, progress: Progress = silent, name: str | None = None) -> Json:
+    """Takes back the import of that name, or this project's latest; called again, the one before it."""
+    made = imports.newest_first(memory.store, memory.project.id)
+    latest = next((each for each in made if name in (None, _name(each.id, each.at))), None)
     if latest is None:
-        raise Refusal("There is no import to undo in this project")
+        raise Refusal(
+            "That import was already undone" if name else "There is no import to undo in this project"
+        )
     undone, left = write.take_back(memory.store, latest.id, progress)
     return {
         "undone": undone,

@@ -26,7 +26,7 @@ T = TypeVar("T")
 _STEPS_A_REPORT = 500
 
 
-def write(memory: Memory, plan: Plan, path: str, progress: Progress = silent) -> None:
+def write(memory: Memory, plan: Plan, path: str, progress: Progress = silent) -> int:
     """Writes the whole plan, or none of it if the run is interrupted or the counts differ afterwards."""
     store, written = memory.store, 0
 
@@ -50,6 +50,7 @@ def write(memory: Memory, plan: Plan, path: str, progress: Progress = silent) ->
         with suppress(StoreError):  # The log stays, and `import --undo` finishes the job.
             take_back(store, import_id)
         raise
+    return import_id
 
 
 def take_back(store: Store, import_id: int, progress: Progress = silent) -> tuple[int, list[Skip]]:
