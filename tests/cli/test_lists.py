@@ -7,7 +7,7 @@ from backstory.features.fixes.lookup import fix_text
 
 
 def test_help_lists_every_command_once_under_a_heading(cli):
-    shown = cli("--help").stdout.partition("Find out:\n")[2]
+    shown = cli("--help").partition("Find out:\n")[2]
     assert sorted(re.findall(r"(?m)^  (\w+) ", shown)) == sorted(with_commands().commands)
     assert "Notes on code:\n  changes " in shown
     assert "..." not in shown
@@ -31,8 +31,8 @@ def test_file_takes_a_folder_or_lines(repo, cli):
 def test_done_and_forget_take_several_ids_or_do_nothing(cli):
     one, two, three = (cli.json("remember", text, "--kind", "task")["id"] for text in ("a", "b", "c"))
     for command in ("done", "forget"):
-        assert "ffffffff" in cli(command, one, "ffffffff", code=1).stderr
-        cli(command, one, "--nonsense", code=2)
+        assert "ffffffff" in cli.error(command, one, "ffffffff")
+        assert cli.run(command, one, "--nonsense").returncode == 2
     assert len(cli.json("notes")) == 3
     assert [note["status"] for note in cli.json("done", one, two)] == ["done", "done"]
     assert cli.json("done", three)["id"] == three
@@ -42,6 +42,6 @@ def test_done_and_forget_take_several_ids_or_do_nothing(cli):
 
 def test_a_fix_is_one_line_in_a_list_and_whole_when_shown(cli):
     fix = cli.json("remember", fix_text("KeyError: 'vat'", "-r['vat']\n+r.get('vat')"), "--kind", "solution")
-    first, _facts = cli("notes").stdout.splitlines()
+    first, _facts = cli("notes").splitlines()
     assert first.endswith("KeyError: 'vat' → r.get('vat')")
-    assert "-r['vat']" in cli("show", fix["id"]).stdout
+    assert "-r['vat']" in cli("show", fix["id"])

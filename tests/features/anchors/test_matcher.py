@@ -10,7 +10,7 @@ from support.programs import function, functions, joined, start_of
 
 from backstory.features.anchors.matcher.capture import anchor_at
 from backstory.features.anchors.matcher.match import follow
-from backstory.features.anchors.matcher.sketch import Target, portable
+from backstory.features.anchors.matcher.sketch import Target, encode, portable, sketch_of
 from backstory.features.anchors.matcher.source import Source
 from backstory.model import Anchor
 
@@ -141,3 +141,78 @@ def test_layout_is_told_from_meaning(before, after, state):
     anchor = anchored([*above, before, *below], 3, 3)
     lines = after.split("\n")
     assert found(anchor, a=above + lines + below) == ("a.py", 3, 2 + len(lines), state)
+
+
+TOTAL = """\
+import math
+
+
+def total_of(lines):
+    total = 0
+    for line in lines:
+        check_stock(line)
+        total += line.price
+    return total
+
+
+def refund(order):
+    return -order.total""".split("\n")
+
+
+@pytest.mark.parametrize("line", [5, 7, 8, 9, 13])
+def test_a_line_rewritten_in_place_is_changed_and_a_deleted_one_is_gone(line):
+    anchor, before, after = anchored(TOTAL, line, line), TOTAL[: line - 1], TOTAL[line:]
+    indent = re.match(" *", TOTAL[line - 1])[0]
+    for each in (anchor, shared(anchor)):
+        assert found(each, a=[*before, f"{indent}yield Q(7)", *after]) == ("a.py", line, line, "changed")
+        assert found(each, a=before + after).state == "gone"
+
+
+@given(seeds, st.integers(0, 7), st.integers(1, 80), st.data())
+def test_a_function_that_gains_lines_in_its_middle_stays_noted_to_its_end(seed, index, gained, data):
+    parts = functions(seed, 8)
+    size = len(parts[index]) - 2
+    anchor = anchor_in(parts, index, 0, size - 1)
+    middle = data.draw(st.integers(1, size - 1))
+    indent = re.match(" *", parts[index][middle])[0]
+    parts[index][middle:middle] = [f"{indent}audit_{n} = probe({n})" for n in range(gained)]
+    for each in (anchor, shared(anchor)):
+        assert found(each, a=joined(parts)) == (
+            "a.py",
+            anchor.start_line,
+            anchor.end_line + gained,
+            "changed",
+        )
+
+
+@pytest.mark.parametrize(("first", "last"), [(9, 9), (4, 9), (6, 9)])
+def test_indentation_counts_where_it_has_meaning(first, last):
+    anchor = anchored(TOTAL, first, last)
+    in_the_loop = [*TOTAL[:8], "        return total", *TOTAL[9:]]
+    narrower = [line.replace("    ", "  ") for line in TOTAL]
+    in_a_class = [*TOTAL[:2], "class Cart:", *(f"    {line}" for line in TOTAL[3:])]
+    for each in (anchor, shared(anchor)):
+        assert found(each, a=in_the_loop) == ("a.py", first, last, "changed")
+        assert found(each, a=narrower).state == found(each, a=in_a_class).state == "fresh"
+    if first < last:
+        released = anchor._replace(surroundings=encode(sketch_of(anchor)._replace(nesting=0)))
+        assert (found(released, a=in_the_loop).state, found(released, a=narrower).state) == (
+            "changed",
+            "fresh",
+        )
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "state"),
+    [
+        ("a.js", "if (a) {\n  run(a)\n}\nstop(b)", "if (a) {\nrun(a)\n}\n    stop(b)", "fresh"),
+        ("a.py", "if ready: run(a)\nstop(b)", "if ready:\n    run(a)\nstop(b)", "fresh"),
+        ("a.py", 'say("""one\ntwo""")\n# why\nstop()', 'say("""one\n  two""")\n  # why\nstop()', "fresh"),
+        ("a.yml", "steps:\n- build\n- deploy", "steps:\n  - build\n  - deploy", "fresh"),
+        ("a.yml", "cache:\n  size: 3\nretries: 2", "cache:\n  size: 3\n  retries: 2", "changed"),
+    ],
+)
+def test_each_language_has_its_own_layout(path, before, after, state):
+    lines = before.split("\n")
+    anchor = anchor_at(path, 1, len(lines), lambda _: Source(lines))
+    assert follow(Target(anchor), lambda _: Source(after.split("\n")), list).state == state

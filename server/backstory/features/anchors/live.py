@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from backstory.features.anchors import at
 from backstory.features.anchors.matcher.capture import anchor_at
-from backstory.features.anchors.matcher.match import locate, shared_start
+from backstory.features.anchors.matcher.match import locate, rewritten_in_place, shared_start
+from backstory.features.anchors.matcher.nesting import counts_in
 from backstory.features.anchors.matcher.sketch import Target
 from backstory.features.anchors.matcher.source import Source
 from backstory.features.anchors.matcher.tokens import bare, digest, telling_hashes, without_values
@@ -189,6 +190,8 @@ class _Follower:
             found: range | None = first_span
         else:
             found = self._located(self._target, source) or self._recognised(source, written)
+        if not found and (place := rewritten_in_place(self._target, source)):
+            found = range(place.start_line, place.end_line + 1)
         if found:
             self._settle(source.lines, found)
         elif self.note.place:
@@ -221,6 +224,9 @@ class _Follower:
     def _settle(self, lines: Sequence[str], span: range) -> None:
         code, sketch = cut(lines, span), self._target.sketch
         is_same = len(bare("".join(code))) == sketch.length and digest(code) == sketch.digest
+        if is_same and counts_in(self._path) and "\n".join(code) != self._target.anchor.code:
+            source = Source(lines)
+            is_same = self._target.is_nested_alike(source, source.rows_of(span[0], span[-1]))
         self.note = at(self.note, Place(self._path, span[0], span[-1], "fresh" if is_same else "changed"))
         self._span, self._last = span, (lines, span)
         self.is_gone, self._copies_left = False, None

@@ -16,7 +16,7 @@ def anchor_at(path: str, start_line: int, end_line: int, read: Reader, paths: It
     source = read(path)
     rows = _checked_rows(path, source, start_line, end_line)
     start, end = source.lines_of(rows)
-    sketch = draw(source, rows)
+    sketch = draw(source, rows)._replace(nesting=source.nesting(path, rows))
     target = Target(Anchor(path, start, end, "\n".join(source.lines[start - 1 : end]), encode(sketch)))
 
     # What would be found if the code were deleted today?

@@ -8,11 +8,12 @@ another file by that file's path.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from backstory.features.anchors.matcher.candidates import Candidate, Search
 from backstory.features.anchors.matcher.sketch import Target
-from backstory.features.anchors.matcher.source import Source
+from backstory.features.anchors.matcher.source import Source, statements
 from backstory.features.anchors.matcher.tokens import digest, short_hash
 from backstory.model import Place
 
@@ -54,6 +55,7 @@ _SURE = 55
 _MARGIN = 3
 _LEAD_OVER_LOOK_ALIKE = 22
 _REMNANT_LIKENESS = 0.6
+_WRAPPED_ROWS = 6
 
 
 class Match(NamedTuple):
@@ -66,7 +68,7 @@ class Match(NamedTuple):
 def locate(target: Target, path: str, source: Source) -> Match | None:
     """Finds the anchor's code in this file, which need not be the one that it was confirmed in."""
     if path == target.anchor.path and (rows := _undisturbed(target, source)):
-        return Match(_SURE, Place(path, *source.lines_of(rows), "fresh"))
+        return Match(_SURE, _place(target, path, source, rows, is_same=True))
 
     def beats_rivals(points: int, candidate: Candidate) -> bool:
         if candidate.is_same_copy and candidate.scope > 0:
@@ -80,8 +82,64 @@ def locate(target: Target, path: str, source: Source) -> Match | None:
     (top, best), *others = ranked
     if any(_is_as_good(best, other) and top - points < _MARGIN for points, other in others):
         return None
-    place = Place(path, *source.lines_of(best.rows), "fresh" if best.is_same else "changed")
+    rows = best.rows if best.is_same else _to_its_end(target, source, best.rows)
+    place = _place(target, path, source, rows, is_same=best.is_same)
     return Match(top, place, target.size > 2 and best.likeness < _REMNANT_LIKENESS)
+
+
+def _place(target: Target, path: str, source: Source, rows: range, *, is_same: bool) -> Place:
+    is_fresh = is_same and target.is_nested_alike(source, rows)
+    return Place(path, *source.lines_of(rows), "fresh" if is_fresh else "changed")
+
+
+def _to_its_end(target: Target, source: Source, rows: range) -> range:
+    """A block that gained many rows in its middle lines up only in part. It still opens and ends as it did."""
+    count, last = target.sketch.statements, target.sketch.own[-1] >> 1
+    if target.size < 2:
+        return rows
+    start = rows.start
+    while count and start >= 0 and not target.opens(source, start):
+        start = source.parents[start]
+    if count and start >= 0 and target.size > count:
+        whole = statements(source.rows, start, count)
+        if whole.stop >= rows.stop and (start == rows.start or source.hashes[whole.stop - 1] == last):
+            return whole
+    # A part of a block ends where its last row now is, if no other row is like that one.
+    ends = source.rows_by_hash.get(last, [])
+    if target.opens(source, rows.start) and len(ends) == 1 and last not in target.common_hashes:
+        parent = source.parents[rows.start]
+        holder = statements(source.rows, rows.start if parent < 0 else parent, 1)
+        if rows.stop <= ends[0] < holder.stop:
+            return range(rows.start, ends[0] + 1)
+    return rows
+
+
+def rewritten_in_place(target: Target, source: Source) -> Place | None:
+    """Finds what stands between the old neighbours of a line, however little it is like that line."""
+    sketch, hashes = target.sketch, source.hashes
+    if not (target.size == 1 and target.has_surroundings):
+        return None
+
+    def side(marks: Iterable[int], rows: Iterable[int]) -> list[int]:
+        """Goes outwards while the neighbours are as they were, and lists those that were unique."""
+        same = takewhile(lambda pair: pair[0] >> 1 == hashes[pair[1]], zip(marks, rows, strict=False))
+        return [row for mark, row in same if not mark & 1]
+
+    found = []
+    starts = [row + 1 for row in source.rows_by_hash.get(sketch.above[-1] >> 1, ())] if sketch.above else [0]
+    for start in (row for row in starts if row < len(hashes) and hashes[row] not in target.neighbour_hashes):
+        for stop in {start + 1, statements(source.rows, start, 1).stop if sketch.statements else start + 1}:
+            if (
+                hashes[stop : stop + 1] != [mark >> 1 for mark in sketch.below[:1]]
+                or stop - start > _WRAPPED_ROWS
+            ):
+                continue
+            above = side(reversed(sketch.above), range(start - 1, -1, -1))
+            below = side(sketch.below, range(stop, len(hashes)))
+            # Neighbours that other code has too, such as `}`, do not say which place this is.
+            if any(source.is_unique(hashes[row]) for row in above + below):
+                found.append(range(start, stop))
+    return Place(target.anchor.path, *source.lines_of(found[0]), "changed") if len(found) == 1 else None
 
 
 def choose(matches: Iterable[Match | None]) -> Match | None:
@@ -168,7 +226,8 @@ def follow(target: Target, read: Reader, list_paths: Callable[[], Iterable[str]]
         moved = choose(locate(target, path, read(path)) for path in likely_files(target, read, list_paths()))
         if moved and (match is None or moved.place.state == "fresh"):
             match = moved
-    return match.place if match else Place(anchor.path, anchor.start_line, anchor.end_line, "gone")
+    place = match.place if match else rewritten_in_place(target, read(anchor.path))
+    return place or Place(anchor.path, anchor.start_line, anchor.end_line, "gone")
 
 
 def likely_files(target: Target, read: Reader, paths: Iterable[str]) -> Iterator[str]:

@@ -42,6 +42,8 @@ class Sketch(NamedTuple):
     """These are the names of the innermost blocks that hold it, such as its function and class."""
     rivals: tuple[int, ...] = ()
     """This is what looked like the code already. `match.py` describes the format."""
+    nesting: int = 0
+    """This is from `nesting.py`, or 0. It is stored as a rival with no score, which older releases ignore."""
 
 
 def draw(source: Source, rows: range) -> Sketch:
@@ -84,7 +86,8 @@ def encode(sketch: Sketch, own_rows: int = _OWN_ROWS) -> str:
     own = sketch.own if len(sketch.own) <= own_rows else sketch.own[:half] + sketch.own[-half:]
     numbers = [len(sketch.own), sketch.length, sketch.run, sketch.digest, sketch.vocabulary]
     numbers += [sketch.statements, sketch.copies, sketch.copy]
-    lists = (sketch.above, own, sketch.below, sketch.headers, sketch.rivals)
+    rivals = (sketch.nesting << 8,) * bool(sketch.nesting) + sketch.rivals
+    lists = (sketch.above, own, sketch.below, sketch.headers, rivals)
     return ".".join([_VERSION, *(f"{number:x}" for number in numbers), *map(_pack, lists)])
 
 
@@ -111,7 +114,11 @@ def _decode(text: str) -> Sketch:
         raise ValueError(text)
     half = len(own) // 2
     own = own[:half] + (UNKNOWN,) * (size - len(own)) + own[half:]
-    return Sketch(length, run, code, bits, statements, copies, copy, above, own, below, headers, rivals)
+    nesting = next((entry >> 8 for entry in rivals if not entry & 0xFF), 0)
+    rivals = tuple(entry for entry in rivals if entry & 0xFF)
+    return Sketch(
+        length, run, code, bits, statements, copies, copy, above, own, below, headers, rivals, nesting
+    )
 
 
 def _pack(values: Iterable[int]) -> str:
@@ -170,6 +177,17 @@ class Target:
         """Tells whether these rows are as many whole statements as the code was."""
         count = self.sketch.statements
         return count > 0 and statements(source.rows, rows.start, count) == rows
+
+    def is_nested_alike(self, source: Source, rows: range) -> bool:
+        """Tells whether the same text also lies in its blocks as it did."""
+        path, now = self.anchor.path, source.rows[rows.start : rows.stop]
+        if now == self.rows:
+            return True
+        if self.sketch.nesting:
+            return source.nesting(path, rows) == self.sketch.nesting
+        # An anchor of an earlier release knows only how its own rows lay.
+        was, alone = (Source(code).nesting(path, range(len(code))) for code in (self.rows, now))
+        return not self.rows or was == alone
 
     def may_be_in(self, source: Source) -> bool:
         """This quick test spares most files the search: they have no telling row of the code or near it."""

@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import accumulate
 from math import log
 
+from backstory.features.anchors.matcher.nesting import Statement, counts_in, shape, statements_in
 from backstory.features.anchors.matcher.tokens import Words, bare, header_name, short_hash, words
 
 _CARRIES_ON = r"\s*(?:[)\]}{.]|</|(?:end|fi|done|esac|else|elif|elsif|except|catch|finally|rescue|ensure)\b)"
@@ -103,6 +104,14 @@ class Source:
     @cached_property
     def parents(self) -> list[int]:
         return parents(self.rows)
+
+    @cached_property
+    def _statements(self) -> list[Statement]:
+        return statements_in(self.rows)
+
+    def nesting(self, path: str, rows: range) -> int:
+        """Gives 0 in a language where indentation is only layout."""
+        return shape(path, self.rows, self._statements, rows) if counts_in(path) else 0
 
     @cached_property
     def names(self) -> dict[int, int]:
