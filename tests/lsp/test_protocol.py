@@ -34,7 +34,7 @@ async def test_remember_this_then_hover_lens_and_promote(repo, tax):
             == types.TextDocumentSyncKind.Incremental
         )
         editor.open(tax)
-        (remember,) = await editor.actions(tax, 4)
+        remember, _why = await editor.actions(tax, 4)
         assert remember.title.startswith("Remember this")
         note = await editor.run(remember.command, text="Rounds once")
         assert note["anchor"] == {

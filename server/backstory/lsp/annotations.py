@@ -162,7 +162,9 @@ def _actions_on(memory: Memory, notes: list[Note], uri: str) -> list[types.CodeA
     for note in notes:
         for label, name in list(_offers(note).items())[: None if len(notes) == 1 else 1]:
             settles = {"confirm": True} if name == "edit" and note.is_stale else {}
-            actions.append(_action(f"{label}: {gist(note, 40)}", name, {"id": note.shown_id, "uri": uri} | settles))
+            actions.append(
+                _action(f"{label}: {gist(note, 40)}", name, {"id": note.shown_id, "uri": uri} | settles)
+            )
     for note in notes[:1]:
         fields = {"id": note.shown_id, "uri": uri, "to": promotion.default_target(memory)}
         actions.append(_action(f"Promote to {fields['to']}: {gist(note, 40)}", "promote", fields))

@@ -46,7 +46,7 @@ def card(note: Note, now: float, diff: str, offers: dict[str, str], uri: str | N
         f"{note.mark}**{markdown.escape(kind_name(note))}**",
         markdown.escape(_author(note)),
         ago(note.created, now),
-        *(_link(label, name, {"id": note.id, "uri": uri}) for label, name in links.items() if uri),
+        *(_link(label, name, {"id": note.shown_id, "uri": uri}) for label, name in links.items() if uri),
     ]
     shown = note_markdown.inert(text)
     parts = [
@@ -122,7 +122,7 @@ def code_actions(memory: Memory, uri: str, diagnostics: Iterable[types.Diagnosti
             kind=types.CodeActionKind.QuickFix,
             diagnostics=[diagnostic],
             command=types.Command(
-                "Show the known fix", "backstory.fix", arguments=[{"id": note.id, "uri": uri}]
+                "Show the known fix", "backstory.fix", arguments=[{"id": note.shown_id, "uri": uri}]
             ),
         )
         for note, diagnostic in offers.values()

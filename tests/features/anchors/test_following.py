@@ -92,13 +92,18 @@ def test_rewritten_history_does_not_matter(repo, memory, function):
     [
         BILLING.replace(RETURN, "") + REFUND,
         BILLING.replace(TAX, "") + REFUND,
-        BILLING.replace(RETURN, "    raise NotImplementedError\n"),
     ],
-    ids=["line deleted", "function deleted", "line replaced"],
+    ids=["line deleted", "function deleted"],
 )
 def test_a_deleted_line_is_gone_even_if_another_function_has_it(repo, memory, line, text):
     repo.write("billing.py", text)
     assert place(memory, line).state == "gone"
+
+
+def test_a_line_replaced_between_its_neighbours_is_changed(repo, memory, line):
+    before = place(memory, line)
+    repo.write("billing.py", BILLING.replace(RETURN, "    raise NotImplementedError\n"))
+    assert place(memory, line) == before._replace(state="changed")
 
 
 def test_an_edited_line_wins_over_an_unedited_copy(repo, memory, line):
