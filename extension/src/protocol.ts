@@ -190,6 +190,7 @@ export interface Imported {
   chapters: number;
   contexts: number;
   exchanges: number;
+  id: string | null;
   updated: number;
   unchanged: number;
   formats: string[];
@@ -356,6 +357,10 @@ export interface Remembered {
   alike: Note[];
   contradicts: Note[];
   redacted: boolean;
+}
+
+export interface Rendered {
+  markdown: string;
 }
 
 export interface Review {
@@ -548,6 +553,12 @@ export interface Commands {
     };
     result: Note;
   };
+  "attach.undo": {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
   brief: {
     arguments: {
       budget?: number;
@@ -637,6 +648,18 @@ export interface Commands {
     };
     result: Context[];
   };
+  discard: {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
+  "discard.undo": {
+    arguments: {
+      id: string;
+    };
+    result: Note;
+  };
   disconnect: {
     arguments: {
       host: string;
@@ -666,6 +689,7 @@ export interface Commands {
       text?: string;
       kind?: string;
       critical?: boolean;
+      confirm?: boolean;
     };
     result: Note;
   };
@@ -706,7 +730,9 @@ export interface Commands {
     result: Source[];
   };
   "import.undo": {
-    arguments: object;
+    arguments: {
+      id?: string;
+    };
     result: Undone;
   };
   init: {
@@ -788,6 +814,12 @@ export interface Commands {
       supersedes?: string;
     };
     result: Remembered;
+  };
+  render: {
+    arguments: {
+      text: string;
+    };
+    result: Rendered;
   };
   report: {
     arguments: {

@@ -81,7 +81,7 @@ class Annotations:
 
     def _room(self, note: Note, line: int, count: int) -> Room:
         """Without the extension's link to the rest, a note is whole on its first line."""
-        if not self._window.reports_focus and note.place and note.place.start_line == line:
+        if not self._window.reports_focus and line == (note.place.start_line if note.place else 1):
             return WHOLE
         return ALONE if count == 1 else SHARED
 
@@ -95,7 +95,7 @@ class Annotations:
                 document.range_of(note.place or top),
                 _command(lens_title(note), "show", {"id": note.shown_id, "uri": uri}),
             )
-            for note in (*self._open_notes.on_path(document)[:_MOST_NOTES_OFFERED], *notes)
+            for note in (*self._open_notes.on_path(document)[:_MOST_NOTES_SHOWN], *notes)
         ]
 
     async def actions(self, document: Document, params: types.CodeActionParams) -> list[types.CodeAction]:

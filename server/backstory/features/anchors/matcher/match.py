@@ -93,7 +93,7 @@ def _place(target: Target, path: str, source: Source, rows: range, *, is_same: b
 
 
 def _to_its_end(target: Target, source: Source, rows: range) -> range:
-    """A block that gained many rows in its middle lines up only in part. It still opens and ends as it did."""
+    """A block that gained many rows in its middle lines up only in part. It opens and ends as it did."""
     count, last = target.sketch.statements, target.sketch.own[-1] >> 1
     if target.size < 2:
         return rows
