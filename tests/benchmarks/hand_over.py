@@ -13,6 +13,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from support.clock import Clock
@@ -75,6 +76,11 @@ def replay(turns):
     return {"title": chapter.title if chapter else "", "brief": text}
 
 
+def replay_with(python, cuts):
+    command, environment = [python, "-m", "benchmarks.hand_over", "--replay"], os.environ | {"PYTHONPATH": ""}
+    return json.loads(subprocess.check_output(command, input=json.dumps(cuts), text=True, env=environment))
+
+
 def rendering(turns):
     """The last turns are told at greater length, since they say how the work stands."""
     lines = []
@@ -102,14 +108,10 @@ def main():
     for path in chance.sample(paths, len(paths)):
         if len(cuts) < given.count and (turns := cut(path, chance)):
             cuts[path] = turns
-    results = {"ours": list(map(replay, cuts.values()))}
-    if given.against:
-        command = [given.against, "-m", "benchmarks.hand_over", "--replay"]
-        environment = os.environ | {"PYTHONPATH": ""}
-        sent = json.dumps(list(cuts.values()))
-        results["release"] = json.loads(
-            subprocess.check_output(command, input=sent, text=True, env=environment)
-        )
+    with ThreadPoolExecutor() as pool:
+        release = given.against and pool.submit(replay_with, given.against, list(cuts.values()))
+        results = {"ours": list(map(replay, cuts.values()))}
+        results |= {"release": release.result()} if release else {}
     for number, (path, turns) in enumerate(cuts.items()):
         folder = given.out / f"{number + 1:02}"
         folder.mkdir(parents=True, exist_ok=True)

@@ -44,7 +44,9 @@ STEPS = [
     ("save", {}),
     ("saves", {}),
     ("status", {}),
+    ("chapter.close", {"summary": "Settled how tax is rounded"}),
     ("chapter.list", {}),
+    ("standup", {"period": "today"}),
     ("chapter.show", {"id": "$0"}),
     ("recall", {"query": "refund rules"}),
     ("outline", {}),
@@ -102,7 +104,7 @@ async def take_steps(run, home):
     for step, known in ids.items():
         results = [each.replace(known, step) for each in results]
     varying = (
-        r'\d{4}-\d\d-\d\d[-T \d:+]*|\d\d:\d\d|"(seconds|tokens|score|html)": .*|[\d.]+ [kKM]B|Session: `.*?`'
+        r'\d{4}-\d\d-\d\d[-T \d:+]*|\d\d:\d\d|"(seconds|tokens|score|html)": .*|[\d.]+ [kKM]B|Session: \w+( window)?|editor window|terminal'
     )
     return [re.sub(varying, "…", each) for each in results]
 

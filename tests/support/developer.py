@@ -327,7 +327,7 @@ class Developer:
         self._check_tasks(text, sections, agent)
 
     def _check_branches(self, text, sections):
-        for line in sections.get("Other work", "").strip().partition("\n\n")[0].splitlines():
+        for line in re.findall(r"(?m)^- .*", sections.get("Other work", "")):
             branch = re.search(r" on `(\w+)`", line)[1]
             if set(re.findall(r"test_\w+_\w+", line)) - self.failing[branch]:
                 self._fault("the brief names a failure that another branch does not have", text)

@@ -39,12 +39,13 @@ function appearance({ state, status }: Server): [string, string | vscode.Markdow
 
 function tooltip(status: Status): vscode.MarkdownString {
   const text = new vscode.MarkdownString().appendMarkdown("**Backstory** · ").appendText(status.project.name);
-  for (const { name, reason, seconds } of status.contexts) {
+  for (const { name, reason, seconds } of status.contexts.filter((each) => !status.tags.includes(each.name))) {
     text.appendMarkdown("\n- **").appendText(name).appendMarkdown("**: ");
     text.appendText(dotted(reason, duration(seconds)));
   }
   const { pending_tasks: tasks, stale_notes: stale, last_save: save } = status;
   const lines = [
+    status.tags.length > 0 && `Tags: ${status.tags.join(", ")}`,
     status.warning,
     dotted(tasks > 0 && count(tasks, "open task"), stale > 0 && count(stale, "stale note")),
     save && `Saved ${dayAndTime(save.at)} (${save.triggers.join(", ")})`,

@@ -14,7 +14,8 @@ _READ_CHARACTERS = 6000
 _CONFIRMATION = (
     r"(?i)(?:(?:y|yes|yep|yeah|yup|ok|okay|sure|please|thanks|thank you|great|good|nice|cool|perfect|lgtm"
     r"|go|go ahead|go on|do it|continue|proceed|carry on|keep going|let's"
-    r"|sounds good|looks good|hi|hello|hey|\d)\b\W*){1,4}"
+    r"|sounds good|looks good|hi|hello|hey|\d"
+    r"|pls|q|tool loaded|try again|(?:are )?you (?:good|ok|still)(?: there)?|are you there)\b\W*){1,4}"
 )
 _ANNOUNCEMENT = r"(?:(?:now|first|next),? )?(?:let me(?! know)|let's|I'll|I will|I need to)\b"
 _SMALL_TALK = (
@@ -27,12 +28,14 @@ _SMALL_TALK = (
 _NO_STATEMENT = r"\?$|^\d+\.$|^`[^`]+`:?$|^(?:\S+ ){0,2}\S+:$"
 _LEAD_IN = rf"(?i)^(?:(?:{LEAD_IN_WORDS})\b[,:.!]* +)*"
 _WISH = (
-    r"(?:(?:can|could|would) (?:you|we) (?:please )?|let'?s |(?:I|we)(?:'d like| want| need)(?: you)? to )"
+    r"(?:(?:can|could|would) (?:you|we) (?:please )?|let'?s |(?:I|we)(?:'d like| want| need)(?: you)? to "
+    r"|(?:I think )?we should (?:somehow )?)"
 )
 _CORRECTION = (
     r"(?i)^\W*(?:(?:oh|ah|hm+|ok(?:ay)?|but|and|sorry|please),? )*(?:no(?:pe)?\b(?:[,.!:]| [—–-]| not"
     r"| don| use| I)"
-    r"(?! (?:thanks|problem|worries))|wait\b[,.!]|stop\b|actually\b|wrong\b|correction\b|scratch that|undo\b"
+    r"(?! (?:thanks|problem|worries|I['’]ll))|wait\b[,.!]|stop\b|actually\b|wrong\b|correction\b"
+    r"|scratch that|undo\b"
     r"|revert (?:that|this|it)|(?:don['’]?t|do not|never)\b(?! (?:forget|worry|mind))|not (?:that|like"
     r"|there))"
     r"|\b(?:that|this|it)(?:['’]s| is| was) (?:wrong|incorrect|not (?:right|correct|what|how))"
@@ -118,7 +121,9 @@ def headline(text: str) -> str:
 def is_conclusion(text: str) -> bool:
     """A sentence such as "Let me run the tests:" tells nothing; a tool call follows it."""
     last = _sentences(text[-600:])[-1:]
-    is_announcement = bool(last and re.match(rf"{_ANNOUNCEMENT}|now \w+ing\b", last[0], re.IGNORECASE))
+    is_announcement = bool(
+        last and re.match(rf"{_ANNOUNCEMENT}|now (?!you|the|it|all|every)", last[0], re.IGNORECASE)
+    )
     return bool(text.strip()) and not text.rstrip().endswith(":") and not is_announcement
 
 

@@ -29,7 +29,10 @@ _FAILED_CHECK = (
 )
 _COUNTED_PASSES = r"(?m)\b[1-9]\d* (?:passed|passing|pass)\b|\b0 failures\b|^(?:#|ℹ) fail 0|^OK\b|Passed!"
 _PASSING_LINE = r"(?m)^(?:ok\s|PASS\b)|BUILD SUCCESS|All tests passed"
-_RAN_NOTHING = r"no tests ran|No tests? (?:files )?found|\[no tests to run\]|^\W*\d+ deselected in"
+_RAN_NOTHING = (
+    r"no tests ran|No tests? (?:files )?found|\[no tests to run\]|^\W*\d+ deselected in"
+    r"|could not find `Cargo.toml`|go.mod file not found|ERROR: file or directory not found"
+)
 
 
 def verdict(command: str, exit_code: int | None, output: str) -> Literal["passed", "failed"] | None:

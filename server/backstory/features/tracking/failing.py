@@ -1,5 +1,6 @@
 """Follows what is broken and when it recovers. As the first step of a tick, it also times the work."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypedDict
 
@@ -42,7 +43,8 @@ _FOCUSED = Key[tuple[str, int] | None]("focused", None, "store")
 
 
 class Problems:
-    def __init__(self, saved: _Saved, branch: str = "") -> None:
+    def __init__(self, saved: _Saved, branch: str = "", root: str = "") -> None:
+        self._root = root
         self.files = saved.get("files", {})
         self.branches = saved.get("branches", {})
         self.branch = branch
@@ -121,7 +123,10 @@ class Problems:
         results = self.branches[branch] = self.branches.pop(branch, no_results())
         result, cured = take_run(
             results,
-            ran["command"],
+            # An agent often names the project's own folder in full.
+            re.sub(rf"(?<=cd )([\"']?){re.escape(self._root)}(?=[/\s\"';&])", r"\1.", ran["command"])
+            if self._root
+            else ran["command"],
             ran.get("exit_code"),
             ran.get("output") or "",
             at=event.at,
@@ -159,7 +164,7 @@ def annotate(memory: Memory, events: list[Event]) -> list[Event]:
 
 def load(memory: Memory) -> Problems:
     saved = memory.read(_PROBLEMS)
-    problems = Problems(saved, branch_of_work(memory.checkout.git_dir))
+    problems = Problems(saved, branch_of_work(memory.checkout.git_dir), str(memory.checkout.root))
     if earlier := saved.get("checks"):
         results = problems.branches[cursors.branch_of_first_release(memory)] = no_results()
         for check in sorted(earlier.values(), key=lambda check: not check["passed"]):

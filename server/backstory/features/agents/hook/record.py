@@ -32,6 +32,10 @@ def record(memory: Memory, hook: Hook, at: float) -> None:
     tool = hook.tool
     if tool.command:
         ran: CommandData = {"command": tool.command, "exit_code": tool.exit_code, "output": tool.output}
+        # A command that changes folder may have moved the agent's own by now.
+        folder = "cd " not in tool.command and _in_project(memory, hook, ".")
+        if folder and folder != ".":
+            ran["folder"] = folder
         tracking.record(memory, "command", ran, at=at)
     if path := tool.read and _in_project(memory, hook, tool.read):
         tracking.record(memory, "focus", {"by": "agent"}, path=path, at=at)

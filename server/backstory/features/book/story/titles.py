@@ -23,7 +23,7 @@ _OPENER = (
     r"|we)(?:['’]ve| have)? (?:also |now |just |successfully )*(?=\w+ed |made |built |wrote |rewrote |split )"
 )
 _NO_OUTCOME = (
-    r"(?i)^(?:it|this|that|these|those|they|both|all|everything|you|i|we|here|there|now|the (?:fix"
+    r"(?i)^(?:good|it|this|that|these|those|they|both|all|everything|you|i|we|here|there|now|the (?:fix"
     r"|changes?|plan|pr"
     r"|commit|branch|build|implementation|code|file|issue|tests?))\b|\b(?:tests?|checks?|lint|build|ci)\b.{0,25}"
     r"\b(?:pass|green|clean|succe)|\b(?:pushed|committed|(?:will|should|would|could|can|not yet))\b"
@@ -45,23 +45,28 @@ def of_outcome(facts: Facts) -> str:
     telling = [subject for subject in facts.commits if not re.match(_UNTELLING_SUBJECT, subject)]
     subject = max(telling, key=facts.commits.__getitem__, default="")
     main = max(facts.exchanges, key=lambda each: (each.edits, bool(each.asked) and not is_routine(each)))
-    plan = gist.headline(main.prompt) if gist.is_plan(main.prompt) else ""
-    if subject and not plan and (not asked or 3 * facts.commits[subject] >= main.edits):
-        return cut_at_word(re.sub(r" \(#\d+\)$", "", subject), _WIDTH)
     worked = sorted(
         (each for each in facts.exchanges if 3 * each.edits >= main.edits), key=lambda e: -e.edits
     )
+    plan = next((gist.headline(each.prompt) for each in worked if gist.is_plan(each.prompt)), "")
+    if subject and not plan and (not asked or 3 * facts.commits[subject] >= main.edits):
+        return cut_at_word(re.sub(r" \(#\d+\)$", "", subject), _WIDTH)
     reported = (_reported(each, bool(edits)) for each in worked if each.is_answered and not is_routine(each))
     return plan or next(filter(None, reported), "")
 
 
-def of_request(exchanges: Sequence[Exchange]) -> str:
+def of_request(exchanges: Sequence[Exchange], steps: Sequence[str] = ()) -> str:
     """Takes the request that led to the most work, unless that one only leans on an earlier one."""
     asked = [each for each in exchanges if each.asked and not is_routine(each)] or [
         each for each in exchanges if each.asked
     ]
     telling = [each for each in asked if not _leans_on_earlier(each)] or asked[:1]
-    return _headline(max(telling, key=lambda each: each.edits).prompt) if telling else ""
+    best = max(telling, key=lambda each: each.edits, default=None)
+    if steps and (
+        best is None or _leans_on_earlier(best) or (best.prompt.startswith("/") and not best.edits)
+    ):
+        return cut_at_word(steps[0], _WIDTH)  # The agent's own list says more than such a request.
+    return _headline(best.prompt) if best else ""
 
 
 def _headline(prompt: str) -> str:
@@ -87,8 +92,11 @@ def _reported(exchange: Exchange, has_edits: bool) -> str:
         return ""
     wanted = likeness.gist(exchange.asked)
     found = list(_statements(exchange.replies[-1], has_edits))
-    ranked = sorted(found, key=lambda text: -min(len(wanted & likeness.gist(text)), 2))
-    return next(iter(ranked), "")
+    shared = {text: min(len(wanted & likeness.gist(text)), 2) for text in found}
+    opening = " ".join(gist.statements(exchange.replies[-1])[:2]).replace("**", "").lower()
+    # Further down, a report lists details.
+    telling = [text for text in found if shared[text] == 2 or text[-15:].lower() in opening]
+    return max(telling, key=shared.__getitem__, default="")
 
 
 def _statements(reply: str, has_edits: bool) -> Iterator[str]:

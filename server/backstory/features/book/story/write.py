@@ -154,7 +154,7 @@ def _title(blank: Chapter, facts: Facts, background: Background, changed: list[s
         return outcome
     asked = [exchange for exchange in facts.exchanges if exchange.asked]
     if asked and not (background.earlier_title and all(gist.is_answer(each.prompt) for each in asked)):
-        title = titles.of_request(asked)
+        title = titles.of_request(asked, [n.text for n in background.notes if n.source == "auto:todo"])
         # "Fix the build" says little by itself.
         return f"{title} ({_file_name(changed[0])})" if changed and len(title.split()) < 4 else title
     if (asked or facts.exchanges[0].replies) and background.earlier_title:
