@@ -104,7 +104,8 @@ async def take_steps(run, home):
     for step, known in ids.items():
         results = [each.replace(known, step) for each in results]
     varying = (
-        r'\d{4}-\d\d-\d\d[-T \d:+]*|\d\d:\d\d|"(seconds|tokens|score|html)": .*|[\d.]+ [kKM]B|Session: \w+( window)?|editor window|terminal'
+        r'\d{4}-\d\d-\d\d[-T \d:+]*|\d\d:\d\d|"(seconds|tokens|score|html)": .*|[\d.]+ [kKM]B'
+        r"|Session: \w+( window)?"
     )
     return [re.sub(varying, "…", each) for each in results]
 

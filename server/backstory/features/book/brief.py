@@ -26,7 +26,7 @@ from backstory.formats.markdown import code
 from backstory.formats.text import count_tokens, cut_at_word, cut_end, one_line
 from backstory.formats.times import ago, day
 from backstory.model import DETACHED, Json, Note
-from backstory.rules.sessions import kind_of
+from backstory.rules.sessions import is_conversation, kind_of
 from backstory.store import notes as stored_notes
 
 _TOKENS_A_NOTE = 12
@@ -253,8 +253,9 @@ def _story(memory: Memory, reading: Reading, said: _Said) -> list[BriefEntry]:
     for chapter in chapters.listing(memory, 10):
         if not said.holds(chapter.title) and chapter.session not in reading.live:
             said.entries([chapter.title])
+            whose = kind_of(chapter.session) * is_conversation(chapter.session)
             branch = code(chapter.branch) if chapter.branch not in ("", DETACHED) else ""
-            facts = ", ".join(filter(None, [kind_of(chapter.session) if chapter.session else "", branch]))
+            facts = ", ".join(filter(None, [whose, branch]))
             line = f"- {day(chapter.started)} {short_title(chapter.title)}"
             entries.append(BriefEntry(line + (facts and f" ({as_text(facts)})")))
     return entries

@@ -8,6 +8,7 @@ from backstory.errors import Refusal
 from backstory.features import notes
 from backstory.features.book import outline as outline_format
 from backstory.features.book import stretches
+from backstory.features.book.strands import Stretch
 from backstory.features.memory import Memory
 from backstory.model import Chapter, Checkout
 from backstory.rules.identity import with_id
@@ -97,7 +98,7 @@ def outline(memory: Memory) -> str:
     )
 
 
-def told(memory: Memory, stretch: stretches.Stretch) -> Chapter:
+def told(memory: Memory, stretch: Stretch) -> Chapter:
     from backstory.features.book.story import from_events
 
     strand = stretches.load(memory).strand(stretch["session"], stretch["branch"])

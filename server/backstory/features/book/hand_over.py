@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from backstory.features.book import chapters, quotations, stretches, wording
-from backstory.features.book.stretches import Strand, Stretches
+from backstory.features.book import chapters, quotations, wording
+from backstory.features.book.strands import Strand, Stretch
+from backstory.features.book.stretches import Stretches
 from backstory.features.memory import Memory
 from backstory.model import Chapter
 from backstory.rules import gist
@@ -77,7 +78,7 @@ def candidates(memory: Memory, running: Stretches, strand: Strand | None) -> Ite
         is_document = origin not in (None, "sync") and not branch
         return is_own and session == memory.session, not is_document, ended
 
-    ranked: list[tuple[tuple[bool, bool, float], Chapter | stretches.Stretch]] = [
+    ranked: list[tuple[tuple[bool, bool, float], Chapter | Stretch]] = [
         (rank(each.session, each.ended, each.origin, each.branch), each)
         for each in stored
         if each.session not in taken

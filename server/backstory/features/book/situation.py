@@ -10,7 +10,8 @@ from typing import NamedTuple, TypedDict
 
 from backstory.features.book import chapters, hand_over, stretches, tasks, wording
 from backstory.features.book.hand_over import HandOver
-from backstory.features.book.stretches import Strand, Stretches
+from backstory.features.book.strands import Strand
+from backstory.features.book.stretches import Stretches
 from backstory.features.memory import Memory
 from backstory.features.tracking import failing
 from backstory.formats.times import iso

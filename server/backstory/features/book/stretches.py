@@ -1,12 +1,9 @@
-"""Sorts a checkout's events into strands, and decides where each stretch of work on one of them ends.
+"""Sorts a checkout's events into strands, and decides where each stretch of work on one of them ends."""
 
-A strand is the work of one session or window on one branch. It holds ids, paths and times, and no words.
-"""
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING
 
 from backstory.config import Settings
+from backstory.features.book.strands import Saved, Session, Strand, Strands, Stretch, Turn, begun
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.features.tracking import cursors
@@ -24,177 +21,16 @@ if TYPE_CHECKING:
     from backstory.event_data import GitData
 
 _GIT_WORK = ("commit", "merge", "rebase", "push")
-_MOST_STRANDS = 30
 _MOST_REQUESTS = 5
 _MOST_EDITS = 8
 _MOST_LOOSE = 100
 _MOST_ADOPTED = 500
 
 
-class Stretch(TypedDict, total=False):
-    """It is empty while no stretch is open."""
-
-    session: str
-    branch: str
-    spans: list[list[int]]
-    """The session's events with ids in these ranges belong to it."""
-    adopted: list[int]
-    """So do these, which git or a script caused."""
-    first: int
-    last: int
-    sessions: list[str]
-    """The first release had these three. All of the checkout's events from `first` to `last` belong to it."""
-    started: float
-    ended: float
-    seconds: float
-    contexts: dict[str, float]
-    messages: int
-    is_work: bool
-    loose: list[str]
-    """No commit of these edited files has been seen."""
-    ran_git: float
-    summary: str
-    closed: float
+_STRETCHES = Key[Saved]("stretches", {}, "checkout")
 
 
-class Strand(TypedDict):
-    session: str
-    branch: str
-    ended: float
-    """This is when it was last worked on, or 0."""
-    requests: list[int]
-    """These are the ids of the latest ones, oldest first."""
-    edits: dict[str, tuple[int, float]]
-    """These files were edited last, at this line and time."""
-    has_commits: bool
-    chapter: str
-    open: Stretch
-
-
-class _Turn(TypedDict):
-    """An agent's work on one request, which follows it to another branch until something has been changed."""
-
-    request: int
-    at: float
-    is_settled: bool
-    was_work: bool
-    ended_before: float
-
-
-class Session(TypedDict, total=False):
-    began: float
-    seen: float
-    process: int
-    is_over: bool
-    branch: str
-    turn: _Turn
-
-
-class _Period(TypedDict, total=False):
-    started: float
-    ended: float
-
-
-class _Saved(TypedDict, total=False):
-    strands: list[Strand]
-    sessions: dict[str, Session]
-    finished: list[Stretch]
-    latest: _Period
-    open: Stretch
-    """The first release had one for the whole checkout."""
-
-
-_STRETCHES = Key[_Saved]("stretches", {}, "checkout")
-
-
-class Stretches:
-    def __init__(self, saved: _Saved, settings: Settings, session: str = "", branch: str = "") -> None:
-        self._settings, self._session = settings, session
-        self.branch = branch
-        self.strands = saved.get("strands", [])
-        self.sessions = saved.get("sessions", {})
-        self.finished = saved.get("finished", [])
-        """These wait for their chapter."""
-        self.latest = saved.get("latest", {})
-        """It says when the last one with work in it started and ended."""
-
-    def saved(self) -> _Saved:
-        by_age = sorted(self.strands, key=lambda strand: strand["ended"])
-        closed = [strand for strand in by_age if strand["ended"] and not strand["open"]]
-        strands = [*closed[-_MOST_STRANDS:], *(strand for strand in by_age if strand["open"])]
-        wanted = {*list(self.sessions)[-_MOST_STRANDS:], *(strand["session"] for strand in strands)}
-        sessions = {name: session for name, session in self.sessions.items() if name in wanted}
-        return {"strands": strands, "sessions": sessions, "finished": self.finished, "latest": self.latest}
-
-    def worked(self) -> list[Strand]:
-        """The newest comes first."""
-        return sorted((each for each in self.strands if each["ended"]), key=lambda each: each["ended"])[::-1]
-
-    def at_hand(self) -> Strand | None:
-        """Gives the reader's own strand if it has an open chapter, or else the newest such on this branch."""
-        here = [
-            each for each in self.worked() if each["branch"] == self.branch and each["open"].get("is_work")
-        ]
-        own = [each for each in here if each["session"] == self._session]
-        return next(iter(own if own or is_conversation(self._session) else here), None)
-
-    @property
-    def open(self) -> Stretch:
-        return strand["open"] if (strand := self.at_hand()) else {}
-
-    def is_live(self, name: str, now: float) -> bool:
-        session = self.sessions.get(name, {})
-        return not (session.get("is_over") or is_idle(self._settings, abs(now - session.get("seen", 0))))
-
-    def is_idle(self, at: float) -> bool:
-        return any(self._idle(at))
-
-    def finish_idle(self, at: float) -> None:
-        for strand in self._idle(at):
-            self._finish(strand, at)
-
-    def notice_clock(self, now: float) -> None:
-        """After the clock was set back, a stretch that ends in the future would stay open until then."""
-        for strand in self.strands:
-            if is_idle(self._settings, strand["open"].get("ended", now) - now):
-                self._finish(strand, now)
-
-    def finish(self, at: float, summary: str = "") -> Strand | None:
-        """Closes by hand, and gives the strand that it was meant for. The terminal closes all others too."""
-        strand = self.at_hand()
-        if summary:
-            strand = strand or self.strand(self._session, self.branch)
-            self._add_time(
-                strand, strand["open"].get("ended", at) if strand["open"].get("is_work") else at, True
-            )
-            strand["open"]["summary"] = summary
-        others = [each for each in self.worked() if each["open"].get("is_work") and each is not strand]
-        closing = [
-            *filter(None, [strand]),
-            *(each for each in others if self._session in ("", each["session"])),
-        ]
-        for each in reversed(closing):
-            self._finish(each, at)
-        return next(iter(closing), None)
-
-    def strand(self, session: str, branch: str) -> Strand:
-        found = next(
-            (each for each in self.strands if (each["session"], each["branch"]) == (session, branch)), None
-        )
-        if found is None:
-            found = Strand(
-                session=session,
-                branch=branch,
-                ended=0,
-                requests=[],
-                edits={},
-                has_commits=False,
-                chapter="",
-                open={},
-            )
-            self.strands.append(found)
-        return found
-
+class Stretches(Strands):
     def observe(self, event: Event, context: str | None) -> None:
         event = event._replace(branch=event.branch or self.branch)
         if event.kind == "git":
@@ -229,7 +65,7 @@ class Stretches:
         session["is_over"] = session.get("is_over", False) and not is_work
         if event.kind == "message" and is_work:
             was_work = strand["open"].get("is_work", False)
-            session["turn"] = _Turn(
+            session["turn"] = Turn(
                 request=event.id,
                 at=event.at,
                 is_settled=False,
@@ -269,7 +105,7 @@ class Stretches:
                 strand["open"]["adopted"].append(turn["request"])
         return strand
 
-    def _move_turn(self, turn: _Turn, left: Strand, strand: Strand) -> None:
+    def _move_turn(self, turn: Turn, left: Strand, strand: Strand) -> None:
         request, old = turn["request"], left["open"]
         before = {"was_work": strand["open"].get("is_work", False), "ended_before": strand["ended"]}
         self._add_time(strand, turn["at"] if old else left["ended"], True)
@@ -400,49 +236,12 @@ class Stretches:
             strand["edits"] = dict(list(strand["edits"].items())[-_MOST_EDITS:])
             stretch["loose"] = list(dict.fromkeys([*stretch["loose"], event.path]))[-_MOST_LOOSE:]
 
-    def _add_time(self, strand: Strand, at: float, is_work: bool) -> None:
-        stretch = strand["open"] = strand["open"] or _begun(strand, at)
-        stretch["started"], stretch["ended"] = min(stretch["started"], at), max(stretch["ended"], at)
-        stretch["is_work"] |= is_work
-        if stretch["is_work"]:
-            strand["ended"] = stretch["ended"]
-            self.latest = {"started": stretch["started"], "ended": stretch["ended"]}
-
-    def _idle(self, at: float) -> Iterator[Strand]:
-        return (each for each in self.strands if is_idle(self._settings, at - each["open"].get("ended", at)))
-
-    def _finish_session(self, name: str, at: float) -> None:
-        for strand in sorted(self.strands, key=lambda strand: strand["ended"]):
-            if strand["session"] == name:
-                self._finish(strand, at)
-
-    def _finish(self, strand: Strand, at: float) -> None:
-        if strand["open"].get("is_work"):
-            self.finished.append(strand["open"] | {"closed": at})
-        strand["open"] = {}
-
     def _has_grown_too_long(self, stretch: Stretch, event: Event) -> bool:
         """A long conversation folds into a chapter between turns."""
         if event.at - stretch.get("started", event.at) >= self._settings.retention.compact_hours * HOUR:
             return True
         is_prompt = event.kind == "message" and event.data.get("role") == "user"
         return is_prompt and is_long_conversation(self._settings, stretch.get("messages", 0))
-
-
-def _begun(strand: Strand, at: float) -> Stretch:
-    return Stretch(
-        session=strand["session"],
-        branch=strand["branch"],
-        spans=[],
-        adopted=[],
-        started=at,
-        ended=at,
-        seconds=0.0,
-        contexts={},
-        messages=0,
-        is_work=False,
-        loose=[],
-    )
 
 
 def _take_in(stretch: Stretch, event: Event, *, is_next: bool) -> None:
@@ -494,7 +293,7 @@ def _carry_over(memory: Memory, stretches: Stretches, earlier: Stretch) -> None:
     strand = stretches.strand(name, branch)
     strand["ended"] = stretches.latest.get("ended", 0.0)
     strand["requests"] = [event.id for event in asked if event.session == name][-_MOST_REQUESTS:]
-    strand["open"] = _begun(strand, 0) | earlier if earlier else {}
+    strand["open"] = begun(strand, 0) | earlier if earlier else {}
     stretches.sessions[name] = {"began": stretches.latest.get("started", 0.0), "branch": branch}
 
 

@@ -6,7 +6,7 @@ from functools import cache, partial
 from backstory.features.book import quotations, stretches
 from backstory.features.book.story.facts import Facts
 from backstory.features.book.story.write import Background, tell
-from backstory.features.book.stretches import Stretch
+from backstory.features.book.strands import Stretch
 from backstory.features.memory import Memory
 from backstory.model import Chapter, Event, EventKind, Note
 from backstory.rules.paths import is_private
