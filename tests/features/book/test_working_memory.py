@@ -58,7 +58,7 @@ def test_it_shows_the_work_and_is_not_rewritten_without_a_change(file, work, rep
     assert file.section("Current Task") == "- Last request: Add paging to the orders endpoint"
     assert file.section("Decisions") == "- Page by cursor"
     assert file.section("Key Files") == "- `api.py`"
-    assert "Open error: pytest fails" in file.section("State")
+    assert "`pytest` fails as of its last run" in file.section("State")
     before = file.text
     work.wait(hours=3)
     assert file.text == before

@@ -45,7 +45,7 @@ def test_a_real_test_run_is_cured_outside_the_editor(repo, work, kept):
 )
 def test_the_same_or_a_wider_run_shows_the_cure(failed, repo, work, kept, command):
     repo.commit("Allow an empty cart", {"cart.py": CURED.replace("\n", "\r\n")})
-    work.run(command)
+    work.run(command, 0, "1 passed in 0.01s")
     assert kept() == [FIX]
 
 
