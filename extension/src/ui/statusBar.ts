@@ -39,7 +39,9 @@ function appearance({ state, status }: Server): [string, string | vscode.Markdow
 
 function tooltip(status: Status): vscode.MarkdownString {
   const text = new vscode.MarkdownString().appendMarkdown("**Backstory** · ").appendText(status.project.name);
-  for (const { name, reason, seconds } of status.contexts.filter((each) => !status.tags.includes(each.name))) {
+  for (const { name, reason, seconds } of status.contexts.filter(
+    (each) => !status.tags.includes(each.name),
+  )) {
     text.appendMarkdown("\n- **").appendText(name).appendMarkdown("**: ");
     text.appendText(dotted(reason, duration(seconds)));
   }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from backstory.errors import StoreError
 from backstory.features import tracking
-from backstory.features.agents.hook import conversation, neighbours, record
+from backstory.features.agents.hook import conversation, record
 from backstory.features.agents.hook.conversation import Reply
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.agents.hook.record import capture
@@ -110,7 +110,9 @@ def _answer(memory: Memory, reply: Reply) -> None:
         prompt.answer(memory, reply, known)
     if hook.moment == "after_tool":
         _about_tool(memory, reply, known)
-    if hook.moment in ("before_tool", "after_tool"):
+    if hook.moment in ("before_tool", "after_tool") and record.files_touched(memory, hook):
+        from backstory.features.agents.hook import neighbours
+
         neighbours.tell_of_edits(memory, reply, known)
 
 
