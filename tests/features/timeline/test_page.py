@@ -62,6 +62,7 @@ def a_year(memory, clock):
 def test_lanes_chapters_and_the_standup_by_keyboard(show, a_year):
     page = show()
     page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert page.inner_text("#period") == "Mar 25 – Mar 31, 2026 · 14 h"
     assert page.locator(".total").all_inner_texts() == ["4 h"] * 3 + ["2 h"]
@@ -69,6 +70,9 @@ def test_lanes_chapters_and_the_standup_by_keyboard(show, a_year):
     assert page.inner_text("#chapters-title") == "7 chapters in this period"
     page.locator("summary").first.press("Enter")
     assert page.get_by_text("Step 7 went well").is_visible()
+    assert "Day 1 on" in page.inner_text("#standup")
+    assert "Day 2 on" not in page.inner_text("#standup")
+    page.get_by_role("button", name="Last 7 days").press("Enter")
     standup = page.inner_text("#standup")
     assert "- billing (4 h)" in standup
     assert "Day 6 on" in standup
@@ -96,10 +100,32 @@ def test_users_text_stays_text_and_stale_notes_say_so(show, memory, repo, clock)
     chapters.put(memory.store, Chapter(HOSTILE, clock(), clock(), (HOSTILE,), project=memory.project.id))
     contexts.add_work(memory.store, memory.project.id, Span("__proto__", clock() - 60, clock()))
     page = show()
-    assert (page.inner_text("article .text"), page.text_content("li")) == (HOSTILE, HOSTILE)
+    shown = HOSTILE.replace("**", "")
+    assert (page.inner_text("article .text"), page.text_content("li").strip()) == (shown, shown)
+    assert page.inner_text("article strong") == "bold"
     assert HOSTILE in page.inner_text("#standup")
     assert (page.locator("img").count(), page.title()) == (0, "shop · Backstory")
     assert "code gone" in page.inner_text("article")
+
+
+def test_a_day_shows_its_stretches_on_the_clock_with_whole_names_and_links(show, memory, repo, clock):
+    clock.now = datetime(2026, 3, 31, 18).timestamp()
+    long_name = "feature-1234-refund-the-shipping-of-partly-returned-orders"
+    for name, first, last in ((long_name, 9, 10), ("hotfix", 10, 10.5), (long_name, 12, 13)):
+        span = Span(name, clock() + (first - 18) * HOUR, clock() + (last - 18) * HOUR)
+        contexts.add_work(memory.store, memory.project.id, span)
+    repo.write("tax rates.py", "import os\nrate = load_rate(country)\n")
+    notes.remember(memory, "Use `load_rate`", anchor=anchors.capture(memory, "tax rates.py", 2, 2))
+    page = show()
+    assert page.inner_text("#period") == "Mar 31, 2026 · 2 h 30 min"
+    assert page.locator(".hours i").evaluate_all("bars => bars.map(bar => [bar.title, bar.style.left])") == [
+        ["09:00–10:00", "0%"],
+        ["12:00–13:00", "75%"],
+        ["10:00–10:30", "25%"],
+    ]
+    assert page.get_by_text(long_name, exact=True).evaluate("name => name.scrollWidth <= name.clientWidth")
+    assert page.inner_text("article code") == "load_rate"
+    assert page.get_by_role("link", name="tax rates.py:2").get_attribute("href").endswith("/tax%20rates.py:2")
 
 
 def test_an_empty_page_says_what_to_do_in_light_and_dark(show):

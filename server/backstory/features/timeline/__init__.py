@@ -1,16 +1,15 @@
 """Tells the story of a project over time, as one HTML page that needs no network."""
 
+import re
 from base64 import b64encode
-from collections import Counter
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
 
 from backstory.features import notes
-from backstory.features.book.standup import standup
+from backstory.features.book.standup import PERIODS, standup
 from backstory.features.memory import Memory
 from backstory.formats import times
-from backstory.formats.json_views import place_label
 from backstory.formats.labels import labels_of
 from backstory.formats.times import local
 from backstory.model import Chapter, Json, Note
@@ -20,7 +19,7 @@ from backstory.workspace import files as workspace_files
 
 
 def render(story: Json) -> str:
-    """Users' text travels as JSON and is shown through `textContent`; the policy lets only our script run."""
+    """Users' text travels as JSON, plain or as inert HTML. The policy lets only our script run."""
     from jinja2 import Environment  # It is slow to load, and every command loads this module.
 
     template, script, style = (
@@ -40,17 +39,17 @@ _NO_CONTEXT = "(no context)"
 
 
 def html(memory: Memory) -> str:
-
     spans = contexts.spans(memory.store, memory.project.id)
     book = chapters.newest_first(memory.store, memory.project.id)
     current = notes.current(memory)
     story = {
         "project": memory.project.name,
+        "root": memory.checkout.root.as_uri(),
         "today": times.day(memory.now()),
-        "days": _seconds_by_day(spans),
+        "days": _stretches_by_day(spans),
         "chapters": [_chapter(chapter) for chapter in book],
         "notes": [_note(note) for note in current],
-        "standup": standup(memory, "week")["text"],
+        "standups": {period: standup(memory, period)["text"] for period in PERIODS},
     }
     return render(story)
 
@@ -61,16 +60,27 @@ def write(memory: Memory, path: Path | None) -> Path:
     return path.absolute()
 
 
-def _seconds_by_day(spans: list[Span]) -> dict[str, list[tuple[str, int]]]:
-    days: dict[str, Counter[str]] = {}
+def _stretches_by_day(spans: list[Span]) -> dict[str, list[tuple[str, int, int]]]:
+    """Gives each stretch's context, and its first and last second of the day."""
+    days: dict[str, list[tuple[str, int, int]]] = {}
     for span in spans:
         midnight = local(span.ended).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
         for start, end in ((span.started, midnight), (max(span.started, midnight), span.ended)):
             if end > start:
-                days.setdefault(times.day(start), Counter())[span.context or _NO_CONTEXT] += round(
-                    end - start
-                )
-    return {day: seconds.most_common() for day, seconds in days.items()}
+                clock = local(start)
+                second = clock.hour * 3600 + clock.minute * 60 + clock.second
+                stretch = span.context or _NO_CONTEXT, second, second + round(end - start)
+                days.setdefault(times.day(start), []).append(stretch)
+    return days
+
+
+def _text(markdown: str) -> Json:
+    """Most texts have no markup, and are spared the parser."""
+    if not re.search(r"[\n`*_\[]", markdown):
+        return {"text": markdown}
+    from backstory.formats import note_markdown
+
+    return {"text": markdown, "html": note_markdown.html(markdown)}
 
 
 def _chapter(chapter: Chapter) -> Json:
@@ -86,7 +96,8 @@ def _chapter(chapter: Chapter) -> Json:
         "time": times.time_of_day(chapter.started),
         "seconds": round(chapter.seconds),
         "contexts": chapter.contexts,
-        "sections": {heading: lines for heading, lines in sections.items() if lines},
+        "sections": {heading: list(map(_text, lines)) for heading, lines in sections.items() if lines},
+        "files": chapter.files,
     }
 
 
@@ -99,8 +110,9 @@ def _note(note: Note) -> Json:
         labels.context,
         note.is_automatic and labels.author,
         note.is_team and "from the team",
-        note.place and place_label(note.place),
     )
-    shown = {"text": note.mark + note.text, "kind": note.kind}
+    shown = _text(note.mark + note.text) | {"kind": note.kind}
+    if note.place:
+        shown |= {"path": note.place.path, "line": note.place.state != "gone" and note.place.start_line}
     stale = {"stale": f"code {note.place.state}"} if note.place and note.is_stale else {}
     return shown | {"about": " · ".join(fact for fact in facts if fact)} | stale

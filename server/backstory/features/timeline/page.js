@@ -2,8 +2,10 @@
 
 const story = JSON.parse(document.getElementById("story").textContent);
 const DAY = 86_400_000;
-const LENGTHS = { Week: 7, Month: 30, Quarter: 91, Year: 364 };
+const LENGTHS = { Day: 1, Week: 7, Month: 30, Quarter: 91, Year: 364 };
 const KINDS = { All: null, Decisions: "decision", Fixes: "solution", Tasks: "task" };
+const STANDUPS = { Today: "today", "Since the last working day": "since-last-day", "Last 7 days": "week" };
+const HOUR = 3600;
 const MOST_LANES = 10;
 const PAGE = 25;
 
@@ -13,7 +15,13 @@ const dateOf = (day) => new Date(day * DAY).toISOString().slice(0, 10);
 const today = dayOf(story.today);
 const dates = [...Object.keys(story.days), ...story.chapters.map((chapter) => chapter.date)].sort();
 const firstDay = dayOf(dates[0] ?? story.today);
-const view = { length: LENGTHS.Month, last: dayOf(dates.at(-1) ?? story.today), kind: null, words: [] };
+const lastDay = dayOf(dates.at(-1) ?? story.today);
+const length = Object.values(LENGTHS).find((days) => days > lastDay - firstDay || days === LENGTHS.Month);
+const view = { length, last: lastDay, kind: null, words: [], standup: "since-last-day" };
+
+// This exists only inside VS Code.
+const editor = globalThis.acquireVsCodeApi?.();
+editor?.setState({ uri: story.root });
 
 const byId = (id) => document.getElementById(id);
 
@@ -41,9 +49,9 @@ function duration(seconds) {
 function lanesOf(first, columns, daysEach) {
   const lanes = new Map();
   for (let offset = 0; offset < view.length; offset++) {
-    for (const [name, seconds] of story.days[dateOf(first + offset)] ?? []) {
+    for (const [name, from, to] of story.days[dateOf(first + offset)] ?? []) {
       if (!lanes.has(name)) lanes.set(name, Array(columns).fill(0));
-      lanes.get(name)[Math.floor(offset / daysEach)] += seconds;
+      lanes.get(name)[Math.floor(offset / daysEach)] += to - from;
     }
   }
   const ranked = [...lanes].sort(([, one], [, other]) => sum(other) - sum(one));
@@ -54,7 +62,40 @@ function lanesOf(first, columns, daysEach) {
   return ranked;
 }
 
-function showLanes() {
+function lane(name, index, bars, totals) {
+  const share = element("i", { style: `width: ${(100 * totals[index]) / Math.max(...totals)}%` });
+  return element(
+    "div",
+    { className: "lane", style: `--hue: ${215 + index * 137.5}` },
+    element("span", { className: "name" }, name),
+    element("div", { className: view.length > 1 ? "days" : "days hours", ariaHidden: "true" }, ...bars),
+    element("div", { className: "total" }, duration(totals[index]), share),
+  );
+}
+
+const clock = (second) => new Date(second * 1000).toISOString().slice(11, 16);
+
+/** Each stretch of work lies where it was on the clock. */
+function dayLanes() {
+  const stretches = story.days[dateOf(view.last)] ?? [];
+  const first = Math.floor(Math.min(...stretches.map(([, from]) => from)) / HOUR);
+  const hours = Math.ceil(Math.max(...stretches.map(([, , to]) => to)) / HOUR) - first;
+  const percent = (seconds) => `${(100 * seconds) / (hours * HOUR)}%`;
+  const lanes = [...Map.groupBy(stretches, ([name]) => name)];
+  const totals = lanes.map(([, own]) => sum(own.map(([, from, to]) => to - from)));
+  const rows = lanes.map(([name, own], index) => {
+    const bars = own.map(([, from, to]) =>
+      element("i", {
+        title: `${clock(from)}–${clock(to)}`,
+        style: `left: ${percent(from - first * HOUR)}; width: ${percent(to - from)}`,
+      }),
+    );
+    return lane(name, index, bars, totals);
+  });
+  return { rows, totals, labels: Array.from({ length: hours }, (_, hour) => clock((first + hour) * HOUR)) };
+}
+
+function periodLanes() {
   const first = view.last - view.length + 1;
   const daysEach = view.length > LENGTHS.Quarter ? 7 : 1;
   const starts = Array.from({ length: view.length / daysEach }, (_, column) => first + column * daysEach);
@@ -68,27 +109,40 @@ function showLanes() {
         style: `height: ${seconds && Math.max(8, (90 * seconds) / tallest)}%`,
       }),
     );
-    const share = element("i", { style: `width: ${(100 * totals[index]) / Math.max(...totals)}%` });
-    return element(
-      "div",
-      { className: "lane", style: `--hue: ${215 + index * 137.5}` },
-      element("span", { className: "name", title: name }, name),
-      element("div", { className: "days", ariaHidden: "true" }, ...bars),
-      element("div", { className: "total" }, duration(totals[index]), share),
-    );
+    return lane(name, index, bars, totals);
   });
+  return { rows, totals, labels: starts.map((day) => spelled(day)) };
+}
+
+function showLanes() {
+  const first = view.last - view.length + 1;
+  const { rows, totals, labels } = view.length > 1 ? periodLanes() : dayLanes();
   const empty = quiet("No working time in this period. It is counted while you work in the editor or with an agent.");
-  byId("lanes").replaceChildren(...(rows.length ? [...rows, axis(starts)] : [empty]));
-  byId("period").textContent = `${spelled(first)} – ${spelled(view.last, { year: "numeric" })} · ${duration(sum(totals))}`;
+  const from = view.length > 1 ? `${spelled(first)} – ` : "";
+  byId("lanes").replaceChildren(...(rows.length ? [...rows, axis(labels)] : [empty]));
+  byId("period").textContent = `${from}${spelled(view.last, { year: "numeric" })} · ${duration(sum(totals))}`;
   byId("earlier").disabled = first <= firstDay;
   byId("later").disabled = view.last >= today;
 }
 
-function axis(starts) {
-  const every = Math.ceil(starts.length / 7);
-  const labels = starts.map((day, column) => quiet(column % every ? "" : spelled(day), "span"));
-  const days = element("div", { className: "days" }, ...labels);
+function axis(labels) {
+  const every = Math.ceil(labels.length / 7);
+  const shown = labels.map((label, column) => quiet(column % every ? "" : label, "span"));
+  const days = element("div", { className: "days" }, ...shown);
   return element("div", { className: "lane axis", ariaHidden: "true" }, element("span"), days);
+}
+
+/** The server has made the HTML, which can run and fetch nothing. */
+function textView(tag, { text, html }) {
+  return element(tag, { className: "text", ...(html ? { innerHTML: html } : { textContent: text }) });
+}
+
+/** From a browser the link asks for VS Code. */
+function codeLink(path, line) {
+  const file = `${story.root.slice("file://".length)}/${path.split("/").map(encodeURIComponent).join("/")}`;
+  const href = editor ? "#" : `vscode://file${file}:${line ?? 1}`;
+  const onclick = editor && (() => editor.postMessage({ path, line }));
+  return element("a", { href, onclick }, line ? `${path}:${line}` : path);
 }
 
 /** A page at a time, so that a year of notes costs no more than a week's. */
@@ -114,8 +168,12 @@ function chapterView(chapter) {
   const about = [`${chapter.date} ${chapter.time}`, duration(chapter.seconds), ...chapter.contexts];
   const parts = Object.entries(chapter.sections).flatMap(([heading, lines]) => [
     element("h3", {}, heading),
-    element("ul", {}, ...lines.map((line) => element("li", {}, line))),
+    element("ul", {}, ...lines.map((line) => textView("li", line))),
   ]);
+  if (chapter.files.length) {
+    const files = chapter.files.map((path) => element("li", {}, codeLink(path)));
+    parts.push(element("h3", {}, "Files"), element("ul", {}, ...files));
+  }
   return element("details", {}, element("summary", {}, chapter.title, quiet(about.join(" · "), "span")), ...parts);
 }
 
@@ -123,8 +181,9 @@ function noteView(note) {
   return element(
     "article",
     { tabIndex: -1 },
-    element(note.kind === "solution" ? "pre" : "p", { className: "text" }, note.text),
+    textView("div", note),
     quiet(note.about, "span"),
+    note.path && element("span", { className: "quiet" }, " · ", note.line ? codeLink(note.path, note.line) : note.path),
     note.stale && element("span", { className: "stale" }, ` · ${note.stale}`),
   );
 }
@@ -137,7 +196,8 @@ function matching(items, textOf) {
 
 function showChapters() {
   const [from, to] = [dateOf(view.last - view.length + 1), dateOf(view.last)];
-  const textOf = (chapter) => [chapter.title, chapter.contexts, Object.values(chapter.sections)].join(" ");
+  const linesOf = (chapter) => Object.values(chapter.sections).flatMap((lines) => lines.map(({ text }) => text));
+  const textOf = (chapter) => [chapter.title, chapter.contexts, linesOf(chapter)].join(" ");
   const found = view.words.length
     ? matching(story.chapters, textOf)
     : story.chapters.filter((chapter) => from <= chapter.date && chapter.date <= to);
@@ -148,7 +208,7 @@ function showChapters() {
 
 function showNotes() {
   const ofKind = story.notes.filter((note) => !view.kind || note.kind === view.kind);
-  const found = matching(ofKind, (note) => `${note.text} ${note.about}`);
+  const found = matching(ofKind, (note) => `${note.text} ${note.about} ${note.path ?? ""}`);
   byId("found").textContent = found.length ? counted(found.length, "note") : "";
   const hint = story.notes.length ? "Nothing found." : "No notes yet. Select some code and choose “Remember this”.";
   showList(byId("notes"), found, noteView, hint);
@@ -176,10 +236,15 @@ function move(direction) {
   showPeriod();
 }
 
+function showStandup() {
+  byId("standup").textContent = story.standups[view.standup];
+  byId("copy").textContent = "Copy";
+}
+
 async function copyStandup() {
   getSelection().selectAllChildren(byId("standup"));
   try {
-    await navigator.clipboard.writeText(story.standup);
+    await navigator.clipboard.writeText(story.standups[view.standup]);
     byId("copy").textContent = "Copied";
   } catch {
     byId("copy").textContent = "Selected: press Ctrl+C";
@@ -188,6 +253,7 @@ async function copyStandup() {
 
 offer(byId("lengths"), LENGTHS, "length", showPeriod);
 offer(byId("kinds"), KINDS, "kind", showNotes);
+offer(byId("standups"), STANDUPS, "standup", showStandup);
 byId("earlier").onclick = () => move(-1);
 byId("later").onclick = () => move(1);
 byId("copy").onclick = copyStandup;
@@ -203,4 +269,5 @@ document.onkeydown = (event) => {
   }
 };
 showPeriod();
+showStandup();
 showNotes();
