@@ -1,0 +1,152 @@
+"""What the editor's pages say, and that nobody's words can act in them."""
+
+import json
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from backstory.features import anchors, notes
+from backstory.features.book import chapters
+from backstory.features.history.why import why
+from backstory.features.pages import first_look, sources
+from backstory.features.pages import work as pages
+from backstory.features.tracking.editor import small_diff
+from backstory.model import Note
+
+LINES = [f"line_{number} = {number}" for number in range(1, 41)]
+FAILURE = """\
+=========================== short test summary info ============================
+FAILED tests/test_tax.py::test_rate - assert 19 == 20
+1 failed in 0.01s
+"""
+HOSTILE = """<a data-do="discard">x</a><img src=x> ![i](http://127.0.0.1:9/i) [c](command:x) ' {{ 7*7 }}"""
+
+
+class Read(HTMLParser):
+    def __init__(self, view):
+        super().__init__()
+        self.text, self.links, self.elements = "", [], []
+        self.feed(view["html"])
+        self.text = " ".join(self.text.split())
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        self.elements.append((tag, attributes))
+        if "data-do" in attributes:
+            self.links.append((attributes["data-do"], json.loads(attributes["data-with"])))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def targets(self, command):
+        return [target for name, target in self.links if name == command]
+
+
+def type_line(work, repo, path, number, text):
+    before = (repo.root / path).read_text().split("\n")
+    after = [*before[: number - 1], text, *before[number - 1 :]]
+    repo.write(path, "\n".join(after))
+    work.edit(path, [number])
+    work.save(path, diff=small_diff(before, after))
+
+
+@pytest.fixture
+def refunds(work, repo):
+    text = "\n".join([*LINES, ""])
+    repo.commit("Add tax", {"tax.py": text, "cart.py": text, "tests/test_tax.py": "\ndef test_rate(): 0\n"})
+    repo.git("switch", "-c", "feature/refunds")
+    work.wait(seconds=5)
+    type_line(work, repo, "tax.py", 30, "first = 1")
+    type_line(work, repo, "cart.py", 10, "second = 2")
+    type_line(work, repo, "tax.py", 3, "third = 3")
+    work.run("pytest", 1, FAILURE)
+    return work
+
+
+def test_where_shows_the_edits_in_order_on_the_lines_that_they_have_now(refunds, memory, repo):
+    task = notes.remember(memory, "Handle the **yen**", kind="task")
+    page = Read(pages.where(memory, {}))
+    order = ["Unfinished", "first = 1", "second = 2", "third = 3", "Failing", "test_rate", "Handle the yen"]
+    assert [page.text.index(each) for each in order] == sorted(map(page.text.index, order))
+    assert [(each["path"], each["line"]) for each in page.targets("openCode")][-4:] == [
+        ("tax.py", 31),
+        ("cart.py", 10),
+        ("tax.py", 3),
+        ("tests/test_tax.py", 2),
+    ]
+    assert (page.targets("resume"), page.targets("done")) == ([{}], [{"id": task.id}])
+    assert page.targets("source")[0] == {"id": repo.git("rev-parse", "HEAD")}
+    assert not re.search(r"\b[0-9a-f]{7,}\b", page.text)
+    assert pages.files_to_reopen(memory, None)[0][::2] == ("tax.py", 3)
+
+
+def test_after_a_hot_fix_resume_leads_back_to_the_branch_that_was_left(refunds, memory, repo):
+    repo.git("stash")
+    repo.git("switch", "main")
+    refunds.wait(seconds=5)
+    type_line(refunds, repo, "cart.py", 1, "urgent = 0")
+    assert Read(pages.where(memory, {})).targets("resume")[0] == {}
+    repo.commit("Fix the cart")
+    refunds.wait(seconds=5)
+    page = Read(pages.where(memory, {}))
+    assert page.targets("resume") == [{"branch": "feature/refunds"}]
+    assert "has stashed work" in page.text
+    assert "first = 1" not in page.text
+
+
+def test_the_standup_links_commits_and_keeps_unfinished_work_out_of_done(refunds, memory, repo):
+    page = Read(pages.standup(memory, "today"))
+    done, rest = page.text.split("In progress")
+    assert ("Add tax" in done, "refunds" in done, "feature/refunds" in rest) == (True, False, True)
+    assert {"id": repo.git("rev-parse", "HEAD")} in page.targets("source")
+
+
+def test_the_first_look_finds_what_was_taken_back_and_a_reason(memory, repo):
+    reason = "The bank rounds half-even, and our totals must match its ledger to the cent."
+    repo.commit(f"Round as the bank does\n\n{reason}", {"tax.py": "import os\ndef tax(): ...\n"})
+    repo.commit("Tidy", {"tax.py": "import os\n\ndef tax(): ...\n", "CHANGES.md": "x"})
+    repo.commit("Cache the rates", {"rates.py": "cache = {}\n"})
+    repo.git("revert", "--no-edit", "HEAD")
+    page = Read(first_look.page(memory))
+    assert re.search(f"taken back Cache the rates.*tax.py.*Round as the bank does.*{reason}", page.text)
+    assert "This reverts" not in page.text
+    assert first_look.starting_point(memory) == ("tax.py", 3)
+    assert reason in Read(pages.where(memory, {})).text
+
+
+def test_a_lesson_names_its_commit_whose_files_open_as_they_were(memory, repo):
+    repo.commit("Add tax", {"tax.py": "rate = 19\n"})
+    commit = repo.git("rev-parse", "HEAD")
+    notes.gather(
+        memory, Note("Rates are whole percents", "decision", source="auto:commit", extra={"from": commit})
+    )
+    page = Read(sources.gathered(memory))
+    assert "From the commit “Add tax”" in page.text
+    assert Read(sources.source(memory, page.targets("source")[0]["id"])).targets("diff") == [
+        {"id": commit, "path": "tax.py"}
+    ]
+    sides = [sources.file_in_commit(memory, commit, "tax.py", before=side) for side in (True, False)]
+    assert sides == ["", "rate = 19\n"]
+
+
+def test_nobodys_words_make_an_element(work, memory, repo):
+    repo.commit(f"{HOSTILE}\n\n{HOSTILE}", {"tax.py": "rate = 19\n"})
+    type_line(work, repo, "tax.py", 1, HOSTILE)
+    notes.remember(memory, HOSTILE, kind="task", anchor=anchors.capture(memory, "tax.py", 2, 2))
+    closed = chapters.close(memory, HOSTILE)
+    for view in (
+        pages.where(memory, {}),
+        pages.standup(memory, "week"),
+        pages.chapter(memory, closed.id),
+        pages.outline(memory),
+        first_look.page(memory),
+        sources.source(memory, repo.git("rev-parse", "HEAD")),
+        sources.why(memory, why(memory, "tax.py", (2, 2))),
+    ):
+        page = Read(view)
+        assert '<a data-do="discard">' in page.text, view["title"]
+        assert not page.targets("discard")
+        for tag, attributes in page.elements:
+            assert tag != "img"
+            assert attributes.get("href", "#").startswith(("#", "http://"))
