@@ -9,6 +9,7 @@ from backstory.features.memory import Memory
 from backstory.features.notes import entry_key
 from backstory.features.team import read
 from backstory.model import Note
+from backstory.rules.same_note import with_reach
 from backstory.store import notes
 from backstory.workspace import files
 from backstory.workspace.changes import Change
@@ -23,19 +24,26 @@ class Known(NamedTuple):
     own: Note | None = None
     """This is the user's copy of a team note, which they may have confirmed and not yet shared."""
     reworded: float = 0.0
+    """The user last reworded it then."""
 
 
 def known_notes(change: Change, memory: Memory | None) -> list[Known]:
     team = _of_team(change) if memory is None or memory.scope.team else {}
     if memory is None:
         return list(team.values())
-    store, scope, own = memory.store, memory.scope._replace(team=False), []
+    store, scope, own = memory.store, memory.scope, []
     stored = [*notes.current(store, scope, anchored=True), *notes.current(store, scope, reaching=True)]
     for note in {note.id: note for note in stored}.values():
-        if (key := read.id_of(entry_key(memory, note))) in team:
-            team[key] = team[key]._replace(own=note)
-        else:
-            wordings = notes.wordings(store, note.id) if note.updated > note.created else []
+        wordings = [] if note.is_team else notes.wordings(store, note.id)
+        key = note.shown_id if note.is_team else read.id_of(entry_key(memory, note))
+        if shared := team.get(key):
+            is_reworded = note.text != shared.note.text and shared.note.text in (w.text for w in wordings)
+            # What the user has added to their copy holds for them already.
+            wider = shared.note if note.is_team else with_reach(shared.note, note.paths, note.never)
+            team[key] = shared._replace(
+                note=wider, own=note, reworded=wordings[-1].at if is_reworded else 0.0
+            )
+        elif not note.is_team:
             own.append(Known(note, reworded=wordings[-1].at if wordings else 0.0))
     return [*team.values(), *own]
 

@@ -120,12 +120,15 @@ class NotedCode:
         note, earlier, own = known.note, known.earlier, known.own
         if earlier and earlier.text != note.text:
             return
-        if known.reworded and known.reworded >= files.written_at(self._change.root / found.path):
+        is_reworded = known.reworded > 0 and known.reworded >= files.written_at(
+            self._change.root / found.path
+        )
+        if is_reworded and not own:
             return
         is_anew = earlier is None or earlier.anchor != note.anchor
         if is_anew and self._is_fresh(note.anchor):
             return
-        if own and (own.text != note.text or self._is_fresh(own.anchor)):
+        if own and (is_reworded or (own.anchor and own.anchor.code and self._is_fresh(own.anchor))):
             share = f"run `backstory promote {note.shown_id} --to {TEAM_FILE}`"
             message = f"You settled this note only for yourself. For the team and its CI, {share}"
             found = found._replace(type="applies", message=message)

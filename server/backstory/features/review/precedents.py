@@ -96,6 +96,8 @@ def missing_from(
     past: Sequence[Commit], edited: Collection[str], touched: Collection[str]
 ) -> list[tuple[str, str, int, int]]:
     """Gives each absent file, the file that it follows, how often it did and out of how many, best first."""
+    if len(touched) > _LARGEST_COMMIT:
+        return []
     near = [c for c in past if len(c.changes) <= _LARGEST_COMMIT and not c.changes.keys().isdisjoint(edited)]
     telling = [commit for commit in near if not (commit.is_routine or commit.is_cosmetic)]
     found = []
