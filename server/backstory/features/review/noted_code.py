@@ -26,6 +26,7 @@ class NotedCode:
     def __init__(self, change: Change, settings: Settings) -> None:
         self._change, self._settings = change, settings
         self._source, self._hashes = cache(self._read), cache(self._all_hashes)
+        self._everything = cache(self._all_text)
         self._by_old_path = {file.old_path: file for file in change.files if file.old_path}
         self._by_path = {file.path: file for file in change.files if file.path}
 
@@ -61,12 +62,8 @@ class NotedCode:
             return self._fate_of_new_code(known, anchor)
         if file is None or not (edits := self._touching(file, was)):
             return None
-        try:
-            seen = anchor_at(*was[:3], partial(self._source, "before"), self._by_old_path)
-        except Refusal:
-            return None
-        now = self.place("after", seen)
-        if now.state == "fresh" or self._has_every_copy(seen, file):
+        now = self._edited_in_place(file, was) or self._searched(file, was)
+        if now is None or now.state == "fresh":
             return None
         note = known.note._replace(place=now)
         if now.state == "gone":
@@ -79,6 +76,31 @@ class NotedCode:
         line = inside[0] if inside and now.path == file.path else now.start_line
         message = "This change edits the code of a note"
         return Found("changed", now.path, line, message, note, None, file.old_path, edits)
+
+    def _edited_in_place(self, file: FileChange, was: Place) -> Place | None:
+        """Where most of the lines stay, the diff says where the code is, which spares a search."""
+        before, after = self._source("before", was.path), self._source("after", file.path or "")
+        rows = before.rows_of(was.start_line, was.end_line)
+        kept = [n for n in before.numbers[rows.start : rows.stop] if not any(n in e.old for e in file.edits)]
+        if not (file.path and 2 * len(kept) > len(rows)):
+            return None
+        text = before.text(rows)
+        if self._everything("after").count(text) >= self._everything("before").count(text):
+            return None  # It may only have moved, or be laid out anew.
+        first, last = _shifted(was.start_line, file.edits), _shifted(was.end_line, file.edits)
+        now = after.rows_of(first.start, last.stop - 1)
+        return Place(file.path, *after.lines_of(now), "changed") if now else None
+
+    def _all_text(self, side: Side) -> bytes:
+        changed = self._by_old_path if side == "before" else self._by_path
+        return b"\n".join(b"".join(self._source(side, path).bare) for path in changed)
+
+    def _searched(self, file: FileChange, was: Place) -> Place | None:
+        try:
+            seen = anchor_at(*was[:3], partial(self._source, "before"), self._by_old_path)
+        except Refusal:
+            return None  # A person typed lines that the file does not have.
+        return None if self._has_every_copy(seen, file) else self.place("after", seen)
 
     def _fate_of_new_code(self, known: Known, anchor: Anchor) -> Found | None:
         """The change both wrote the code and, after the note was made, edited it."""
@@ -136,6 +158,15 @@ class NotedCode:
 
     def _is_fresh(self, anchor: Anchor | None) -> bool:
         return anchor is not None and self.place("after", anchor).state == "fresh"
+
+
+def _shifted(line: int, edits: Sequence[Edit]) -> range:
+    """Gives the lines that stand in its place after the edits."""
+    for edit in edits:
+        if line in edit.old:
+            return _within(edit, range(line, line + 1)).new
+    line += sum(len(edit.new) - len(edit.old) for edit in edits if edit.old.stop <= line)
+    return range(line, line + 1)
 
 
 def _overlap(one: range, other: range) -> range:
