@@ -16,6 +16,7 @@ import sys
 import tempfile
 from collections import Counter
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 from backstory.config import Settings
@@ -81,6 +82,8 @@ class Noted:
 
 
 def somewhere(name, change, side, paths, chance):
+    present = change.paths_before if side == "before" else change.paths_after
+    paths = [path for path in paths if path in present]
     while True:
         lines = change.lines(side, path := chance.choice(paths))
         first = chance.randrange(1, len(lines) + 2)
@@ -95,7 +98,7 @@ def replay(root):
     # Files are drawn by how often they change, so that many notes are put to the test.
     busy = git(root, "log", "--format=", "--name-only", f"{line[0]}..HEAD").split("\n")
     paths, chance, tally, noted = [p for p in busy if p.endswith(CODE)], random.Random(SEED), Counter(), []
-    for base, tip in zip(line, line[1:], strict=False):
+    for base, tip in pairwise(line):
         with closing(Change(root, Span(base, tip))) as change:
             tally["files"] += len(change.files)
             noted = noted or [somewhere(f"n{n}", change, "before", paths, chance) for n in range(NOTES)]
@@ -105,14 +108,14 @@ def replay(root):
             for at, each in enumerate(noted):
                 truth, finding = each.truth(change), found.get(each.note.id)
                 tally[f"{truth}, {'reported' if finding else 'silent'}"] += 1
-                if (truth, bool(finding)) in (("alone", True), ("edited", False)):
+                if (truth, bool(finding)) in (("alone", True), ("reformatted", True), ("edited", False)):
                     print("wrong:", tip[:8], truth, each.note.anchor[:3], each.path, finding and finding.type)
                 if finding and finding.type == "changed":
                     place = finding.note.place
                     noted[at] = Noted(each.note.id, *place[:3], change.lines("after", place.path))
                 elif finding or truth not in ("alone", "reformatted"):
                     noted[at] = somewhere(each.note.id, change, "after", paths, chance)
-    print(root.name, f"{len(line) - 1} commits", dict(sorted(tally.items())))
+    print(root.name, f"{len(line) - 1} commits", dict(sorted(tally.items())), flush=True)
 
 
 def companions(root):

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from itertools import islice
 
 from backstory.features.anchors.matcher.tokens import bare
 from backstory.features.review.findings import Found, added_line
@@ -20,7 +22,7 @@ _LENGTH_ELSEWHERE = 80
 
 COMMITS_COUNTED = 600
 _LARGEST_COMMIT = 20
-_LAST_CHANGES = 12
+_LAST_CHANGES = 20
 _LEAST_TIMES = 5
 _LEAST_SHARE = 0.85
 _MOST_COMPANIONS = 3
@@ -98,16 +100,25 @@ def missing_from(
     """Gives each absent file, the file that it follows, how often it did and out of how many, best first."""
     if len(touched) > _LARGEST_COMMIT:
         return []
-    near = [c for c in past if len(c.changes) <= _LARGEST_COMMIT and not c.changes.keys().isdisjoint(edited)]
-    telling = [commit for commit in near if not (commit.is_routine or commit.is_cosmetic)]
+
+    @cache
+    def last_changes(path: str) -> list[Commit]:
+        own = (commit for commit in past if path in commit.changes and len(commit.changes) <= _LARGEST_COMMIT)
+        return list(islice((c for c in own if not (c.is_routine or c.is_cosmetic)), _LAST_CHANGES))
+
+    def is_mutual(path: str, other: str) -> bool:
+        """A changelog changes with everything, and so says little about any one file."""
+        return 2 * sum(path in commit.changes for commit in last_changes(other)) >= len(last_changes(other))
+
     found = []
     for path in edited:
-        last = [commit for commit in telling if path in commit.changes][:_LAST_CHANGES]
+        last = last_changes(path)
         together = Counter(other for commit in last for other in commit.changes if other not in touched)
         found += [
             (other, path, times, len(last))
             for other, times in together.items()
             if times >= max(_LEAST_TIMES, _LEAST_SHARE * len(last))
+            and (times == len(last) >= 2 * _LEAST_TIMES or is_mutual(path, other))
         ]
     best: dict[str, tuple[str, str, int, int]] = {}
     for each in sorted(found, key=lambda each: (-each[2] / (each[3] + 1), each)):

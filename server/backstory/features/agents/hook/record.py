@@ -1,6 +1,7 @@
 """Stores what one hook reports, as the same events that an editor sends: all of it, or none."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -82,6 +83,10 @@ def exit_code_in_rollout(hook: Hook) -> int | None:
 
 def _in_project(memory: Memory, hook: Hook, path: str) -> str | None:
     return files.relative(memory.checkout.root, Path(hook.directory, path))
+
+
+def edited_lines(memory: Memory, path: str, change: Change) -> Sequence[int]:
+    return _edit(memory, path, change)["lines"]
 
 
 def _edit(memory: Memory, path: str, change: Change) -> "EditData":

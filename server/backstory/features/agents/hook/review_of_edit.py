@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from backstory.features import anchors
-from backstory.features.agents.hook import record
 from backstory.features.agents.hook.conversation import Reply
+from backstory.features.agents.hook.record import edited_lines
 from backstory.features.anchors.matcher.sketch import Target
 from backstory.features.anchors.matcher.tokens import telling_hashes
 from backstory.features.memory import Memory
@@ -79,10 +79,6 @@ def _edited(memory: Memory, path: str, change: Change, removed: list[str]) -> li
         )
     ]
     return found + [note for note in anchors.placed(memory, lost) if note.is_stale]
-
-
-def edited_lines(memory: Memory, path: str, change: Change) -> list[int]:
-    return list(record._edit(memory, path, change)["lines"])
 
 
 def _key(reply: Reply, note: Note) -> str:
