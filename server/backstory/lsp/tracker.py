@@ -11,10 +11,12 @@ from lsprotocol import types
 
 from backstory.errors import StoreError
 from backstory.features import tracking
+from backstory.features.fixes.lookup import fix_gist, fix_parts, known_for
 from backstory.features.memory import Memory
 from backstory.features.saves import snapshots
 from backstory.features.tracking import editor
 from backstory.features.tracking.editor import Buffer
+from backstory.formats.text import one_line
 from backstory.lsp.documents import Document
 from backstory.lsp.positions import path_of
 from backstory.lsp.window import Window
@@ -40,6 +42,7 @@ class Tracker:
         self._reported: dict[Path, float] = {}
         self._watched: dict[str, bool] = {}
         self._auto_saving: set[Path] = set()
+        self._offered: set[str] = set()
 
     def opened(self, document: Document) -> None:
         self._buffers[document.file] = Buffer(document.lines, is_new=not os.path.lexists(document.file))
@@ -113,6 +116,22 @@ class Tracker:
             self._in(folder, lambda memory, _at: snapshots.before_command(memory, line, folder))
         else:
             self._in(folder, lambda memory, at: tracking.record(memory, "command", data, at=at))
+        if exit_code:
+            self._in(folder, lambda memory, _at: self._offer_fix(memory, line, output))
+
+    def _offer_fix(self, memory: Memory, line: str, output: str) -> None:
+        """Each fix is offered once in a window, since a failing command is run again and again."""
+        for note in known_for(memory, output)[:1]:
+            if note.id not in self._offered:
+                self._offered.add(note.id)
+                offer = {
+                    "id": note.id,
+                    "uri": memory.checkout.root.as_uri(),
+                    "command": one_line(memory.store.redact(line), 200),
+                    "error": one_line(fix_parts(note.text)[0], 200),
+                    "gist": one_line(fix_gist(note.text), 70),
+                }
+                self._window.server.protocol.notify("backstory/knownFix", offer)
 
     def debug(self, folder: Path | None, phase: Literal["start", "end"], name: str) -> None:
         self._in(

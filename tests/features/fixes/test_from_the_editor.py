@@ -77,11 +77,11 @@ def test_two_errors_cured_by_one_save_each_get_their_own_lines(work, kept):
     errors = [{"message": ERROR, "line": 1}, {"message": "Cannot find name 'totl'.", "line": 20}]
     work.save("cart.ts", diff=BREAK)
     work.event("diagnostics", "cart.ts", errors=errors)
-    work.save("cart.ts", diff=CURE + "\n@@ -20 +20 @@\n-totl\n+total")
+    work.save("cart.ts", diff=CURE + "\n@@ -20 +20 @@\n-totl\n+sum(prices)")
     work.errors("cart.ts")
     assert kept() == [
         FIX,
-        "Cannot find name 'totl'.\nFixed by:\n```diff\n@@ cart.ts:20 @@\n-totl\n+total\n```",
+        "Cannot find name 'totl'.\nFixed by:\n```diff\n@@ cart.ts:20 @@\n-totl\n+sum(prices)\n```",
     ]
 
 

@@ -104,3 +104,25 @@ async def test_a_failing_build_in_the_terminal_teaches_the_editor(repo):
         await editor.command("status")
         editor.open(cart)
         assert len(await known_fixes(editor, cart, 1, diagnostic(ERROR))) == 1
+
+
+async def test_a_fix_is_offered_once_when_a_command_fails_with_its_error_again(repo):
+    repo.write("cart.ts", BROKEN)
+    offers = []
+    async with editor_in(repo.root) as editor:
+        editor.client.feature("backstory/knownFix")(lambda offer: offers.append(offer))
+
+        async def build(code):
+            output = f"cart.ts(1,14): error TS2322: {ERROR}" if code else ""
+            editor.notify("command", command="npx tsc", cwd=str(repo.root), exitCode=code, output=output)
+            await editor.command("status")
+
+        await build(2)
+        repo.write("cart.ts", CURED)
+        await build(0)
+        assert offers == []
+        await build(2)
+        await build(2)
+        [offer] = offers
+        assert (offer.command, offer.error, offer.gist) == ("npx tsc", f"TS2322: {ERROR}", CURED.strip())
+        assert CURED in (await editor.command("fix", id=offer.id, uri=offer.uri))["text"]

@@ -40,24 +40,26 @@ def _reworked(earlier: Replacement, later: Replacement) -> tuple[str, ...] | Non
     return None
 
 
-def curing_diff(
+def curing_hunks(
     hunks: Sequence[Replacement], path: str | None, line: int | None, *, shared: bool = False
-) -> str:
-    """Gives the diff to keep for an error at that place; empty if no small one explains its cure.
+) -> Sequence[Replacement]:
+    """Gives the hunks to keep for an error at that place; none if no small change explains its cure.
 
     Hunks at the error come first where the whole is too large, or is `shared` with other errors.
     """
-    near = [hunk for hunk in hunks if _distance(hunk, path, line) <= _NEAR_LINES]
-    at = [hunk for hunk in near if not _distance(hunk, path, line)]
-    for choice in (at, hunks, near) if shared else (hunks, near):
+    at, close = near(hunks, path, line, 0), near(hunks, path, line, _NEAR_LINES)
+    for choice in (at, hunks, close) if shared else (hunks, close):
         if (
             choice
             and sum(len(hunk.removed + hunk.added) for hunk in choice[: SMALL_LINES + 1]) <= SMALL_LINES
+            and len(written(choice)) <= SMALL_CHARACTERS
         ):
-            diff = _written(choice)
-            if len(diff) <= SMALL_CHARACTERS:
-                return diff
-    return ""
+            return choice
+    return []
+
+
+def near(hunks: Sequence[Replacement], path: str | None, line: int | None, lines: int) -> list[Replacement]:
+    return [hunk for hunk in hunks if _distance(hunk, path, line) <= lines]
 
 
 def _distance(hunk: Replacement, path: str | None, line: int | None) -> float:
@@ -74,7 +76,7 @@ def is_same_file(one: str, other: str) -> bool:
     return longer.endswith(shorter)
 
 
-def _written(hunks: Sequence[Replacement]) -> str:
+def written(hunks: Sequence[Replacement]) -> str:
     lines = []
     for hunk in hunks:
         lines.append(f"@@ {hunk.path}:{hunk.line} @@" if hunk.line else f"@@ {hunk.path} @@")

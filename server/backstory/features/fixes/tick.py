@@ -8,7 +8,8 @@ from backstory.features.fixes.cures import Cure, command_cures, diff_of, is_due_
 from backstory.features.fixes.editor_cures import EditorWatch
 from backstory.features.fixes.fingerprints import is_local
 from backstory.features.fixes.lookup import MOST_OFFERED, fix_text, origin_prefix
-from backstory.features.fixes.patches import curing_diff, is_same_file, net
+from backstory.features.fixes.patches import curing_hunks, is_same_file, near, net, written
+from backstory.features.fixes.worth import is_rewrite, is_worth_keeping
 from backstory.features.memory import Memory
 from backstory.features.tracking import cursors
 from backstory.formats.text import one_line
@@ -23,6 +24,7 @@ _KINDS: tuple[EventKind, ...] = ("diagnostics", "file_saved", "edit", "files", "
 # An error can lie this many events before its cure, and this many new ones are read at once.
 _EVENTS = 500
 _MOST_FIXES_PER_EDIT = 3
+_AROUND_LINES = 20
 _CURSOR = Key[int]("fixes.seen", 0, "checkout")
 
 
@@ -139,6 +141,11 @@ def _text(memory: Memory, cure: Cure) -> str:
         if baseline.may_hold(memory, hunk.path)
         and (not hunk.path.lower().endswith((".md", ".rst")) or is_same_file(hunk.path, place))
     ]
-    diff = curing_diff(net(hunks), place, failure.line, shared=cure.shared)
+    hunks = net(hunks)
+    curing = curing_hunks(hunks, place, failure.line, shared=cure.shared)
+    # The part of a rewrite that lies at the error can look like a small fix.
+    around = near(hunks, place, failure.line, _AROUND_LINES)
+    if not (curing and is_worth_keeping(failure, curing)) or (not cure.shared and is_rewrite(around)):
+        return ""
     error = f"{failure.subject}: {failure.text}" if failure.subject and is_local(failure) else failure.text
-    return diff and fix_text(one_line(error, 500), diff)
+    return fix_text(one_line(error, 500), written(curing))
