@@ -1,4 +1,4 @@
-"""Tells a fix that someone would look up again from the mending of a slip, and from work on something else."""
+"""Tells a fix that someone would look up again from a mended slip, and from giving up."""
 
 import re
 from collections import Counter
@@ -20,12 +20,14 @@ _HOUSEKEEPING = r"""(?ix) \b(?:never|not)\s(?:used|read|accessed)\b | \bunused\b
 _SUGGESTION = (
     r"(?i)(?:did you mean|perhaps you meant|maybe you meant|similar name[^`'\"]*):? ?[`'\"‘]*([\w$.]+)"
 )
-_NOT_KNOWN = r"""(?ix) cannot\sfind | not\s(?:defined|found|declared|a\sfunction) | undefined | undeclared | unknown
-    | does\snot\sexist | unresolved | \bno\s(?:attribute|member|field|method|module|exported) | cannot\simport"""
+_NOT_KNOWN = r"""(?ix) cannot\sfind | not\s(?:defined|found|declared|a\sfunction) | undefined
+    | undeclared | unknown | does\snot\sexist | unresolved
+    | \bno\s(?:attribute|member|field|method|module|exported) | cannot\simport"""
 _TEST_FILE = r"(?i)(?:^|/)(?:tests?|__tests__|specs?)/|(?:^|/)test_[^/]*$|[._-](?:test|spec)\.\w+$"
 _CHECK = r"\bassert|\bexpect\(|\b(?:def|func|fn) [tT]est|\b(?:it|test)\(|\bt\.(?:Error|Fatal)|\brequire\.\w"
-_SILENCING = r"""(?x) @ts-(?:ignore|nocheck|expect-error) | eslint-disable | type:\s?ignore | \bnoqa\b | nolint
-    | \bmark\.(?:skip|xfail)\b | \.(?:[sS]kip|todo)\( | @(?:unittest\.)?skip\b | \#\[ignore | \bx(?:it|describe)\("""
+_SILENCING = r"""(?x) @ts-(?:ignore|nocheck|expect-error) | eslint-disable | type:\s?ignore | \bnoqa\b
+    | nolint | \bmark\.(?:skip|xfail)\b | \.(?:[sS]kip|todo)\( | @(?:unittest\.)?skip\b
+    | \#\[ignore | \bx(?:it|describe)\("""
 _COMMENT = r"\s*(?://|/\*|#(?:\s|$))"
 _REWRITTEN_WORDS = 20
 _REWRITTEN_LINES = 4

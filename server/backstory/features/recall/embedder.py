@@ -1,6 +1,7 @@
 """Finds the embedding model's files, fetches them once, and turns text into vectors."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -129,13 +130,31 @@ class Embedder:
         pieces = len(self._tokenizer.encode(text, add_special_tokens=False))
         return latin > 0.7 * len(letters) and pieces <= 0.6 * len(text)
 
+    def common_words(self, most: int) -> dict[str, int]:
+        """Gives the English words that are one token each. Vocabularies list the commonest first."""
+        tokens = sorted(self._tokenizer.get_vocab().items(), key=lambda token: token[1])
+        whole = [(token[1:], id) for token, id in tokens if token.startswith(("▁", "Ġ"))] or tokens
+        words = [(word, id) for word, id in whole if len(word) > 2 and word.isascii() and word.isalpha()]
+        return dict([(word, id) for word, id in words if word.islower()][:most])
+
+    def embed_tokens(self, tokens: Sequence[int]) -> Vector:
+        """Returns a row of unit length for each token, read as a text of its own."""
+        first, *_, last = self._tokenizer.encode("a").ids
+        pooled = self._pooled([[first, token, last] for token in tokens])
+        rows: Vector = pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(min=1e-9)
+        return rows
+
+    def _pooled(self, texts: Sequence[Sequence[int]]) -> Vector:
+        ids = np.array(texts, dtype=np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: known[name] for name in self._inputs})[0]
+        pooled: Vector = output.mean(axis=1) if output.ndim == 3 else output
+        return pooled
+
     def embed(self, text: str) -> Vector:
         """Returns a vector of unit length. It takes one text, since in an int8 batch each affects
         the others.
         """
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
-        pooled = output.mean(axis=0) if output.ndim == 2 else output
+        pooled = self._pooled([self._tokenizer.encode(text).ids])[0]
         vector: Vector = (pooled / (np.linalg.norm(pooled) or 1)).astype(np.float32)
         return vector
