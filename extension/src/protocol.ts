@@ -105,6 +105,17 @@ export interface Counts {
   forgotten: number;
 }
 
+export interface Delivered {
+  id: string;
+  type: string;
+  at: string;
+  session: string;
+  path: string | null;
+  why: string;
+  text: string;
+  unhelpful: boolean;
+}
+
 export interface DocHit {
   type: "doc";
   id: string;
@@ -222,6 +233,12 @@ export interface Link {
   source: string;
   kind: string;
   target: string;
+}
+
+export interface Marked {
+  id: string;
+  type: string;
+  unhelpful: boolean;
 }
 
 export interface MessageHit {
@@ -648,6 +665,12 @@ export interface Commands {
     };
     result: Context[];
   };
+  delivered: {
+    arguments: {
+      limit?: number;
+    };
+    result: Delivered[];
+  };
   discard: {
     arguments: {
       id: string;
@@ -883,6 +906,13 @@ export interface Commands {
       trusted?: boolean;
     };
     result: Trust;
+  };
+  unhelpful: {
+    arguments: {
+      id: string;
+      undo?: boolean;
+    };
+    result: Marked;
   };
   why: {
     arguments: {

@@ -30,6 +30,8 @@ STEPS = [
     ("why", {"at": "tax.py:1"}),
     ("recall", {"query": "invoice"}),
     ("show", {"id": "$2"}),
+    ("unhelpful", {"id": "$2"}),
+    ("delivered", {}),
     ("show", {"id": "$0"}),
     ("context.list", {"all": True}),
     ("edit", {"id": "$4", "text": "Write the refund tests"}),

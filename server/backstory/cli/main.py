@@ -22,7 +22,7 @@ SECTIONS = {
     "Notes": "remember notes edit done keep forget history alike merge",
     "Notes on code": "changes confirm attach",
     "Your work": "context save saves chapter outline standup report",
-    "Agents": "connect disconnect compact",
+    "Agents": "connect disconnect delivered unhelpful compact",
     "Sharing": "promote checkpoint topics init trust sync import export",
     "Looking after it": "doctor config index tracking",
     "Started by editors and agents": "lsp mcp hook",

@@ -10,6 +10,7 @@ from backstory.commands.tools import tool
 from backstory.errors import Refusal
 from backstory.features import similar_notes
 from backstory.features.agents import answers
+from backstory.features.agents.delivery import preparing
 from backstory.features.history import reading
 from backstory.features.history.views import CommitJson, DocJson
 from backstory.features.recall import by_meaning, checks, search
@@ -149,10 +150,12 @@ def index(call: Call, *, rebuild: Annotated[bool, Arg("Index everything anew.")]
     with call.progress() as progress:
         reading.read_all(memory, progress)
         published.catch_up(memory, progress=partial(progress, "Reading sessions"))
+    preparing.catch_up(memory)
     if not memory.settings.recall.by_meaning:
         return {"model": None, "embedded": 0}
     with call.progress() as progress:
         embedded = by_meaning.index(memory, partial(progress, "Indexing"))
+    preparing.catch_up(memory)  # The model may only just have been fetched.
     return {"model": memory.settings.recall.model, "embedded": embedded}
 
 

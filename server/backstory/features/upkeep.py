@@ -4,6 +4,7 @@ from collections.abc import Callable
 from threading import Event
 
 from backstory.features import anchors, backup_schedule, forgetting
+from backstory.features.agents.delivery import preparing
 from backstory.features.history import reading
 from backstory.features.history.exchanges import published
 from backstory.features.memory import Memory
@@ -16,6 +17,7 @@ STEPS: list[Callable[[Memory, Event], None]] = [
     lambda memory, _stop: backup_schedule.if_due(memory),
     published.keep_current,
     reading.keep_current,
+    preparing.keep_current,
     by_meaning.keep_current,
 ]
 

@@ -21,6 +21,9 @@ DISABLED_TIMES = Key[Spans]("disabled_times", [], "checkout")
 PROPOSED = Key[dict[str, str]]("proposed", {}, "project")
 """These are the notes that were put forward for promotion, by id, each with its target."""
 
+UNHELPFUL = Key[list[str]]("unhelpful", [], "project")
+"""These are the ids of the notes, exchanges and commits that agents no longer get unasked."""
+
 DECLINED = Key[list[str]]("declined", [], "store")
 """These are the questions of `sync` that were answered with no."""
 

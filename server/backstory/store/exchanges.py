@@ -200,6 +200,14 @@ def marked(store: Store, project: str, marks: Collection[int], most: int) -> lis
     return _select(store, where, json.dumps(list(marks)), project, most)
 
 
+def editing(store: Store, project: str, path: str, before: float, most: int) -> list[Exchange]:
+    """Lists those that edited the file, the shortest first. A hook cannot read the very long ones."""
+    where = """e.rowid IN (
+        SELECT own.rowid FROM exchange_marks CROSS JOIN exchanges own ON own.id = exchange
+        WHERE mark = ? AND project = ? AND at < ? AND length(steps) < 40000 ORDER BY length(steps) LIMIT ?)"""
+    return _select(store, where, path_mark(path), project, before, most)
+
+
 def holding(store: Store, traces: Sequence[str], span: tuple[int, int]) -> list[Exchange]:
     """Lists the exchanges in a run of rows whose words hold one of the texts, in any case."""
     holds = "instr(lower(request), lower(trace.value)) OR instr(lower(steps), lower(trace.value))"

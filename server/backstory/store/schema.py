@@ -22,6 +22,7 @@ MIGRATIONS = [
     "m012_repository",
     "m013_reach",
     "m014_lessons",
+    "m015_commit_lines",
 ]
 
 

@@ -43,6 +43,12 @@ class Conversation:
         self.closes_at_stop = False
         self.shown: list[str] = []
         """These are the notes in the context of the agent and of each subagent."""
+        self.began = 0.0
+        """Since then the agent has seen for itself what was said and committed."""
+        self.looked_at: list[int] = []
+        """These are digests of the files that were weighed against the last prompt."""
+        self.given = 0
+        """So many things from the past have been given since the last prompt."""
         self.told = 0.0
         """This is when the agent was last brought up to date."""
         self.owed: list[str] = []
@@ -111,8 +117,7 @@ class Reply:
 
     def add_notes(self, heading: str, notes: Iterable[Note], shown_before: Collection[str] = ()) -> None:
         """Those left out for lack of room do not count as shown."""
-        shown = {*shown_before, *self.shown}
-        new = [note for note in notes if self._key(note) not in shown]
+        new = [note for note in notes if self.is_new(note, shown_before)]
         new.sort(key=lambda note: not note.critical)
         if new:
             from backstory.formats import agent_text
@@ -126,6 +131,9 @@ class Reply:
         """A rule is told each time that it is broken, even if the agent has seen it."""
         advice = "Nothing was blocked. Put it right, or tell the user why the rule should not hold here"
         self.add_notes(f"{breaker} breaks a rule. {advice}:", rules)
+
+    def is_new(self, note: Note, shown_before: Collection[str] = ()) -> bool:
+        return self._key(note) not in (*shown_before, *self.shown)
 
     def _key(self, note: Note) -> str:
         """A subagent has a context of its own, and a corrected note is new again."""

@@ -4,25 +4,24 @@ from contextlib import suppress
 
 from backstory.config import QUERY_CHARACTERS
 from backstory.errors import StoreError
+from backstory.features.agents.delivery.for_request import placed
+from backstory.features.agents.hook import delivering
 from backstory.features.agents.hook.conversation import Conversation, Reply
 from backstory.features.book import working_memory
 from backstory.features.memory import Memory
-from backstory.features.recall.by_words import relevant
 from backstory.formats import agent_text
-from backstory.model import Note
 from backstory.rules import prompts
-from backstory.store import events, notes
+from backstory.store import notes
 
 _RECENT = 15
 
 
 def answer(memory: Memory, reply: Reply, known: Conversation) -> None:
-    prompt = reply.hook.text if reply.hook.moment == "prompt" else _last_prompt(memory)
+    prompt = reply.hook.text if reply.hook.moment == "prompt" else next(delivering.prompts_so_far(memory), "")
     if topic := prompts.topic_asked(prompt):
         _answer_question(memory, reply, topic[:QUERY_CHARACTERS])
     elif prompt:
-        found = _placed(memory, relevant(memory, prompt))
-        reply.add_notes("Notes that may bear on this request:", found, known.shown)
+        delivering.about_prompt(memory, reply, known, prompt)
     _add_news(memory, reply, known)
     if prompt:
         for text in memory.plugins.call("on_user_request", memory=memory, prompt=memory.store.redact(prompt)):
@@ -51,18 +50,4 @@ def _add_news(memory: Memory, reply: Reply, known: Conversation) -> None:
     reply.told = memory.now()
     recent = notes.current(memory.store, memory.scope, limit=_RECENT) if known.told else []
     written = [note for note in recent if note.updated > known.told and not note.is_automatic]
-    reply.add_notes("New in working memory since the last prompt:", _placed(memory, written), known.shown)
-
-
-def _placed(memory: Memory, found: list[Note]) -> list[Note]:
-    if not any(note.anchor for note in found):
-        return found
-    from backstory.features import anchors
-
-    return anchors.placed(memory, found)
-
-
-def _last_prompt(memory: Memory) -> str:
-    messages = events.latest(memory.store, memory.project.id, "message", 20)
-    own = (event.data for event in messages if event.kind == "message" and event.session == memory.session)
-    return next((data["text"] for data in own if data["role"] == "user"), "")
+    reply.add_notes("New in working memory since the last prompt:", placed(memory, written), known.shown)

@@ -110,9 +110,10 @@ def _answer(memory: Memory, reply: Reply) -> None:
         prompt.answer(memory, reply, known)
     if hook.moment == "after_tool":
         _about_tool(memory, reply, known)
-    if hook.moment in ("before_tool", "after_tool") and record.files_touched(memory, hook):
-        from backstory.features.agents.hook import neighbours
+    if hook.moment in ("before_tool", "after_tool") and (touched := record.files_touched(memory, hook)):
+        from backstory.features.agents.hook import delivering, neighbours
 
+        delivering.about_files(memory, reply, known, touched)
         neighbours.tell_of_edits(memory, reply, known)
 
 
@@ -144,12 +145,6 @@ def _about_tool(memory: Memory, reply: Reply, known: conversation.Conversation) 
         from backstory.features.agents.hook import review
 
         review.answer(memory, reply, known.shown)
-    for owner, path in record.files_touched(memory, hook):
-        from backstory.features import anchors
-
-        where = path if owner is memory else owner.checkout.root / path
-        reply.add_notes(f"Notes on the code of {where}:", anchors.in_file(owner, path), known.shown)
-        reply.add_notes(f"Notes that apply to {where}:", anchors.on_path(owner, path), known.shown)
 
 
 def _note_delivery(memory: Memory, reply: Reply) -> None:

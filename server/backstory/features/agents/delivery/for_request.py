@@ -1,0 +1,83 @@
+"""Finds what clearly bears on a prompt by its words, before any file is known."""
+
+import math
+from collections import defaultdict
+
+from backstory.features.agents.delivery import reasons
+from backstory.features.agents.delivery.reasons import Reason
+from backstory.features.agents.delivery.weighing import reasoning
+from backstory.features.memory import Memory
+from backstory.features.recall.by_words import EVERYDAY_WORDS, relevant
+from backstory.formats.text import cut_at_word
+from backstory.model import Note
+from backstory.rules.terms import Passage, query_terms
+from backstory.store import commits, exchanges, search_query
+from backstory.store.search_query import Reach
+
+_FEWEST_TERMS = 4
+_MOST_TERMS = 24
+_TOO_COMMON = 500
+_CANDIDATES = 10
+_SHARE = 0.6
+_ODDS = 3
+_REQUEST = 250
+
+
+def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
+    """A known fix is offered on its error alone, and the agent was there for what was learned since."""
+    found = [
+        note
+        for note in relevant(memory, prompt, _CANDIDATES)
+        if not (note.origin or "").startswith("fix:")
+        and not ("from" in note.extra and note.created >= before)
+    ]
+    return placed(memory, found)
+
+
+def placed(memory: Memory, found: list[Note]) -> list[Note]:
+    if not any(note.anchor for note in found):
+        return found
+    from backstory.features import anchors
+
+    return anchors.placed(memory, found)
+
+
+def history_on(memory: Memory, prompt: str, before: float) -> list[Reason]:
+    """It must give a reason, and hold most of the prompt's rare words. A long prompt has many subjects."""
+    terms = [term for term in query_terms(prompt[:2000]) if term not in EVERYDAY_WORDS]
+    reach = Reach(memory.scope, until=before, unasked=True)
+    if not (_FEWEST_TERMS <= len(terms) <= _MOST_TERMS and search_query.has_history(memory.store, reach)):
+        return []
+    held: dict[int, list[float]] = defaultdict(list)
+    asked = 0.0
+    for term in terms:
+        holders = search_query.holders(memory.store, reach, term, most=_TOO_COMMON)
+        if len(holders) < _TOO_COMMON:
+            asked += (rarity := math.log(_ODDS * _TOO_COMMON / (len(holders) + 1)))
+            for passage in holders:
+                held[passage].append(rarity)
+    close = [id for id, each in held.items() if len(each) >= _FEWEST_TERMS and sum(each) >= _SHARE * asked]
+    close.sort(key=lambda id: -sum(held[id]))
+    passages = search_query.first_in_reach(memory.store, reach, close, _CANDIDATES)
+    found = (_reason(memory, each) for each in passages if reasoning(each.text) >= 2 and not each.minor)
+    return [reason for reason in found if reason][:1]
+
+
+def _reason(memory: Memory, passage: Passage) -> Reason | None:
+    if passage.type == "commit":
+        commit = commits.get(memory.store, memory.scope, passage.ref)
+        if commit and not commit.reverted_by and len(commit.changes) <= reasons.MOST_FILES:
+            text = (
+                commit.prose
+                if len(commit.prose) <= reasons.LONGEST
+                else f"{commit.subject}\n… {passage.text}"
+            )
+            return Reason("commit", commit.hash, commit.at, text, is_foreign=True)
+        return None
+    # An earlier request in the same words is no answer to this one.
+    is_answer = passage.type == "message" and passage.part and passage.session != memory.session
+    if not (is_answer and (exchange := exchanges.get(memory.store, passage.ref))):
+        return None
+    part = f"Request: {cut_at_word(exchange.request, _REQUEST)}\nAgent: … {passage.text}"
+    text = reasons.told([exchange], "") if len(exchange.text) < reasons.LONGEST - 20 else part
+    return Reason("message", exchange.id, exchange.at, text, exchange.published)

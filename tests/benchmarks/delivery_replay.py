@@ -1,0 +1,139 @@
+"""What the hooks deliver when Claude Code sessions are played again in order, written out for a judge.
+
+python -m benchmarks.delivery_replay CLONE SESSIONS FOLDER OUT [--steps N]
+
+FOLDER keeps the store, as in `benchmarks.delivery`. A session gets only what came before it. Each file is
+FOLDER keeps the store, as in `benchmarks.delivery`. A session gets only what came before it. A file is
+and what the agent really went on to do.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.delivery import opened, real_store
+from benchmarks.planting import git
+from support.agent import Agent
+
+from backstory.formats.text import cut_middle
+from backstory.formats.times import from_iso, iso
+from backstory.formats.transcripts.speakers import typed
+
+
+class Step(NamedTuple):
+    at: float
+    kind: str
+    """This is `prompt`, `said` or the name of a tool."""
+    text: str = ""
+    arguments: dict | None = None
+    file: str | None = None
+    """This is the text of the file before the tool ran."""
+
+
+def steps_of(transcript):
+    steps, calls = [], {}
+    for line in transcript.open(encoding="utf-8", errors="replace"):
+        row = json.loads(line) if line.startswith("{") and line.rstrip().endswith("}") else {}
+        is_aside = row.get("isSidechain") or row.get("isMeta") or row.get("isCompactSummary")
+        if row.get("type") not in ("user", "assistant") or is_aside:
+            continue
+        at, content = from_iso(row["timestamp"]), row["message"]["content"]
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+            if block["type"] == "text" and row["type"] == "assistant":
+                steps.append(Step(at, "said", block["text"]))
+            elif block["type"] == "text" and typed(block["text"]):
+                steps.append(Step(at, "prompt", typed(block["text"])))
+            elif block["type"] == "tool_use" and block["name"] in ("Read", "Edit"):
+                calls[block["id"]] = len(steps)
+                steps.append(Step(at, block["name"], block["input"].get("file_path", ""), block["input"]))
+            elif block.get("tool_use_id") in calls and isinstance(result := row.get("toolUseResult"), dict):
+                read, call = result.get("file", {}), calls[block["tool_use_id"]]
+                whole = read.get("content") if read.get("numLines") == read.get("totalLines") else None
+                steps[call] = steps[call]._replace(file=result.get("originalFile") or whole)
+    return steps
+
+
+def afterwards(steps):
+    lines = []
+    for step in steps:
+        if step.kind == "prompt":
+            break
+        edit = (
+            [cut_middle(step.arguments.get(key, ""), 300) for key in ("old_string", "new_string")]
+            if step.kind == "Edit"
+            else []
+        )
+        lines.append(
+            f"{step.kind}: {cut_middle(step.text, 900)}"
+            + "".join(f"\n  {mark} {text!r}" for mark, text in zip("-+", edit, strict=False))
+        )
+    return cut_middle("\n".join(lines), 5000)
+
+
+def replayed(app, clone, transcript, steps, most, counts):
+    agent, requests, opened_files = Agent(app, clone, session=f"again-{transcript.stem}"), [], set()
+    commit = git(clone, "rev-list", "-1", "--first-parent", f"--before={steps[0].at:.0f}", "HEAD").strip()
+    known = set(git(clone, "ls-tree", "-r", "--name-only", commit).split("\n")) if commit else set()
+    for number, step in [each for each in enumerate(steps) if each[1].kind != "said"][:most]:
+        app.clock.now = step.at
+        parts = step.text.replace("\\", "/").split("/")
+        path = next((path for start in range(len(parts)) if (path := "/".join(parts[start:])) in known), None)
+        if step.kind == "prompt":
+            requests.append(step.text)
+            opened_files.clear()
+            told = agent.prompt(step.text)
+        elif path and (step.kind == "Edit" or path not in opened_files):
+            opened_files.add(path)
+            (clone / path).parent.mkdir(parents=True, exist_ok=True)
+            (clone / path).write_text(step.file or git(clone, "show", f"{commit}:{path}"), "utf-8", "replace")
+            edit = {"tool_name": "Edit", "tool_input": step.arguments | {"file_path": str(clone / path)}}
+            told = agent.read(path) if step.kind == "Read" else agent.event("PreToolUse", **edit)
+        else:
+            continue
+        counts[step.kind] += 1
+        heading = ""
+        for part in re.split(
+            r"\n(?=- \[|[^\s<-])", told.removeprefix("<backstory>\n").removesuffix("\n</backstory>")
+        ):
+            if not part.startswith("- ["):
+                heading = part
+            elif re.match("What may bear|From the past|Why these lines", heading):
+                counts[f"delivered at {step.kind}"] += 1
+                yield {
+                    "session": transcript.stem,
+                    "at": iso(step.at),
+                    "moment": step.kind,
+                    "earlier_request": cut_middle("".join(requests[-2:-1]), 800),
+                    "request": cut_middle("".join(requests[-1:]), 2500),
+                    "delivered": f"{heading}\n{part.strip()}",
+                    "afterwards": afterwards(steps[number + (step.kind == "prompt") :]),
+                }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name in ("clone", "sessions", "folder", "out"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument(
+        "--steps", type=int, help="Play only so many prompts, reads and edits of each session."
+    )
+    given, counts = parser.parse_args(), Counter()
+    real, clone = real_store(given.clone, given.sessions, given.folder), given.folder / "clone"
+    sessions = [(steps, file) for file in given.sessions.glob("*.jsonl") if (steps := steps_of(file))]
+    with tempfile.TemporaryDirectory() as scratch, given.out.open("w", encoding="utf-8") as out:
+        shutil.copytree(real, scratch, dirs_exist_ok=True, ignore=shutil.ignore_patterns("backups"))
+        app, _ = opened(Path(scratch), clone, 0)
+        for steps, file in sorted(sessions, key=lambda session: session[0][0].at):
+            for delivery in replayed(app, clone, file, steps, given.steps, counts):
+                print(json.dumps(delivery), file=out, flush=True)
+        app.store.close()
+    print(f"{len(sessions)} sessions: {dict(counts)}")
+
+
+if __name__ == "__main__":
+    main()
