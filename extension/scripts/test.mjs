@@ -13,6 +13,9 @@ buildPackages();
 run(inVenv("python"), ["-m", "compileall", "-q", "server"]);
 
 const selection = WINDOWS ? ["-m", "not editor"] : [];
+// Where there is no `main` to compare with, only the uncommitted work is reviewed.
+const exists = (ref) => succeeds("git", ["rev-parse", "-q", "--verify", ref], { stdio: "ignore" });
+const range = ["main", "origin/main"].some(exists) ? [] : ["HEAD"];
 const CHECKS = [
   ["ruff check", inVenv("ruff"), "check"],
   ["ruff format", inVenv("ruff"), "format", "--check"],
@@ -21,6 +24,7 @@ const CHECKS = [
   ["tsc", nodeTool("tsc"), "--project", "extension"],
   ["eslint", nodeTool("eslint"), "--config", "extension/eslint.config.mjs", "extension", "server"],
   ["prettier", nodeTool("prettier"), "--check", "extension/**/*.{ts,mjs}"],
+  ["memory", inVenv("python"), "-m", "backstory", "review", "--check", ...range],
   [
     "pytest",
     inVenv("pytest"),

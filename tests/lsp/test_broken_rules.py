@@ -25,7 +25,7 @@ async def test_a_new_breach_is_a_warning_an_old_one_a_hint_and_both_go_with_the_
         assert (new.range, new.severity, new.code) == (span(1, 13, 1, 19), 2, rule["id"])
         assert new.message == 'Never "float(": Money is exact'
         assert (old.range.start.line, old.severity) == (0, types.DiagnosticSeverity.Hint)
-        assert [lens.command.title for lens in await editor.lenses(file)] == ["Money is exact"]
+        assert [lens.command.title for lens in await editor.lenses(file)] == ["✎ Money is exact"]
         assert "on src" in await editor.hover(file, 1)
         editor.type(file, None, "clean = 1\n")
         await published(0)

@@ -11,7 +11,7 @@ from backstory.features import projects
 from backstory.features.fixes.lookup import fix_gist, fix_markdown, known_for_diagnostic
 from backstory.features.memory import Memory
 from backstory.formats import markdown, note_markdown
-from backstory.formats.labels import kind_name
+from backstory.formats.labels import kind_name, reach_of
 from backstory.formats.markdown import escape
 from backstory.formats.text import cut_end, one_line
 from backstory.formats.times import ago
@@ -44,6 +44,7 @@ def card(note: Note, now: float, diff: str, offers: dict[str, str], uri: str | N
     links = offers | ({"Read all": "read"} if is_cut else {})
     heading = [
         f"{note.mark}**{markdown.escape(kind_name(note))}**",
+        *map(markdown.escape, reach_of(note)),
         markdown.escape(_author(note)),
         ago(note.created, now),
         *(_link(label, name, {"id": note.shown_id, "uri": uri}) for label, name in links.items() if uri),

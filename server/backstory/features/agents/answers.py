@@ -18,7 +18,7 @@ from backstory.formats.agent_text import note_entry
 from backstory.formats.commits import Commit
 from backstory.formats.text import one_line
 from backstory.formats.times import day
-from backstory.model import Note
+from backstory.model import ID_SUFFIX, Note
 from backstory.rules.terms import PASSAGE_CHARACTERS, query_terms
 from backstory.store.documents import Section
 from backstory.store.exchanges import Exchange
@@ -139,7 +139,7 @@ def _named(memory: Memory, query: str) -> Hit | None:
     id = query.strip().lower()
     with suppress(BackstoryError):
         hit = whole(memory, id) if re.fullmatch(r"\d+|\S{7,64}", id) else None
-        is_meant = hit and (hit.id == id or hit.type == "commit")
+        is_meant = hit and (hit.id.partition(ID_SUFFIX)[0] == id or hit.type == "commit")
         return hit if hit and is_meant and (not hit.note or hit.note.status == "current") else None
     return None
 

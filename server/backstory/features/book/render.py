@@ -39,7 +39,7 @@ def listed(names: Iterable[str], most: int) -> str:
 def whereabouts(note: Note) -> str:
     """Says where its code is, and whether it can still be believed."""
     if note.place is None:
-        return ""
+        return ", ".join(map(code, note.paths[:3]))
     return ", ".join(filter(None, [code(place_label(note.place)), STALE_WORDING[note.place.state]]))
 
 

@@ -63,7 +63,7 @@ def hit_json(hit: Hit) -> Json:
         fields = {"title": hit.title}
     return {
         "type": hit.type,
-        "id": hit.id,
+        "id": hit.note.shown_id if hit.note else hit.id,
         "created": iso(hit.at),
         **fields,
         "text": hit.text,
