@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { offerChatTools } from "./chatTools";
 import { agentCommands } from "./commands/agents";
+import { attachCommands } from "./commands/attach";
 import { bookCommands } from "./commands/book";
 import { contextCommands } from "./commands/contexts";
 import { noteCommands } from "./commands/notes";
@@ -19,6 +20,7 @@ import { Server } from "./server/server";
 import { showSidebar } from "./sidebar/sidebar";
 import { provideDocuments } from "./ui/documents";
 import { markNotedLines } from "./ui/gutter";
+import { provideNoteBoxes } from "./ui/noteBox";
 import { showStatus } from "./ui/statusBar";
 
 const commands = {
@@ -26,6 +28,7 @@ const commands = {
   why,
   ...rememberCommands,
   ...noteCommands,
+  ...attachCommands,
   ...reviewCommands,
   ...contextCommands,
   ...bookCommands,
@@ -48,6 +51,7 @@ export function activate(extension: vscode.ExtensionContext): void {
     ...showStatus(server),
     ...showSidebar(server),
     ...markNotedLines(server, vscode.Uri.joinPath(extension.extensionUri, "media")),
+    ...provideNoteBoxes(vscode.Uri.joinPath(extension.extensionUri, "media")),
     ...offerChatTools(server, extension),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.sendSettings()),
     vscode.workspace.onDidChangeConfiguration((change) => {

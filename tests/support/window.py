@@ -1,5 +1,6 @@
 """What a person does in a VS Code window, with keyboard and mouse."""
 
+import os
 import re
 from contextlib import suppress
 from urllib.parse import urlencode
@@ -22,6 +23,7 @@ class Window:
         self.rows = self.picker.locator(".monaco-list-row")
         self.toasts = self.page.locator(".notification-toast")
         self.lenses = self.page.locator(".codelens-decoration a")
+        self.box = self.page.locator(".review-widget:visible")
         self.tab = self.page.locator(".tab.active")
         self.page.goto(f"{address}/?{urlencode({'folder' if path.is_dir() else 'workspace': path})}")
 
@@ -89,9 +91,36 @@ class Window:
         self.command("Backstory: Remember This")
         self.write_note(text)
 
+    def expect_box(self, title, text=""):
+        """Until a note's editor is open and has the cursor."""
+        expect(self.box).to_contain_text(title)
+        expect(self.box.locator(".monaco-editor.focused")).to_contain_text(text)
+
+    def press_in_box(self, button):
+        self.box.get_by_role("button", name=button, exact=True).click()
+
     def write_note(self, text):
-        self.reply("Remember this", text)
+        self.expect_box("Remember this")
+        self.keys.insert_text(text)
+        self.keys.press("Enter")
+        expect(self.box).to_have_count(0)
         expect(self.status_bar).to_contain_text("Remembered")
+
+    def paste(self, text):
+        self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+        self.keys.press("ControlOrMeta+V")
+
+    def undo(self):
+        """A toast goes after a while, and its button stays in the list of notifications."""
+        self.command("Notifications: Show Notifications")
+        self.page.locator(".notifications-center").get_by_role("button", name="Undo").first.click()
+        expect(self.status_bar).to_contain_text("Undone")
+
+    def look(self, name):
+        """Keeps a picture for a person to look at, if BACKSTORY_TEST_PICTURES names a folder."""
+        if folder := os.environ.get("BACKSTORY_TEST_PICTURES"):
+            self.page.screenshot(path=f"{folder}/{name}.png")
 
     def save(self):
         expect(self.tab).to_have_class(re.compile("dirty"))

@@ -3,12 +3,17 @@
 import * as vscode from "vscode";
 import type { Note } from "../protocol";
 import type { Server } from "../server/server";
-import { documentOf, showText } from "../ui/documents";
-import { agree, say, tell } from "../ui/messages";
+import { documentOf, showMarkdown, showText } from "../ui/documents";
+import { highlight } from "../ui/gutter";
+import { agree, offerUndo, say, tell } from "../ui/messages";
 import { noteRow, pick, row } from "../ui/pick";
-import { activeFileEditor, openFile, plainRange } from "../ui/places";
-import { about, isGathered, oneLine, withoutLinks } from "../ui/words";
+import { activeFileEditor, openFile } from "../ui/places";
+import { about, gist, isGathered, withoutFences } from "../ui/words";
+import { attach } from "./attach";
 import { runCommand, type Handler, type Target } from "./register";
+import { write } from "./write";
+
+const SHORT_CODE = 15;
 
 type NoteHandler = (server: Server, note: Note, target: Target & { id: string }) => Promise<unknown>;
 
@@ -40,40 +45,48 @@ function simply(name: "done" | "keep" | "confirm" | "forget", said: string): Not
 }
 
 const isTask = (note: Note) => note.kind === "task" || note.kind === "debt";
+const isLong = (note: Note) => note.text.includes("\n") || note.text.length > 200;
 const isChanged = (note: Note) => note.anchor?.state === "changed";
 
 export const noteCommands: Record<string, Handler> = {
   show: onNote("Note", showMenu),
   open: onNote("Open", openNote),
-  fix: onNote("Known fix", (_server, note) => showText("Known fix.diff", note.text)),
+  fix: onNote("Known fix", (_server, note) => showText("Known fix.diff", withoutFences(note.text))),
+  read: onNote("Read", read),
   edit: onNote("Edit", edit),
   forget: onNote("Forget", forget),
-  discard: onNote("Discard", simply("forget", "Discarded"), isGathered),
+  discard: onNote("Discard", discard, isGathered),
   keep: onNote("Keep", simply("keep", "Kept"), isGathered),
   done: onNote("Finish a task", simply("done", "Done"), isTask),
   confirm: onNote("Confirm", simply("confirm", "Confirmed"), isChanged),
   changes: onNote("Show what changed", showChanges, isChanged),
-  attach: onNote("Attach to the selection", attach),
+  attach: onNote("Attach to other code", (server, note, { uri }) => attach(server, note, uri)),
 };
 
 export async function openNote(server: Server, note: Note) {
   const { anchor } = note;
   if (anchor && anchor.state !== "gone") {
-    await openFile(server.root, { path: anchor.path, line: anchor.start_line });
-  } else if (note.text.includes("\n")) {
-    await showText(`Note ${note.id}.md`, note.text);
+    const editor = await openFile(server.root, { path: anchor.path, line: anchor.start_line });
+    if (editor) highlight(editor, anchor.start_line, anchor.end_line);
+  } else if (isLong(note) && !anchor) {
+    await read(server, note);
   } else {
     await runCommand("show", { id: note.id });
   }
 }
 
-export function actionsFor(note: Note) {
+async function read(server: Server, note: Note): Promise<void> {
+  await showMarkdown(gist(note.text, 30), (await server.call("render", { text: note.text })).markdown);
+}
+
+function actionsFor(note: Note) {
   const isStale = note.anchor !== null && note.anchor.state !== "fresh";
   return [
     isChanged(note) && row("confirm", "check", "Confirm", "it still holds for the code as it is now"),
     isStale && row("changes", "diff", "Show what changed"),
     isTask(note) && row("done", "pass", "Done"),
     isGathered(note) && row("keep", "check", "Keep", "as a note of your own"),
+    isLong(note) && row("read", "book", "Read all of it"),
     row("edit", "edit", "Edit"),
     row("attach", "link", "Attach to other code"),
     row("promote", "arrow-up", "Promote", "to your team, your agents' instructions or all projects"),
@@ -82,43 +95,67 @@ export function actionsFor(note: Note) {
 }
 
 async function showMenu(_server: Server, note: Note, target: Target): Promise<void> {
-  const action = await pick(oneLine(note.text, 300), actionsFor(note), about(note));
+  const action = await pick(gist(note.text, 300), actionsFor(note), about(note));
   if (action) await runCommand(action, target);
 }
 
-async function edit(server: Server, note: Note, target: Target & { id: string }): Promise<void> {
-  // An input box holds one line, so line breaks go through it as a visible sign.
-  const value = note.text.replaceAll("\n", "⏎");
-  const typed =
-    target.text ?? (await vscode.window.showInputBox({ title: "Edit note", value, ignoreFocusOut: true }));
-  if (!typed) return;
-  await server.call("edit", { id: note.id, uri: target.uri, text: typed.replaceAll("⏎", "\n") });
-  say("✓ Edited");
+async function edit(server: Server, note: Note, { uri, text }: Target): Promise<void> {
+  const { id, kind, critical } = note;
+  const store = async (fields: { text: string }) => {
+    await server.call("edit", { ...fields, id, uri, confirm: isChanged(note) });
+    say(isChanged(note) ? "✓ Edited and confirmed" : "✓ Edited");
+  };
+  if (text) return store({ text });
+  await write({
+    id,
+    draft: { text: note.text, kind, critical },
+    place: await placeForBox(server, note),
+    title: () =>
+      isChanged(note) ? "Edit note. Saving says that it holds for the code as it is now" : "Edit note",
+    store,
+  });
+}
+
+/** The box opens at the cursor if that is on the note's code, and otherwise where that code starts. */
+async function placeForBox(server: Server, { anchor }: Note) {
+  if (!anchor || anchor.state === "gone") return undefined;
+  const active = activeFileEditor();
+  const line = (active?.selection.active.line ?? -1) + 1;
+  const isThere =
+    active?.document.uri.path.endsWith(`/${anchor.path}`) &&
+    anchor.start_line <= line &&
+    line <= anchor.end_line;
+  const editor = isThere
+    ? active
+    : await openFile(server.root, { path: anchor.path, line: anchor.start_line });
+  if (!editor) return undefined;
+  const { range } = editor.document.lineAt(isThere ? line - 1 : anchor.start_line - 1);
+  editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  return { uri: editor.document.uri, range };
+}
+
+async function discard(server: Server, note: Note, { uri }: Target): Promise<void> {
+  const fields = { id: note.id, uri: uri ?? server.root?.toString() };
+  await server.call("discard", fields);
+  offerUndo(`Discarded “${gist(note.text, 60)}”`, () => server.call("discard.undo", fields));
 }
 
 async function forget(server: Server, note: Note, target: Target & { id: string }): Promise<void> {
-  if (!(await agree("Forget this note for good?", oneLine(note.text, 300), "Forget"))) return;
+  if (!(await agree("Forget this note for good?", gist(note.text, 300), "Forget"))) return;
   await simply("forget", "Forgotten")(server, note, target);
 }
 
-export async function showChanges(server: Server, note: Note, { uri }: Target): Promise<void> {
+/** Returns a place for a box that leaves the difference in view: under short code, or its first change. */
+export async function showChanges(server: Server, note: Note, { uri, name = "Note" }: Target) {
   const { confirmed, current } = await server.call("changes", { id: note.id, uri });
   const path = note.anchor?.path ?? "";
-  const before = documentOf(`${note.id}/confirmed/${path}`, confirmed);
-  const now = documentOf(`${note.id}/now/${path}`, current);
-  const title = `${oneLine(note.text, 40)} (confirmed ↔ now)`;
-  await vscode.commands.executeCommand("vscode.diff", before, now, title, { preserveFocus: true });
-}
-
-async function attach(server: Server, note: Note): Promise<void> {
-  if (activeFileEditor()?.selection.isEmpty ?? true) {
-    const question = `Select the code that “${oneLine(note.text, 80)}” is about.`;
-    // A warning stays in sight while the user looks for the code.
-    if (!(await vscode.window.showWarningMessage(withoutLinks(question), "Attach to Selection"))) return;
-  }
-  const editor = activeFileEditor();
-  if (!editor) throw new Error("Open a file and select the code first.");
-  const uri = editor.document.uri.toString();
-  await server.call("attach", { id: note.id, uri, range: plainRange(editor.selection) });
-  say("✓ Attached");
+  const before = documentOf(`${name}/As confirmed/${path}`, confirmed);
+  const now = documentOf(`${name}/Now/${path}`, current);
+  const [old, lines] = [confirmed.split("\n"), current.split("\n")];
+  const differs = lines.findIndex((line, index) => line !== old[index]);
+  const line = differs < 0 || lines.length <= SHORT_CODE ? lines.length - 1 : differs;
+  const range = new vscode.Range(line, 0, line, 0);
+  const title = `${gist(note.text, 40)} (confirmed ↔ now)`;
+  await vscode.commands.executeCommand("vscode.diff", before, now, title, { selection: range });
+  return { uri: now, range };
 }

@@ -8,6 +8,7 @@ import { showText } from "../ui/documents";
 import { showError } from "../ui/messages";
 import { chosenFrom, noteRow, row, type Row } from "../ui/pick";
 import { openFile } from "../ui/places";
+import { gist } from "../ui/words";
 import { openNote } from "./notes";
 import { runCommand } from "./register";
 
@@ -51,7 +52,7 @@ export async function recall(server: Server): Promise<void> {
   if (hit?.type === "doc") await openFile(server.root, { path: hit.path, line: hit.line });
   if (hit?.type === "message" || hit?.type === "commit") {
     const { text } = await server.call("show", { id: hit.id });
-    await showText(hit.type === "commit" ? `Commit ${hit.id.slice(0, 12)}.txt` : "Message.md", text);
+    await showText(hit.type === "commit" ? "Commit.txt" : "Message.md", text);
   }
 }
 
@@ -68,8 +69,12 @@ function openFiles(): string[] {
 }
 
 function hitRow(hit: Hit): Row<Hit> {
-  const snippet = hit.snippet ?? hit.text;
-  if (hit.type === "note") return { ...noteRow({ ...hit, text: snippet }), value: hit };
+  const snippet = gist(hit.snippet ?? hit.text, 200);
+  if (hit.type === "note")
+    return {
+      ...noteRow({ ...hit, text: hit.kind === "solution" ? hit.text : (hit.snippet ?? hit.text) }),
+      value: hit,
+    };
   if (hit.type === "chapter") return row(hit, "book", hit.title, "chapter", snippet);
   if (hit.type === "doc") return row(hit, "file-text", hit.title, `${hit.path}:${hit.line}`, snippet);
   if (hit.type === "commit") {

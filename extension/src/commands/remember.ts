@@ -4,58 +4,57 @@ import * as vscode from "vscode";
 import type { Range } from "vscode-languageclient";
 import type { Remembered } from "../protocol";
 import type { Server } from "../server/server";
-import { say, tell } from "../ui/messages";
-import { chosenFrom, row, type Row } from "../ui/pick";
-import { activeFileEditor, plainRange } from "../ui/places";
-import { oneLine, placeOf } from "../ui/words";
+import { say, showError, tell } from "../ui/messages";
+import { activeFileEditor, NOT_IN_NOTEBOOKS, plainRange } from "../ui/places";
+import { gist, linesOf, placeOf } from "../ui/words";
 import type { Handler, Target } from "./register";
-
-interface Manner {
-  kind?: string;
-  critical?: boolean;
-  global?: boolean;
-  range?: Range;
-}
+import { write, type Draft } from "./write";
 
 export const rememberCommands: Record<string, Handler> = { remember, addTask };
 
 async function remember(server: Server, target: Target): Promise<void> {
   const editor = activeFileEditor();
   const uri = target.uri ?? editor?.document.uri.toString();
-  const range = target.uri ? target.range : editor && plainRange(editor.selection);
-  const answer = target.text ? { ...target, text: target.text } : await ask(range);
-  if (!answer) return;
-  const note = await server.call("remember", { uri, ...answer });
+  if (target.text) return store(server, { uri, ...target, text: target.text });
+  const isHere = editor && uri === editor.document.uri.toString();
+  const place = isHere ? wholeLines(editor.document, target.range ?? editor.selection) : undefined;
+  const hasCode = place && editor?.document.getText(place.range).trim();
+  const isInNotebook = !editor && vscode.window.activeNotebookEditor;
+  if (place) editor?.revealRange(new vscode.Range(place.range.end, place.range.end.translate(1)));
+  await write({
+    id: "",
+    draft: { text: "", kind: target.kind ?? "fact", critical: false, reach: hasCode ? "code" : "project" },
+    place,
+    title: (draft) =>
+      `${isInNotebook ? `${NOT_IN_NOTEBOOKS}. ` : ""}Remember this ${whereItGoes(draft, place?.range)}`,
+    store: ({ reach, ...draft }, range) =>
+      store(server, {
+        ...draft,
+        uri,
+        global: reach === "global",
+        range: reach === "code" ? plainRange(range) : undefined,
+      }),
+  });
+}
+
+/** A selection that ends at the start of a line leaves that line out. */
+function wholeLines(document: vscode.TextDocument, { start, end }: Range) {
+  const last = end.character === 0 && end.line > start.line ? end.line - 1 : end.line;
+  return { uri: document.uri, range: document.lineAt(start.line).range.union(document.lineAt(last).range) };
+}
+
+function whereItGoes({ reach }: Draft, range: vscode.Range | undefined): string {
+  if (reach === "code" && range) {
+    return `on ${linesOf({ start_line: range.start.line + 1, end_line: range.end.line + 1 })}`;
+  }
+  return reach === "global" ? "for all your projects" : "for the project";
+}
+
+async function store(server: Server, fields: Target & { text: string; global?: boolean }): Promise<void> {
+  const note = await server.call("remember", fields);
   say(note.anchor ? `✓ Remembered on ${placeOf(note.anchor)}` : "✓ Remembered");
   if (note.redacted) void tell("The note held something like a secret. That part was not stored.");
-  await offerToReplace(server, note, uri);
-}
-
-/** One box: what is typed is the note, and the rows under it are the ways to keep it. */
-async function ask(range: Range | undefined): Promise<(Manner & { text: string }) | undefined> {
-  const picker = vscode.window.createQuickPick<Row<Manner>>();
-  const where = range ? `on ${linesIn(range)}` : "for this project";
-  const rows: Row<Manner>[] = [
-    row({ range }, "note", "Note", where),
-    row({ range, kind: "decision" }, "law", "Decision", where),
-    row({ range, kind: "task" }, "circle-large-outline", "Task", where),
-    row({ range, critical: true }, "pinned", "Critical note", `${where}, and in every brief`),
-    ...(range ? [row({}, "repo", "Note", "for the whole project")] : []),
-    row({ global: true }, "globe", "Note", "for all your projects"),
-  ];
-  let text = "";
-  picker.title = "Remember this";
-  picker.placeholder = range ? "Why is it so?" : "What should be remembered?";
-  picker.ignoreFocusOut = true;
-  picker.items = rows.map((way) => ({ ...way, alwaysShow: true }));
-  picker.onDidChangeValue((value) => (text = value.trim()));
-  const manner = await chosenFrom(picker);
-  return manner && text ? { ...manner, text } : undefined;
-}
-
-function linesIn({ start, end }: Range): string {
-  const last = end.character === 0 && end.line > start.line ? end.line : end.line + 1;
-  return last > start.line + 1 ? `lines ${start.line + 1}–${last}` : `line ${last}`;
+  offerToReplace(server, note, fields.uri).catch(showError);
 }
 
 async function offerToReplace(server: Server, note: Remembered, uri: string | undefined): Promise<void> {
@@ -63,7 +62,7 @@ async function offerToReplace(server: Server, note: Remembered, uri: string | un
   const older = contradicted ?? note.alike[0];
   if (!older) return;
   const [relation, verb] = contradicted ? ["seems to contradict", "Supersede It"] : ["is much like", "Merge"];
-  if ((await tell(`This note ${relation} “${oneLine(older.text)}”`, verb, "Keep Both")) !== verb) return;
+  if ((await tell(`This note ${relation} “${gist(older.text)}”`, verb, "Keep Both")) !== verb) return;
   await server.call("merge", { uri, id: older.id, into: note.id });
   say("✓ The new note replaces the old one");
 }

@@ -4,10 +4,12 @@ import type { Note } from "../protocol";
 import type { Server } from "../server/server";
 import { closeDiffs } from "../ui/documents";
 import { say, tell } from "../ui/messages";
+import { NoteBox, type Answer } from "../ui/noteBox";
 import { pick, row } from "../ui/pick";
-import { about, oneLine } from "../ui/words";
-import { actionsFor, onNote, showChanges } from "./notes";
+import { dotted, gist, kindName, placeOf } from "../ui/words";
+import { onNote, showChanges } from "./notes";
 import { runCommand, type Handler, type Target } from "./register";
+import { keepUnsaved, succeeds, unsaved } from "./write";
 
 export const reviewCommands: Record<string, Handler> = {
   reviewStale,
@@ -23,13 +25,29 @@ async function reviewStale(server: Server): Promise<void> {
   const notes = await server.call("notes", { stale: true });
   if (notes.length === 0) void tell("Every note is on the code that it was written for.");
   for (const [index, note] of notes.entries()) {
-    await showChanges(server, note, {});
-    const actions = actionsFor(note).filter(({ value }) => !["changes", "promote"].includes(value));
-    const action = await pick(step(note, index, notes.length), [...actions, SKIP], about(note));
-    await closeDiffs();
-    if (!action) return;
-    if (action !== SKIP.value) await runCommand(action, { id: note.id });
+    if (!(await review(server, note, `Stale note ${index + 1} of ${notes.length}`))) return;
   }
+}
+
+/** The note stands in a box under its diff, where it can be reworded. Returns whether to go on. */
+async function review(server: Server, note: Note, name: string): Promise<boolean> {
+  const { id } = note;
+  const { uri, range } = await showChanges(server, note, { name });
+  const box = new NoteBox(uri, range, note.anchor?.state === "gone" ? "gone" : "changed");
+  const title = dotted(name, note.anchor && placeOf(note.anchor));
+  const settle = async ({ action, text }: Answer) => {
+    if (action !== "confirm" && action !== "attach") return keepUnsaved(id, text, note.text);
+    if (text !== note.text) await server.call("edit", { id, text });
+    if (action === "confirm") await runCommand("confirm", { id });
+  };
+  let answer: Answer = { action: "leave", text: unsaved.get(id) ?? note.text };
+  unsaved.delete(id);
+  do answer = await box.ask(title, kindName(note.kind), answer.text);
+  while (!(await succeeds(settle(answer))));
+  box.close();
+  await closeDiffs();
+  if (answer.action === "attach" || answer.action === "forget") await runCommand(answer.action, { id });
+  return answer.action !== "leave";
 }
 
 async function mergeAlike(server: Server): Promise<void> {
@@ -46,8 +64,8 @@ export async function chooseBetween(server: Server, title: string, pairs: [Note,
       `${title} (${index + 1} of ${pairs.length})`,
       [
         row("both", "arrow-right", "Keep both"),
-        row({ id: second.id, into: first.id }, "merge", first.text, "", "Keep only this one"),
-        row({ id: first.id, into: second.id }, "merge", second.text, "", "Keep only this one"),
+        row({ id: second.id, into: first.id }, "merge", gist(first.text, 200), "", "Keep only this one"),
+        row({ id: first.id, into: second.id }, "merge", gist(second.text, 200), "", "Keep only this one"),
       ],
     );
     if (!choice) return;
@@ -74,7 +92,7 @@ async function checkpoint(server: Server): Promise<void> {
 }
 
 function step(note: Note, index: number, total: number): string {
-  return `${oneLine(note.text, 300)} (${index + 1} of ${total})`;
+  return `${gist(note.text, 300)} (${index + 1} of ${total})`;
 }
 
 async function promote(server: Server, note: Note, { uri, to }: Target): Promise<void> {
@@ -82,7 +100,7 @@ async function promote(server: Server, note: Note, { uri, to }: Target): Promise
   const rows = targets.map(({ target, description }) =>
     row(target, target === "global" ? "globe" : "file", target, description),
   );
-  const chosen = to ?? (await pick(`Promote “${oneLine(note.text, 80)}”`, rows, "Where should it be kept?"));
+  const chosen = to ?? (await pick(`Promote “${gist(note.text, 80)}”`, rows, "Where should it be kept?"));
   if (!chosen) return;
   const { target } = await server.call("promote", { id: note.id, uri, to: chosen });
   say(`✓ Promoted to ${target}`);

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { Skip } from "../protocol";
 import type { Server } from "../server/server";
 import { showText } from "../ui/documents";
-import { say, tell, whileBusy } from "../ui/messages";
+import { offerUndo, say, tell, whileBusy } from "../ui/messages";
 import { pick, row } from "../ui/pick";
 import { openFile } from "../ui/places";
 import { count, oneLine } from "../ui/words";
@@ -32,12 +32,14 @@ async function importMemory(server: Server): Promise<void> {
   );
   const path = typeof source === "object" ? await browse(source.canSelectFolders) : source;
   if (!path) return;
-  const { imported, skipped } = await whileBusy("Importing…", server.call("import", { path }));
+  const uri = server.root?.toString();
+  const { id, imported, skipped } = await whileBusy("Importing…", server.call("import", { path, uri }));
   await showSkipped(skipped);
-  if (imported === 0) return void tell("There was nothing new to import.");
-  if (await tell(`Imported ${count(imported, "item")}.`, "Undo")) {
-    say(`✓ Took back ${count((await server.call("import.undo", {})).undone, "item")}`);
-  }
+  if (!id) return void tell("There was nothing new to import.");
+  const name = path.split(/[\\/]/).pop() ?? path;
+  offerUndo(`Imported ${count(imported, "item")} from ${name}.`, async () => {
+    await showSkipped((await server.call("import.undo", { id, uri })).skipped);
+  });
 }
 
 async function browse(canSelectFolders: boolean): Promise<string | undefined> {

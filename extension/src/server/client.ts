@@ -5,6 +5,7 @@ import * as lsp from "vscode-languageclient/node";
 
 const HOVER_LINKS = [
   "show",
+  "read",
   "edit",
   "done",
   "forget",
@@ -22,7 +23,7 @@ export class Client extends lsp.LanguageClient {
       documentSelector: [{ scheme: "file" }],
       initializationOptions: options,
       markdown: { isTrusted: { enabledCommands: HOVER_LINKS.map((name) => `backstory.${name}`) } },
-      middleware: { provideCodeActions },
+      middleware: { provideCodeActions, provideCodeLenses },
       outputChannel: log,
       // A crashed server is restarted without a word; only repeated crashes are shown.
       revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
@@ -41,9 +42,28 @@ export class Client extends lsp.LanguageClient {
   /** The extension registers the server's commands itself, to ask for what a link or a lens leaves out. */
   override registerFeature(feature: lsp.StaticFeature | lsp.DynamicFeature<unknown>): void {
     const method = "registrationType" in feature ? feature.registrationType.method : undefined;
+    if (method === lsp.HoverRequest.method) yieldToLanguages(feature as HoverFeature);
     if (method !== lsp.ExecuteCommandRequest.method) super.registerFeature(feature);
   }
 }
+
+type HoverFeature = lsp.DynamicFeature<lsp.HoverRegistrationOptions>;
+
+/** VS Code puts the hover with the vaguer selector last, so the language's own stays on top. */
+function yieldToLanguages(feature: HoverFeature): void {
+  const register = feature.register.bind(feature);
+  feature.register = (data) =>
+    register({ ...data, registerOptions: { ...data.registerOptions, documentSelector: [{ scheme: "*" }] } });
+}
+
+/** The server's signs suit any editor. This one has icons for them. */
+const provideCodeLenses: lsp.Middleware["provideCodeLenses"] = async (document, token, next) => {
+  const lenses = await next(document, token);
+  for (const { command } of lenses ?? []) {
+    if (command) command.title = command.title.replace(/^✎/, "$$(note)").replace(/^⚠/, "$$(warning)");
+  }
+  return lenses;
+};
 
 /** "Remember this" fits any line, so unasked it would put a light bulb beside every cursor. */
 const provideCodeActions: lsp.Middleware["provideCodeActions"] = (document, range, context, token, next) => {

@@ -1,72 +1,111 @@
 /** The rows of the Notes and Gathered views. */
 
+import path from "node:path";
 import * as vscode from "vscode";
 import type { Note } from "../protocol";
 import type { Server } from "../server/server";
 import { activeFileEditor } from "../ui/places";
-import { about, dayAndTime, dotted, iconOf, isGathered, oneLine } from "../ui/words";
+import { about, dayAndTime, dotted, gist, iconOf, isGathered, kindName, linesOf } from "../ui/words";
 import { capped, opens, type Node } from "./tree";
 
 const MOST_LOADED = 1000;
+/** With more notes on code than this, only the files that matter now are unfolded. */
+const FEW = 12;
 
+const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
 const firstLine = (note: Note) => note.anchor?.start_line ?? 0;
+const isChanged = (note: Note) => note.anchor?.state === "changed";
+
+/** A note's box takes the focus without being a file. */
+let lastFile: vscode.Uri | undefined;
 
 export async function loadNotes(server: Server): Promise<Node[]> {
-  const file = activeFileEditor()?.document.uri;
-  const [inFile, stale, candidates, newest] = await Promise.all([
-    // The active file may belong to no project.
-    file ? server.call("notes", { file: file.fsPath }).catch(() => []) : [],
-    server.call("notes", { stale: true }),
+  const root = server.root;
+  if (!root) return [];
+  lastFile = activeFileEditor()?.document.uri ?? lastFile;
+  const [anchored, candidates, newest] = await Promise.all([
+    server.call("notes", { file: root.fsPath }),
     server.status?.promote_queue ? server.call("checkpoint", {}) : [],
     server.call("notes", { limit: MOST_LOADED }),
   ]);
-  const here = inFile.filter(({ anchor }) => anchor?.state !== "gone");
-  const shown = new Set<string>();
-  const once = (notes: Note[]) => notes.filter(({ id }) => !shown.has(id) && shown.add(id));
-  const own = newest.filter((note) => !isGathered(note));
-  const [inProject, global] = [
-    own.filter(({ scope }) => scope === "project"),
-    own.filter(({ scope }) => scope === "global"),
-  ];
+  const gone = anchored.filter(({ anchor }) => anchor?.state === "gone");
+  const loose = newest.filter((note) => !note.anchor && !isGathered(note));
+  const node = (note: Note) => noteNode(note, server);
   return [
-    group("This file", once(here.toSorted((a, b) => firstLine(a) - firstLine(b))), noteNode),
-    group("Stale", once(stale), noteNode),
-    group("To promote", candidates, ({ note, target }) => ({
-      ...noteNode(note),
+    ...fileNodes(server, root, anchored),
+    ...group("Code gone", gone, node),
+    ...group(
+      "Project",
+      loose.filter(({ scope }) => scope === "project"),
+      node,
+    ),
+    ...group(
+      "All projects",
+      loose.filter(({ scope }) => scope === "global"),
+      node,
+    ),
+    ...group("To promote", candidates, ({ note, target }) => ({
+      ...node(note),
       description: `→ ${target}`,
       contextValue: "note candidate",
     })),
-    group("Project", once(inProject), noteNode),
-    group("All projects", once(global), noteNode),
-  ].flat();
+  ];
+}
+
+/** The file in view comes first, then those with changed code. Each counts what its gutter shows. */
+function fileNodes(server: Server, root: vscode.Uri, anchored: Note[]): Node[] {
+  const byFile = new Map<string, Note[]>();
+  for (const note of anchored.toSorted((a, b) => firstLine(a) - firstLine(b))) {
+    const { anchor } = note;
+    if (anchor && anchor.state !== "gone")
+      byFile.set(anchor.path, [...(byFile.get(anchor.path) ?? []), note]);
+  }
+  const isInView = (file: string) => lastFile?.path.endsWith(`/${file}`) ?? false;
+  const urgency = ([file, notes]: [string, Note[]]) => (isInView(file) ? 2 : Number(notes.some(isChanged)));
+  const files = [...byFile].sort((a, b) => urgency(b) - urgency(a) || a[0].localeCompare(b[0]));
+  return capped(files, ([file, notes]) => {
+    const changed = notes.filter(isChanged).length;
+    const folder = path.posix.dirname(file);
+    const isOpen = anchored.length <= FEW || urgency([file, notes]) > 0;
+    return {
+      // A new id lets the row unfold when its file comes into view.
+      id: `file ${file} ${String(isOpen)}`,
+      label: path.posix.basename(file),
+      description: dotted(
+        String(notes.length),
+        changed > 0 && `${changed} changed`,
+        folder !== "." && folder,
+      ),
+      tooltip: file,
+      resourceUri: vscode.Uri.joinPath(root, file),
+      iconPath: vscode.ThemeIcon.File,
+      collapsibleState: isOpen ? Expanded : Collapsed,
+      children: capped(notes, (note) => ({
+        ...noteNode(note, server),
+        description: dotted(note.anchor && linesOf(note.anchor), isChanged(note) && "code changed"),
+      })),
+    };
+  });
 }
 
 export async function loadGathered(server: Server): Promise<Node[]> {
-  return capped(await server.call("notes", { automatic: true }), noteNode);
+  return capped(await server.call("notes", { automatic: true }), (note) => noteNode(note, server));
 }
 
 function group<Item>(label: string, items: Item[], nodeOf: (item: Item) => Node): Node[] {
   if (items.length === 0) return [];
-  const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
-  return [
-    {
-      id: label,
-      label,
-
-      collapsibleState,
-      children: capped(items, nodeOf),
-    },
-  ];
+  const description = String(items.length);
+  return [{ id: label, label, description, collapsibleState: Expanded, children: capped(items, nodeOf) }];
 }
 
-export function noteNode(note: Note): Node {
+export function noteNode(note: Note, server: Server): Node {
   const target = { id: note.id };
   const isStale = note.anchor && note.anchor.state !== "fresh";
   return {
     target,
-    label: oneLine(note.text),
+    label: gist(note.text),
     description: about(note),
-    tooltip: `${note.text}\n\n${dotted(about(note), note.context, dayAndTime(note.created))}`,
+    loadTooltip: () => tooltipOf(server, note),
     iconPath: new vscode.ThemeIcon(
       iconOf(note),
       isStale ? new vscode.ThemeColor("list.warningForeground") : undefined,
@@ -75,4 +114,10 @@ export function noteNode(note: Note): Node {
     contextValue: ["note", note.kind, note.anchor?.state, isGathered(note) ? "gathered" : "own"].join(" "),
     command: opens("open", target),
   };
+}
+
+async function tooltipOf(server: Server, note: Note): Promise<vscode.MarkdownString> {
+  const facts = dotted(about(note) || kindName(note.kind), dayAndTime(note.created));
+  const { markdown } = await server.call("render", { text: note.text });
+  return new vscode.MarkdownString(`${markdown}\n\n---\n\n`).appendText(facts);
 }

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { contextIcon, contextSummary } from "../commands/contexts";
 import { debounce } from "../debounce";
 import type { Server } from "../server/server";
+import { onMarksChanged } from "../ui/gutter";
 import { count, dayAndTime, dotted, duration } from "../ui/words";
 import { loadGathered, loadNotes, noteNode } from "./notes";
 import { capped, opens, Tree, type Node } from "./tree";
@@ -32,6 +33,7 @@ export function showSidebar(server: Server): vscode.Disposable[] {
   return [
     ...trees.map(({ view }) => view),
     server.onChange(onChange),
+    onMarksChanged(() => notes.refresh()),
     vscode.window.onDidChangeActiveTextEditor(refreshNotes),
     vscode.workspace.onDidSaveTextDocument(refreshNotes),
   ];
@@ -51,7 +53,7 @@ async function loadContexts(server: Server): Promise<Node[]> {
     iconPath: new vscode.ThemeIcon(contextIcon(context)),
     contextValue: `context ${context.status}`,
     collapsibleState: context.tasks.length === 0 ? None : context.status === "active" ? Expanded : Collapsed,
-    children: capped(context.tasks, noteNode),
+    children: capped(context.tasks, (task) => noteNode(task, server)),
   }));
 }
 

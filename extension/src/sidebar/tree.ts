@@ -11,6 +11,8 @@ export interface Node extends vscode.TreeItem {
   /** What the row's commands act on. */
   target?: Target;
   children?: Node[];
+  /** It is called when the mouse rests on the row. */
+  loadTooltip?: () => Promise<vscode.MarkdownString>;
 }
 
 export function opens(command: string, target: Target = {}): vscode.Command {
@@ -46,6 +48,10 @@ export class Tree implements vscode.TreeDataProvider<Node> {
 
   getTreeItem(node: Node): Node {
     return node;
+  }
+
+  async resolveTreeItem(item: vscode.TreeItem, node: Node): Promise<vscode.TreeItem> {
+    return { ...item, tooltip: await node.loadTooltip?.() };
   }
 
   async getChildren(parent?: Node): Promise<Node[]> {

@@ -29,6 +29,13 @@ export async function closeDiffs(): Promise<void> {
   await vscode.window.tabGroups.close(ours);
 }
 
+export async function closeDocument(uri: vscode.Uri): Promise<void> {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  const showing = ({ input }: vscode.Tab) =>
+    input instanceof vscode.TabInputText && input.uri.toString() === uri.toString();
+  await vscode.window.tabGroups.close(tabs.filter(showing));
+}
+
 export async function showText(name: string, text: string): Promise<void> {
   await vscode.window.showTextDocument(documentOf(name, text));
 }

@@ -13,7 +13,18 @@ export function tell<Choice extends string>(text: string, ...choices: Choice[]) 
 
 export function showError(error: unknown): void {
   const message = error instanceof Error ? error.message : String(error);
-  void vscode.window.showErrorMessage(withoutLinks(`Backstory: ${message}`));
+  void vscode.window.showErrorMessage(withoutLinks(`Backstory: ${withoutIds(message)}`));
+}
+
+/** The server names a note by its id, which only the terminal shows. */
+function withoutIds(message: string): string {
+  return message
+    .replace(/^There is no note with the id .*/, "That note is no longer there.")
+    .replace(/\b([Nn])ote [0-9a-f]{8,}\S*/g, (_all, n: string) => (n === "N" ? "This note" : "this note"));
+}
+
+export function offerUndo(done: string, undo: () => Promise<unknown>): void {
+  void tell(done, "Undo").then((chosen) => chosen && undo().then(() => say("✓ Undone"), showError));
 }
 
 export async function agree(question: string, detail: string, verb: string): Promise<boolean> {

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Note } from "../protocol";
-import { about, iconOf, oneLine, withoutIcons } from "./words";
+import { about, gist, iconOf, oneLine, withoutIcons } from "./words";
 
 export type Row<Value> = vscode.QuickPickItem & { value: Value };
 
@@ -23,7 +23,7 @@ export function row<Value>(
 }
 
 export function noteRow(note: Note): Row<Note> {
-  return row(note, iconOf(note), note.text, "", about(note));
+  return row(note, iconOf(note), gist(note.text, 200), "", about(note));
 }
 
 export async function pick<Value>(

@@ -5,6 +5,8 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Range } from "vscode-languageclient";
 
+export const NOT_IN_NOTEBOOKS = "A notebook's cells cannot take notes";
+
 export function activeFileEditor(): vscode.TextEditor | undefined {
   const editor = vscode.window.activeTextEditor;
   return editor?.document.uri.scheme === "file" ? editor : undefined;
@@ -22,12 +24,12 @@ export async function openFile(
   root: vscode.Uri | undefined,
   place: { path: string; line: number; character?: number },
   options: vscode.TextDocumentShowOptions = {},
-): Promise<void> {
-  if (!root) return;
+): Promise<vscode.TextEditor | undefined> {
+  if (!root) return undefined;
   const cursor = new vscode.Position(place.line - 1, place.character ?? 0);
   const selection = new vscode.Range(cursor, cursor);
   const uri = await spelledAsInWorkspace(path.join(root.fsPath, place.path));
-  await vscode.window.showTextDocument(uri, { ...options, selection });
+  return vscode.window.showTextDocument(uri, { ...options, selection });
 }
 
 /** The server resolves symbolic links, and its spelling would open the file in a second tab. */

@@ -36,6 +36,35 @@ export function withoutLinks(text: string): string {
   return text.replaceAll("](", "] (");
 }
 
+/** A list shows Markdown without its marks. A known fix shows its error and the line that cured it. */
+export function gist(markdown: string, length = 120): string {
+  const text = markdown
+    .slice(0, 20 * length)
+    .replace(/\nFixed by:\n`{3,}diff\n(?:[^]*?^\+(?!\+)(.*\S))?[^]*/m, (_all, line?: string) =>
+      line ? ` → ${line}` : "",
+    );
+  const pieces = withoutFences(text).split(/`+([^`\n]+)`+/);
+  const words = (prose: string) =>
+    prose
+      .replace(/(?<=\n|^)(?:#{1,6}|>) /g, "")
+      .replace(/(?<![\w/*])(\*\*?)(?=\w)([^*\n]*[^\s*])\1/g, "$2")
+      .replace(/!?\[([^\]\n]+)\]\(https?:[^\s)]*\)/g, "$1");
+  return oneLine(pieces.map((piece, index) => (index % 2 ? piece : words(piece))).join(""), length);
+}
+
+export function withoutFences(markdown: string): string {
+  return markdown.replace(/^ *(?:`{3,}|~{3,})[\w+#-]*$\n?/gm, "");
+}
+
+export function kindName(kind: string): string {
+  const name = { fact: "note", solution: "known fix" }[kind] ?? kind.replaceAll("_", " ");
+  return name.charAt(0).toUpperCase() + name.slice(1);
+}
+
+export function linesOf({ start_line, end_line }: Pick<Place, "start_line" | "end_line">): string {
+  return end_line > start_line ? `lines ${start_line}–${end_line}` : `line ${start_line}`;
+}
+
 export function placeOf({ path, start_line, state }: Place): string {
   return state === "gone"
     ? `code gone from ${path}`
@@ -46,12 +75,14 @@ export function isGathered(note: Note): boolean {
   return note.source.startsWith("auto");
 }
 
+const AUTHORS: Partial<Record<string, string>> = { agent: "from an agent", team: "from the team" };
+
 export function about(note: Note): string {
   return dotted(
-    note.anchor && placeOf(note.anchor),
-    note.kind !== "fact" && note.kind,
+    note.anchor ? placeOf(note.anchor) : note.paths.join(", "),
+    note.kind !== "fact" && kindName(note.kind).toLowerCase(),
     note.scope === "global" && "global",
-    isGathered(note) ? "gathered" : note.source !== "user" && note.source,
+    isGathered(note) ? "gathered" : note.source !== "user" && (AUTHORS[note.source] ?? "imported"),
   );
 }
 

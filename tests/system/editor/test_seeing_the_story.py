@@ -45,6 +45,8 @@ def test_recall_answers_while_typing_opens_the_code_and_serves_the_chat(desk):
         expect(window.rows).to_contain_text("Nothing found")
         window.reply("Recall", "who pays an odd cent?")
         window.expect_cursor("money.py", 12)
+        expect(window.page.locator(".view-overlays .cdr[class*=TextEditorDecorationType]")).to_have_count(3)
+        window.look("found")
         expect(window.page.locator('.monaco-editor[data-uri$="/link/billing/money.py"]')).to_be_visible()
         expect(
             window.page.locator(".glyph-margin-widgets .cgmr[class*=TextEditorDecorationType]")
