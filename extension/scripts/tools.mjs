@@ -7,7 +7,12 @@ import { ROOT, inRoot, inVenv, step, succeeds, which } from "./shell.mjs";
 
 // code-server does not run from a path that holds a space.
 const TOOLS = ROOT.includes(" ") ? path.join(homedir(), ".cache/backstory-tools") : inRoot(".tools");
-const FROM_CONDA_FORGE = { "code-server": "code-server=4.114.0", nvim: "nvim=0.12", pwsh: "powershell=7" };
+const FROM_CONDA_FORGE = {
+  "code-server": "code-server=4.114.0",
+  nvim: "nvim=0.12",
+  hx: "helix=25.07",
+  pwsh: "powershell=7",
+};
 
 export function installTools() {
   process.env.BACKSTORY_TEST_TOOLS = TOOLS;
