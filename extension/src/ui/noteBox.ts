@@ -24,8 +24,8 @@ export interface Answer {
 }
 
 const ENTER = { new: "saves", edit: "saves", changed: "confirms", gone: "attaches it" };
-const FOCUS_TRIES = 4;
-const FOCUS_MILLISECONDS = 1000;
+const FILL_TRIES = 4;
+const PATIENCE_MILLISECONDS = 5000;
 
 let controller: vscode.CommentController;
 let icon: vscode.Uri;
@@ -105,14 +105,13 @@ export class NoteBox {
       contextValue: this.purpose,
     });
     this.text = text;
-    for (let tries = 0; tries < FOCUS_TRIES && this.waiting; tries++) {
-      const focused = nextInput();
-      this.thread.comments = [comment("")];
-      const input = await focused;
-      if (input && (!text || (await fill(input, text)))) return;
-      if (!text) return;
-    }
-    if (this.waiting) this.thread.comments = [comment(text)];
+    const appearing = text ? nextInput() : undefined;
+    const empty = comment("");
+    this.thread.comments = [empty];
+    const input = await appearing;
+    const isWanted = () => this.waiting && this.thread.comments[0] === empty;
+    if (!text || !isWanted() || (input && (await fill(input, text)))) return;
+    if (isWanted()) this.thread.comments = [comment(text)];
   }
 }
 
@@ -125,14 +124,14 @@ async function nextInput(): Promise<vscode.TextEditor | undefined> {
       if (input) resolve(input);
     });
   });
-  return Promise.race([appears, pause(FOCUS_MILLISECONDS, undefined)]).finally(
+  return Promise.race([appears, pause(PATIENCE_MILLISECONDS, undefined)]).finally(
     () => void listener?.dispose(),
   );
 }
 
 /** An edit is refused while VS Code is still setting the editor up. */
 async function fill(input: vscode.TextEditor, text: string): Promise<boolean> {
-  for (let tries = 0; tries < FOCUS_TRIES; tries++) {
+  for (let tries = 0; tries < FILL_TRIES; tries++) {
     const edit = input.edit((change) => change.insert(new vscode.Position(0, 0), text));
     if (await edit.then(undefined, () => false)) return true;
   }
