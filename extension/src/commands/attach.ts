@@ -3,11 +3,10 @@
 import * as vscode from "vscode";
 import type { Note } from "../protocol";
 import type { Server } from "../server/server";
-import { offerUndo, showError, tell } from "../ui/messages";
+import { offerUndo, tell } from "../ui/messages";
 import { activeFileEditor, NOT_IN_NOTEBOOKS, plainRange } from "../ui/places";
 import { gist, placeOf, withoutIcons } from "../ui/words";
 import type { Handler } from "./register";
-import { succeeds } from "./write";
 
 let choosing: { accept: () => Promise<void>; stop: () => void } | undefined;
 
@@ -31,7 +30,7 @@ export function attach(server: Server, note: Note, project: string | undefined):
     const toSelection = async () => {
       const editor = activeFileEditor();
       if (!editor) {
-        return showError(vscode.window.activeNotebookEditor ? NOT_IN_NOTEBOOKS : "Select the code first.");
+        throw new Error(vscode.window.activeNotebookEditor ? NOT_IN_NOTEBOOKS : "Select the code first.");
       }
       const where = { uri: editor.document.uri.toString(), range: plainRange(editor.selection) };
       const { anchor } = await server.call("attach", { id: note.id, ...where });
@@ -39,7 +38,7 @@ export function attach(server: Server, note: Note, project: string | undefined):
       const undo = () => server.call("attach.undo", { id: note.id, uri });
       offerUndo(`Attached “${gist(note.text, 60)}” to ${anchor ? placeOf(anchor) : "that code"}.`, undo);
     };
-    choosing = { accept: async () => void (await succeeds(toSelection())), stop };
+    choosing = { accept: toSelection, stop };
     void vscode.commands.executeCommand("setContext", "backstory.attaching", true);
     if (!activeFileEditor())
       void tell("Open a file, select the code that the note is about, and press Enter.");

@@ -36,8 +36,8 @@ async function review(server: Server, note: Note, name: string): Promise<boolean
   const box = new NoteBox(uri, range, note.anchor?.state === "gone" ? "gone" : "changed");
   const title = dotted(name, note.anchor && placeOf(note.anchor));
   const settle = async ({ action, text }: Answer) => {
-    if (action !== "confirm" && action !== "attach") return keepUnsaved(id, text, note.text);
-    if (text !== note.text) await server.call("edit", { id, text });
+    if (action === "leave" || action === "skip") keepUnsaved(id, text, note.text);
+    else if (action !== "forget" && text !== note.text) await server.call("edit", { id, text });
     if (action === "confirm") await runCommand("confirm", { id });
   };
   let answer: Answer = { action: "leave", text: unsaved.get(id) ?? note.text };

@@ -51,7 +51,8 @@ export class Tree implements vscode.TreeDataProvider<Node> {
   }
 
   async resolveTreeItem(item: vscode.TreeItem, node: Node): Promise<vscode.TreeItem> {
-    return { ...item, tooltip: await node.loadTooltip?.() };
+    item.tooltip ??= await node.loadTooltip?.();
+    return item;
   }
 
   async getChildren(parent?: Node): Promise<Node[]> {
