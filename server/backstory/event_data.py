@@ -25,7 +25,7 @@ class OpenedData(TypedDict, total=False):
     """An editor window or an agent's session began."""
 
     process: int
-    """This is the id of the window's server, which tells a crash from a second window."""
+    """This is the id of the window's server or of the agent, which tells a crash from a second session."""
 
 
 class ClosedData(TypedDict):

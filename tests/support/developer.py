@@ -102,6 +102,7 @@ class Developer:
             self.restart,
             self.hot_fix,
             self.pause,
+            self.squash,
         ]
         for _ in range(steps):
             self.clock.advance(seconds=self.random.choice([1, 20, 200]))
@@ -232,6 +233,17 @@ class Developer:
             others = [each for each in BRANCHES if each != self.branch]
             self.repo.git("rebase", "-q", "-X", "theirs", self.random.choice(others))
 
+    def squash(self):
+        if not self._dirty():
+            other = self.random.choice([each for each in BRANCHES if each != self.branch])
+            self.repo.git("merge", "-q", "--squash", "-X", "theirs", other)
+            self.repo.git("commit", "-qm", f"Take in batch{self._number()}", check=False)
+
+    def _holds(self, line, branch):
+        """Merging the branch into the line would change nothing."""
+        merged = self.repo.git("merge-tree", "--write-tree", line, branch, check=False)
+        return merged == self.repo.git("rev-parse", f"{line}^{{tree}}")
+
     def undo_commit(self):
         if "batch" in self.repo.git("log", "-1", "--format=%s"):
             self.repo.git("reset", "-q", "HEAD~1")
@@ -331,12 +343,12 @@ class Developer:
             branch = re.search(r" on `(\w+)`", line)[1]
             if set(re.findall(r"test_\w+_\w+", line)) - self.failing[branch]:
                 self._fault("the brief names a failure that another branch does not have", text)
-            if "merged into" in line and self.repo.git("rev-list", f"HEAD..{branch}"):
+            if "merged into" in line and not self._holds("HEAD", branch):
                 self._fault("the brief calls a branch merged", text)
             if any(branch not in self.worked_on[job] for job in _jobs(line)):
                 self._fault("the brief puts a request on the wrong branch", text)
         for line in re.findall(r"merged into `(\w+)`", text):
-            if self.repo.git("rev-list", f"{line}..HEAD"):
+            if not self._holds(line, "HEAD"):
                 self._fault("the brief calls this branch merged", text)
 
     def _check_tasks(self, text, sections, agent):

@@ -26,9 +26,15 @@ _SMALL_TALK = (
 )
 # It matches a question, a list's number, a name on a line of its own, or a label.
 _NO_STATEMENT = r"\?$|^\d+\.$|^`[^`]+`:?$|^(?:\S+ ){0,2}\S+:$"
+_VERDICT = (
+    r"(?i)\W*(?:(?:good|great|done),? )?(?:(?:all|the|and|unit|\d+) )*"
+    r"(?:(?:tests?|checks?|lint\w*|builds?|ci|and),? )+"
+    r"(?:(?:are|is|now|still|all) )*(?:pass\w*|green|clean|succeeds?)(?: now)?(?: \([^()]*\))?\W*$"
+)
 _LEAD_IN = rf"(?i)^(?:(?:{LEAD_IN_WORDS})\b[,:.!]* +)*"
 _WISH = (
-    r"(?:(?:can|could|would) (?:you|we) (?:please )?|let'?s |(?:I|we)(?:'d like| want| need)(?: you)? to "
+    r"(?:(?:can|could|would) (?:you|we) (?:please )?|let'?s (?:do (?=(?-i:[A-Z][a-z]+ )))?"
+    r"|(?:I|we)(?:'d like| want| need)(?: you)? to "
     r"|(?:I think )?we should (?:somehow )?)"
 )
 _CORRECTION = (
@@ -70,7 +76,8 @@ def reply(text: str, width: int = 320) -> str:
     said = [s for s in _sentences(text) if not re.match(_SMALL_TALK, s) and not re.search(_NO_STATEMENT, s)]
     while said and said[-1].endswith(":"):
         said.pop()
-    return _joined(said, width)
+    # Whether checks pass is told from their runs, and is no answer where there is another.
+    return _joined([s for s in said if not re.match(_VERDICT, s)] or said, width)
 
 
 def statements(text: str) -> list[str]:

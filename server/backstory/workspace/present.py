@@ -58,14 +58,27 @@ def branches_inside_head(root: Path) -> list[str] | None:
 
 
 def merged_into(root: Path, branch: str) -> str | None:
-    """Gives a main branch that holds every commit of this one."""
+    """Gives a main branch that holds every commit of this one, or a squash of them."""
+    if branch in _MAINLINES:
+        return None
     refs = [f"refs/heads/{name}" for name in _MAINLINES]
-    listed = (
-        ""
-        if branch in _MAINLINES
-        else git.run(root, "for-each-ref", "--format=%(refname)", "--contains=HEAD", *refs)
+
+    def listed(option: str) -> list[str]:
+        found = git.run(root, "for-each-ref", "--format=%(refname)", option, *refs) or ""
+        return [ref for ref in found.split("\n") if ref in refs]
+
+    holding = listed("--contains=HEAD") or (
+        ref for ref in listed("--no-merged=HEAD") if is_squashed(root, "HEAD", ref)
     )
-    return next((ref.removeprefix("refs/heads/") for ref in (listed or "").split("\n") if ref in refs), None)
+    return next((ref.removeprefix("refs/heads/") for ref in holding), None)
+
+
+def is_squashed(root: Path, tip: str, line: str) -> bool:
+    """Tells whether `tip` changed files, and each of them is the same in `line`."""
+    listing = ("diff", "--name-only", "--no-renames", "-z")
+    changed = set(filter(None, (git.run(root, *listing, f"{line}...{tip}", "--") or "").split("\0")))
+    differing = git.run(root, *listing, line, tip, "--") if changed else None
+    return differing is not None and changed.isdisjoint(differing.split("\0"))
 
 
 def is_gone(git_dir: Path, branch: str) -> bool:

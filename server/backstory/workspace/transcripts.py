@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -47,6 +48,19 @@ def read(path: Path, offset: int = 0, scripts_count: bool = False) -> Reading:
     turns = list(transcript)
     reported = transcript.parser.reported
     return Reading(turns, transcript.offset, reported.context_tokens, reported.window, transcript.withdrawn)
+
+
+def was_cut(path: str, offset: int) -> bool:
+    """A reading stops at the end of a row. If none ends there now, rows before it were taken out."""
+    if not (offset and os.path.isfile(path)):
+        return False
+    try:
+        with open(path, "rb") as file:
+            file.seek(offset - 1)
+            ending = file.read(2)
+    except OSError:
+        return False
+    return ending != b"}" and b"\n" not in ending
 
 
 class Transcript:

@@ -1,5 +1,7 @@
 """What hooks keep when the words are not the user's, are taken back, or a result comes late."""
 
+import json
+
 import pytest
 from support.agent import Agent
 from support.transcripts import Codex, LinkedClaude
@@ -7,6 +9,7 @@ from support.transcripts import Codex, LinkedClaude
 from backstory.features import notes
 from backstory.features.imports import run
 from backstory.features.summary import summarise
+from backstory.formats.times import iso
 from backstory.store import chapters
 
 RULE = "Never add comments to the code."
@@ -112,3 +115,25 @@ def test_each_fork_keeps_its_own_work(memory, repo, tmp_path):
         run.import_path(memory, tmp_path / "forks")
         told = chapters.newest_first(memory.store, memory.project.id)
         assert sorted(chapter.session for chapter in told) == ["left", "right"]
+
+
+@pytest.mark.parametrize("reply", ["Looking.", "Looking at the queues that there are. " * 20])
+def test_copilot_cuts_a_rewound_turn_out_of_its_log(app, repo, memory, stored, tmp_path, reply):
+    path, rows = tmp_path / "events.jsonl", []
+    agent = Agent(app, repo.root, "copilot", transcript_path=str(path))
+
+    def turn(prompt, answer):
+        agent.prompt(prompt)
+        for kind, text in (("user.message", prompt), ("assistant.message", answer)):
+            rows.append({"type": kind, "data": {"content": text}, "timestamp": iso(app.clock())})
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        agent.stop("")
+
+    turn("Schedule the exports", "Which scheduler?")
+    turn(CRON, "Using cron.")
+    assert texts(memory) == [CRON]
+    del rows[2:]
+    turn("Look at queues", reply)
+    assert texts(memory) == []
+    kept = [event.data["text"].strip() for event in stored("message")]
+    assert kept == ["Schedule the exports", "Which scheduler?", "Look at queues", reply.strip()]

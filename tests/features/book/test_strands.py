@@ -203,3 +203,44 @@ def test_one_strand_is_shown_with_its_tags_and_a_pause_keeps_the_chosen_one(work
         tracking.pause(memory, paused)
         work.tick()
     assert work.contexts[0] == "refunds"
+
+
+def test_a_new_session_gets_the_hand_over_of_one_that_never_said_goodbye(one, two):
+    one.start()
+    one.prompt("Round the totals half-even")
+    one.edit("cart.py", "1", "2")
+    one.stop("Rounding goes through the ledger's helper. Let me go on with the tax:")
+    text = two.start()
+    heading, _, body = section(text, "Hand-over").partition("\n")
+    assert "Claude Code session" in heading
+    assert "may still be at work" in heading
+    assert "Round the totals half-even" in heading + body
+    assert "go on with the tax" in body
+    assert "Round" not in section(text, "Unfinished") + section(text, "Current Task")
+
+
+def test_a_squashed_branch_is_merged_until_it_gains_more(one, repo, memory):
+    repo.git("switch", "-qc", "cents")
+    one.prompt("Count the totals in cents")
+    one.edit("cart.py", "1", "100")
+    repo.commit("Count in cents")
+    one.event("SessionEnd", reason="other")
+    repo.git("switch", "-q", "main")
+    assert [each["is_merged"] for each in situation(memory)["others"]] == [False]
+    repo.git("merge", "--squash", "cents")
+    repo.commit("Cents (#7)")
+    assert [each["is_merged"] for each in situation(memory)["others"]] == [True]
+    repo.git("switch", "-q", "cents")
+    assert situation(memory)["merged_into"] == "main"
+    repo.commit("Count the tax in cents", {"tax.py": "rate = 100\n"})
+    assert situation(memory)["merged_into"] is None
+
+
+def test_a_brief_that_is_short_of_room_never_cuts_a_cure_down_to_a_failure(work, memory):
+    work.run("pytest tests/a.py", 1, FAILURE.replace("3 == 4", "the total " * 15))
+    work.edit("cart.py")
+    work.run("pytest tests/a.py", 0, "1 passed")
+    lines = [line for budget in range(60, 200, 20) for line in brief(memory, budget).split("\n")]
+    told = {line for line in lines if "failed" in line}
+    assert "- `pytest tests/a.py` failed; cured by edits to `cart.py`." in told
+    assert all("cured" in line for line in told)

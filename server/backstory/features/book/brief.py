@@ -151,8 +151,16 @@ class _Said:
         entries = []
         for line in lines:
             self._text += f" {_plain(line)}"
-            entries.append(BriefEntry(bullets([line]), shorter=bullets([cut_at_word(line, 140)])))
+            entries.append(BriefEntry(bullets([line]), shorter=bullets([_shorter(line)])))
         return entries
+
+
+def _shorter(line: str) -> str:
+    """A failure that was cured must not be cut down to a failure."""
+    failure, cured, cure = line.partition(wording.CURED)
+    if cured and line.startswith("`"):
+        return re.sub(r"(` (?:failed|had an error)): .*", r"\1", failure) + cured + cure
+    return cut_at_word(line, 140)
 
 
 def _plain(text: str) -> str:
@@ -197,7 +205,8 @@ def _hand_over(memory: Memory, reading: Reading, said: _Said) -> tuple[str, list
     corrections = [line for line in asked if line.startswith(wording.CORRECTED)]
     kept = {*asked[:1], *asked[-3:], *corrections[-3:]}
     rest = [line for line in reading.story if line not in asked and not line.startswith("Noted: ")]
-    told, label = [], "The agent had said" if reading.situation["unfinished"] else "The answer was"
+    is_midway = reading.situation["unfinished"] or reading.is_chapter_live
+    told, label = [], "The agent had said" if is_midway else "The answer was"
     for line in (each for each in asked if each in kept):
         request, _, answer = line.partition("” → ")
         if not said.holds(request.partition("“")[2]):
@@ -205,9 +214,14 @@ def _hand_over(memory: Memory, reading: Reading, said: _Said) -> tuple[str, list
         elif answer and not said.holds(answer[:25]):
             told.append(f"{label}: {answer}")
     earlier = [f"Earlier, {line[0].lower()}{line[1:]}" for line in told[-2::-1]]
+    found = reading.situation
+    is_open = found["unfinished"] or found["failing"] or reading.tasks or reading.is_chapter_live
+    if asked and not is_open and not chapter.origin:
+        rest.insert(0, "The last request was answered, and no next step was named.")
     entries = said.entries([*told[-1:], *rest[:3], *earlier, *rest[3:]])
     when = ago(chapter.ended, memory.now()).removeprefix("on ")
-    whose = f" ({reading.chapter_by})" if reading.chapter_by not in ("", "the terminal") else ""
+    doubt = ", which may still be at work" * reading.is_chapter_live
+    whose = f" ({reading.chapter_by}{doubt})" if reading.chapter_by not in ("", "the terminal") else ""
     title = "" if said.holds(chapter.title) else f": {short_title(chapter.title, 80)}"
     said.entries([chapter.title])
     return f"Hand-over from {when}{whose}{title}", entries
@@ -220,7 +234,7 @@ def _state(memory: Memory, found: Situation) -> list[BriefEntry]:
         "nothing uncommitted" if found["uncommitted"] == [] else "",
     ]
     lines = [", ".join(filter(None, git_says))]
-    for each in found["passed"][-2:]:
+    for each in found["passed"][-3:]:
         lines.append(
             f"Passed on its last run: {code(each['command'])}" + " (edited since)" * each["edited_since"]
         )

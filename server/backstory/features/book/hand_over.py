@@ -15,11 +15,17 @@ from backstory.store import events, notes
 
 _CHAPTERS_READ = 12
 
+_Rank = tuple[bool, bool, float, float]
+
 
 class HandOver(NamedTuple):
     chapter: Chapter
     strand: Strand | None
     """It is None if the chapter comes from elsewhere, so that nothing here knows how its checks went on."""
+
+
+def is_at_work(memory: Memory, running: Stretches, session: str) -> bool:
+    return is_conversation(session) and running.is_live(session, memory.now())
 
 
 def followed(memory: Memory, running: Stretches) -> Strand | None:
@@ -30,11 +36,7 @@ def followed(memory: Memory, running: Stretches) -> Strand | None:
         return next(iter(own), None)
     if own and is_window(memory.session) and own[0]["open"] and own[0]["edits"]:
         return own[0]
-    live = [
-        each
-        for each in here
-        if is_conversation(each["session"]) and running.is_live(each["session"], memory.now())
-    ]
+    live = [each for each in here if is_at_work(memory, running, each["session"])]
     if memory.for_agent and live[1:]:
         return None  # Nothing says which of them is asking.
     return next(
@@ -58,14 +60,11 @@ def name(running: Stretches, session: str) -> str:
 
 
 def candidates(memory: Memory, running: Stretches, strand: Strand | None) -> Iterator[HandOver]:
-    """The best comes first. The work of an agent that is still at it is handed to nobody else."""
-    store, project, now = memory.store, memory.project.id, memory.now()
+    """The best comes first. Of an agent that may still be at work, only a newcomer gets the hand-over."""
+    store, project = memory.store, memory.project.id
     here = {each["session"]: each for each in running.worked() if each["branch"] == running.branch}
-    taken = {
-        session
-        for session, each in here.items()
-        if each is not strand and is_conversation(session) and running.is_live(session, now)
-    }
+    live = {name for name, each in here.items() if each is not strand and is_at_work(memory, running, name)}
+    taken = set() if strand is None and is_conversation(memory.session) else live
     stored = stored_chapters.on_branch(store, project, running.branch, _CHAPTERS_READ)
     if running.branch:
         undated = stored_chapters.on_branch(store, project, "", _CHAPTERS_READ)
@@ -74,11 +73,13 @@ def candidates(memory: Memory, running: Stretches, strand: Strand | None) -> Ite
         stored = stored_chapters.newest_first(store, project, _CHAPTERS_READ)
     is_own = strand is not None and strand["session"] == memory.session and is_conversation(memory.session)
 
-    def rank(session: str, ended: float, origin: str | None, branch: str) -> tuple[bool, bool, float]:
+    def rank(session: str, ended: float, origin: str | None, branch: str) -> _Rank:
         is_document = origin not in (None, "sync") and not branch
-        return is_own and session == memory.session, not is_document, ended
+        # What others left after a live session began, nobody has taken up yet.
+        as_of = running.sessions[session].get("began", ended) if session in live else ended
+        return is_own and session == memory.session, not is_document, as_of, ended
 
-    ranked: list[tuple[tuple[bool, bool, float], Chapter | Stretch]] = [
+    ranked: list[tuple[_Rank, Chapter | Stretch]] = [
         (rank(each.session, each.ended, each.origin, each.branch), each)
         for each in stored
         if each.session not in taken

@@ -116,6 +116,10 @@ class Reading(NamedTuple):
     live: set[str]
     """These other sessions are still at work."""
 
+    @property
+    def is_chapter_live(self) -> bool:
+        return self.chapter is not None and self.chapter.session in self.live
+
 
 def situation(memory: Memory) -> Situation:
     return read(memory).situation
@@ -137,10 +141,14 @@ def read(memory: Memory, most_tasks: int = 50) -> Reading:
         commits = present.commits(root, _MOST_COMMITS) if git_dir else None
         uncommitted = present.uncommitted(root) if git_dir else None
         committed_on = {each["branch"] for each in running.strands if each["has_commits"]}
-        merged = present.branches_inside_head(root) if committed_on - {running.branch} else None
+        merged = _merged_branches(memory, running) if committed_on - {running.branch} else []
         is_at_rest = running.branch in committed_on and running.branch != DETACHED
         merged_into = present.merged_into(root, running.branch) if is_at_rest else None
     found, unfinished, story = _handed_over(memory, running, strand, commits)
+    if found and not strand and hand_over.is_at_work(memory, running, found.chapter.session):
+        # What it has not finished is not for the reader to take up.
+        said = [line for line in unfinished if not line.startswith(wording.UNFINISHED)]
+        unfinished, story = [], [*said, *story]
     worked_on = strand or (found and found.strand)
     open_tasks = tasks.of_reader(memory, running, most_tasks)
     maybe_done = tasks.maybe_done(memory, open_tasks, commits or [])
@@ -175,11 +183,9 @@ def read(memory: Memory, most_tasks: int = 50) -> Reading:
         "stashes": stashes.count(running.branch),
         "operation": present.operation(git_dir) if git_dir else None,
         "merged_into": merged_into,
-        "others": others(memory, running, [strand, found and found.strand], merged or [], stashes),
+        "others": others(memory, running, [strand, found and found.strand], merged, stashes),
     }
-    live = {
-        name for name in running.sessions if is_conversation(name) and running.is_live(name, memory.now())
-    }
+    live = {name for name in running.sessions if hand_over.is_at_work(memory, running, name)}
     return Reading(
         result,
         found and found.chapter,
@@ -189,6 +195,17 @@ def read(memory: Memory, most_tasks: int = 50) -> Reading:
         maybe_done,
         live - {memory.session, strand["session"] if strand else ""},
     )
+
+
+def _merged_branches(memory: Memory, running: Stretches) -> list[str]:
+    """A squash takes a question for each branch, so only those that may be shown are asked about."""
+    root, since = memory.checkout.root, memory.now() - _OTHERS_DAYS * DAY
+    inside = present.branches_inside_head(root) or []
+    recent = (each["branch"] for each in running.worked() if each["has_commits"] and each["ended"] >= since)
+    rest = [name for name in dict.fromkeys(recent) if name not in (*inside, running.branch, DETACHED)]
+    return inside + [
+        name for name in rest[:_MOST_OTHERS] if present.is_squashed(root, f"refs/heads/{name}", "HEAD")
+    ]
 
 
 def failures(memory: Memory, running: Stretches, problems: failing.Problems) -> list[Failing]:
@@ -204,7 +221,7 @@ def failures(memory: Memory, running: Stretches, problems: failing.Problems) -> 
             "at": iso(each["at"]),
             "edited_since": bool(each["edited"]),
             "seen_by": _whose(memory, running, each["session"]) or None
-            if is_conversation(each["session"]) and running.is_live(each["session"], memory.now())
+            if hand_over.is_at_work(memory, running, each["session"])
             else None,
         }
         for each in reversed(problems.on(running.branch)["failures"])

@@ -9,6 +9,7 @@ from typing import TypedDict
 from backstory.config import Settings
 from backstory.rules.activity import is_idle
 from backstory.rules.sessions import is_conversation
+from backstory.workspace.parent import is_running
 
 _MOST_STRANDS = 30
 
@@ -123,7 +124,12 @@ class Strands:
 
     def is_live(self, name: str, now: float) -> bool:
         session = self.sessions.get(name, {})
-        return not (session.get("is_over") or is_idle(self._settings, abs(now - session.get("seen", 0))))
+        is_quiet = is_idle(self._settings, abs(now - session.get("seen", 0)))
+        return not (session.get("is_over") or is_quiet or self.is_gone(name))
+
+    def is_gone(self, name: str) -> bool:
+        session = self.sessions.get(name, {})
+        return bool(session.get("process") and not is_running(session["process"]))
 
     def is_idle(self, at: float) -> bool:
         return any(self._idle(at))

@@ -15,7 +15,6 @@ from backstory.rules.sessions import is_conversation, is_guest, is_window
 from backstory.store import events as stored_events
 from backstory.store.state import Key
 from backstory.workspace.git import branch_of_work
-from backstory.workspace.parent import is_running
 
 if TYPE_CHECKING:
     from backstory.event_data import GitData
@@ -62,7 +61,10 @@ class Stretches(Strands):
                 _take_in(strand["open"], event, is_next=session.get("branch") == strand["branch"])
             return
         session["seen"] = max(event.at, session.get("seen", 0))
-        session["is_over"] = session.get("is_over", False) and not is_work
+        if is_work and session.get("is_over"):
+            session["is_over"] = False
+            if is_conversation(event.session) and self.is_gone(event.session):
+                session["process"] = 0  # It goes on in another one.
         if event.kind == "message" and is_work:
             was_work = strand["open"].get("is_work", False)
             session["turn"] = Turn(
@@ -125,7 +127,7 @@ class Stretches(Strands):
         session |= {"seen": event.at, "is_over": False, "process": process}
         self._finish_session(event.session, event.at)
         for name, other in self.sessions.items():
-            if other.get("process") and not other.get("is_over") and not is_running(other["process"]):
+            if name != event.session and not other.get("is_over") and self.is_gone(name):
                 other["is_over"] = True
                 self._finish_session(name, event.at)
         for strand in self.strands:

@@ -7,6 +7,7 @@ from backstory.model import Chapter
 ASKED = "Asked: "
 CORRECTED = "Corrected: "
 COMMITTED = "Committed: "
+CURED = "; cured by edits to "
 DONE = "Done: "
 UNFINISHED = "Left unfinished: "
 LAST_SAID = "The agent last said: "

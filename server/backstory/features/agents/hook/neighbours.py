@@ -19,14 +19,17 @@ def tell_of_edits(memory: Memory, reply: Reply, known: Conversation) -> None:
         since = now - memory.settings.saves.idle_minutes * MINUTE
         edit = events.last_edit_by_another(memory.store, memory.project.id, wanted, since)
         if edit and (key := f"{reply.hook.subagent}/{edit.session}/{path}") not in known.shown:
+            from backstory.features.book import stretches
             from backstory.formats.markdown import code
             from backstory.formats.times import ago
             from backstory.rules.sessions import is_window, kind_of
 
+            reply.shown.append(key)
+            if stretches.load(memory).is_gone(edit.session):
+                continue
             who = (
                 "The user, in the editor,"
                 if is_window(edit.session)
                 else f"Another {kind_of(edit.session)}, still open,"
             )
             reply.add(f"{who} edited {code(path)} {ago(edit.at, now)}.")
-            reply.shown.append(key)

@@ -65,6 +65,8 @@ class Hook(NamedTuple):
     """This is OpenCode's conversation, which has no file."""
     voice: str = "user"
     """This is who is behind the run. Only a start and a prompt find that out."""
+    process: int = 0
+    """This is the host's, if a start could find it."""
 
     @property
     def conversation(self) -> str:
@@ -125,7 +127,10 @@ def _attributed(hook: Hook) -> Hook:
     from backstory.features.agents.hook import sender
     from backstory.formats.transcripts.speakers import typed
 
-    return hook._replace(text=typed(hook.text), voice=sender.voice(hook.host, hook.transcript))
+    process = sender.host_process(hook.host) if hook.moment == "start" else 0
+    return hook._replace(
+        text=typed(hook.text), voice=sender.voice(hook.host, hook.transcript), process=process
+    )
 
 
 def _copilot_log(host: str, session: str) -> str:

@@ -187,7 +187,7 @@ def _came_before(known: Conversation, hook: Hook, at: float) -> bool:
 
 def _mark_turn(memory: Memory, hook: Hook, known: Conversation, at: float) -> None:
     if hook.moment == "start":
-        tracking.record(memory, "opened", at=at)
+        tracking.record(memory, "opened", {"process": hook.process} if hook.process else {}, at=at)
         conversations.drop_before(memory.store, hook.host, at - memory.settings.retention.event_days * DAY)
         # A resumed or forked transcript opens with what was stored when it was said.
         known.offset = known.offset or size_of(hook.transcript)

@@ -1,6 +1,7 @@
 """Withdraws what was stored of turns that the user has since rewound."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from backstory.features import notes
 from backstory.features.agents.hook.conversation import Conversation, digest
@@ -33,6 +34,16 @@ def withdraw(memory: Memory, known: Conversation, withdrawn: Sequence[Turn], new
             stored_notes.remove(memory.store, note.id)
         elif is_todo and note.status == "done":
             notes.change(memory, note._replace(status="current"))
+
+
+def stored_after(memory: Memory, kept: Sequence[Turn], until: float) -> list[Turn]:
+    """Gives the session's messages up to that time which follow the last of those that are `kept`."""
+    openings = {
+        _opening(memory.store.redact(turn.text)) for turn in kept if turn.kind in ("user", "assistant")
+    }
+    latest = events.latest(memory.store, memory.project.id, "message", _MOST)
+    said = (_as_turn(e)._replace(at=e.at) for e in latest if e.session == memory.session and e.at <= until)
+    return list(takewhile(lambda turn: _opening(turn.text) not in openings, said))[::-1]
 
 
 def _drop_messages(

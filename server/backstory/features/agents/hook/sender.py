@@ -30,14 +30,26 @@ def _first_row(transcript: str) -> dict[str, object]:
     return {}
 
 
+def host_process(host: str) -> int:
+    """Gives 0 unless the process bears the host's name, since a wrapper ends long before the session."""
+    process, arguments = _host(host)
+    return 0 if arguments is None or "hook" in arguments[:8] else process
+
+
 def _is_one_shot(host: str) -> bool:
-    process = os.getppid()
+    return any(word.partition("=")[0] in _ONE_SHOT_WORDS[host] for word in _host(host)[1] or ())
+
+
+def _host(host: str) -> tuple[int, list[str] | None]:
+    """Gives the first process above the shells, and its arguments if it is the host."""
+    parent = os.getppid()
     for _ in range(_MOST_SHELLS + 1):
-        process, words = _parent_and_words(process)
+        process = parent
+        parent, words = _parent_and_words(process)
         if not words or os.path.basename(words[0]) not in _SHELLS:
             break
-    named = next((place for place, word in enumerate(words[:4]) if host in word.lower()), len(words))
-    return any(word.partition("=")[0] in _ONE_SHOT_WORDS[host] for word in words[named + 1 :])
+    named = next((place for place, word in enumerate(words[:4]) if host in word.lower()), None)
+    return process, None if named is None or "hook" in words[:named] else words[named + 1 :]
 
 
 def _parent_and_words(process: int) -> tuple[int, list[str]]:

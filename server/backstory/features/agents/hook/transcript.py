@@ -26,7 +26,8 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
     """Stores what the hooks did not report, and the agent's usage."""
     memory = memory._replace(now=lambda: at)  # A hook from the spool is dated by when it ran.
     offset = conversation.load(memory).offset
-    reading = _read(memory, hook, offset)
+    is_cut = hook.host == "copilot" and transcripts.was_cut(hook.transcript, offset)
+    reading = _after_cut(memory, hook) if is_cut else _read(memory, hook, offset)
     was_paused = paused_times(memory, conversation.load(memory).followed)
     reading = reading._replace(turns=[turn for turn in reading.turns if not was_paused(turn.at)])
     with conversation.changing(memory, hook) as known:
@@ -49,6 +50,14 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
         known.offset, known.followed = reading.offset, memory.now()
     if percent:
         memory.plugins.call("on_context_warning", memory=memory, percent=percent)
+
+
+def _after_cut(memory: Memory, hook: Hook) -> Reading:
+    """Copilot takes rewound turns out of its log, so only the store still has them."""
+    whole, followed = _read(memory, hook, 0), conversation.load(memory).followed
+    new = [turn for turn in whole.turns if (turn.at or 0) > followed]
+    kept = [turn for turn in whole.turns if (turn.at or 0) <= followed]
+    return whole._replace(turns=new, withdrawn=rewinds.stored_after(memory, kept, followed))
 
 
 def _read(memory: Memory, hook: Hook, offset: int) -> Reading:

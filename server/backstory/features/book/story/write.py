@@ -55,6 +55,8 @@ def _exchange(exchange: Exchange) -> str:
 def _answer(exchange: Exchange, width: int) -> str:
     """An agent sums up at the end of its turn. A last word such as "Pushed." is no summary."""
     said = [gist.reply(text, width) for text in reversed(exchange.replies[-6:])]
+    if said and not _is_concluded(exchange):
+        return max(said, key=len)  # Half-way through, a finding says more than the last step.
     return next((text for text in said if len(text) > 40), next(filter(None, said), ""))
 
 
@@ -152,15 +154,24 @@ def _title(blank: Chapter, facts: Facts, background: Background, changed: list[s
         return gist.headline(background.summary)
     if outcome := titles.of_outcome(facts):
         return outcome
-    asked = [exchange for exchange in facts.exchanges if exchange.asked]
-    if asked and not (background.earlier_title and all(gist.is_answer(each.prompt) for each in asked)):
-        title = titles.of_request(asked, [n.text for n in background.notes if n.source == "auto:todo"])
+    if title := titles.of_work(facts.exchanges, _steps(background)):
         # "Fix the build" says little by itself.
         return f"{title} ({_file_name(changed[0])})" if changed and len(title.split()) < 4 else title
-    if (asked or facts.exchanges[0].replies) and background.earlier_title:
+    asked = [exchange for exchange in facts.exchanges if exchange.asked]
+    goes_on = all(map(titles.leans_on_earlier, asked)) and (asked or facts.exchanges[0].replies)
+    if goes_on and background.earlier_title:
         return f"{background.earlier_title.removesuffix(' (continued)')} (continued)"
+    if asked and not changed:
+        return titles.of_talk(asked)
     what = _what_was_touched(facts, background, changed)
     return cut_at_word(f"{blank.contexts[0]}: {what}" if blank.contexts else what[0].upper() + what[1:], 80)
+
+
+def _steps(background: Background) -> list[str]:
+    """Gives the agent's own list: what it finished, or else what it had before it, in its order."""
+    listed = [note for note in background.notes if note.source == "auto:todo"]
+    done = [note for note in listed if note.status == "done"]
+    return [note.text for note in sorted(done or listed[::-1], key=lambda note: note.created)]
 
 
 def _what_was_touched(facts: Facts, background: Background, changed: list[str]) -> str:
@@ -174,7 +185,7 @@ def _what_was_touched(facts: Facts, background: Background, changed: list[str]) 
         *(each["command"] for each in facts.checks["passes"]),
     ]
     lines = [
-        *(line for line in _work(facts, background, changed) if "cured by" not in line),
+        *(line for line in _work(facts, background, changed) if wording.CURED not in line),
         *(line for line in _outcomes(facts, background) if not line.startswith("Passed on ")),
         *(f"Ran {code(command)}" for command in checks),
     ]
@@ -190,10 +201,10 @@ def _work(facts: Facts, background: Background, changed: list[str]) -> Iterator[
         # The editor's file watcher also sees what an agent has reported.
         if paths := [path for path in touched if operation != "change" or path not in edited]:
             yield f"{_FILE_OPERATIONS[operation]} {listed(paths, 4)}."
-    cures = {each.error: each for each in facts.cured if each.error and "lint" not in each.subject}
+    cures = {each.subject: each for each in facts.cured if each.error and "lint" not in each.subject}
     for trouble in list(cures.values())[-2:]:
         files = listed((code(_file_name(path)) for path in trouble.edited_since), 3)
-        yield f"{_failure(trouble, 'failed', 'had an error')}; cured by edits to {files}."
+        yield f"{_failure(trouble, 'failed', 'had an error')}{wording.CURED}{files}."
     if facts.debugged:
         yield f"Debugged {listed(map(code, facts.debugged), 3)}."
     others = list(facts.commands)
