@@ -1,6 +1,7 @@
 """Decides when two spellings name the same remote, project, context or note."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
@@ -38,10 +39,13 @@ def with_id(
 
 def text_digest(text: str) -> str:
     """It is the same for the same words, however they are wrapped or composed."""
-    from hashlib import sha256
-
+    try:
+        # hashlib loads OpenSSL, which would take a tenth of a hook's time.
+        sha256 = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+    except ImportError:
+        sha256 = __import__("hashlib").sha256
     words = " ".join(unicodedata.normalize("NFC", text).split())
-    return sha256(words.encode(errors="replace")).hexdigest()[:24]
+    return str(sha256(words.encode(errors="replace")).hexdigest()[:24])
 
 
 def normal_remote(url: str) -> str:

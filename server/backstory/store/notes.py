@@ -222,6 +222,11 @@ def to_note(row: sqlite3.Row) -> Note:
     return with_own_kind(note)
 
 
+def has_origin(store: Store, prefix: str) -> bool:
+    query = "SELECT 1 FROM notes WHERE origin >= :prefix AND origin < :prefix || '~' LIMIT 1"
+    return store.row(query, {"prefix": prefix}) is not None
+
+
 def by_origin(store: Store, prefix: str) -> list[Note]:
     """Lists current notes of every project, newest first. What came with a repository stays in it."""
     where = "origin >= :prefix AND origin < :prefix || '~' AND +status = 'current' AND checkout IS NULL"

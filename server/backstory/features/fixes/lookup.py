@@ -20,6 +20,8 @@ _MOST_ERRORS = 10
 
 def known_for(memory: Memory, error_text: str) -> list[Note]:
     """Takes an error message, or all that a command printed. The best comes first."""
+    if not notes.has_origin(memory.store, "fix:"):
+        return []
     text = plain(error_text).strip()
     whole = [Failure(text), Failure(text.rpartition("\n")[2])] if text else []
     return known_for_failures(memory, [*errors_in(text)[:_MOST_ERRORS], *whole])

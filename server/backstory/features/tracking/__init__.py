@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         GitData,
         MessageData,
         NoteData,
+        OpenedData,
         SaidData,
         TriggerData,
         UsageData,
@@ -49,7 +50,9 @@ _ALWAYS_RECORDED = ("said",)
 if TYPE_CHECKING:
 
     @overload
-    def record(memory: Memory, kind: Literal["opened"], *, at: float = ...) -> None: ...
+    def record(
+        memory: Memory, kind: Literal["opened"], data: OpenedData = ..., *, at: float = ...
+    ) -> None: ...
     @overload
     def record(memory: Memory, kind: Literal["closed"], data: ClosedData, *, at: float = ...) -> None: ...
     @overload

@@ -23,6 +23,8 @@ _CLOSES_UNFINISHED = (
     r"|<(?:bash|shell)_metadata>\s+.*(?:terminated command|aborted)"
     r"|\[Request interrupted by user|<error>Command was aborted|Note: The command is still running)"
 )
+# Every shell hook comes here, so those two are compiled only for an output with one of these.
+_UNFINISHED_CLUES = ("ommand ", "Operation ", "interrupted", "user", "aborted", "Signal: ", "_metadata>")
 _JOB = r"(?:with ID|\(ID|shellId): ([\w-]+)"
 _EXIT_CODE = r"(?:\nExit Code:|exited with (?:exit )?code|with exit code) (-?\d{1,10})>?\s"
 _REMARKS = r"\n?<(?:shellId: \S+ completed|exited) with exit code -?\d+>\s*\Z"
@@ -43,12 +45,7 @@ def ending(arguments: Json, output: str, exit_code: int | None = None, details: 
     details = details or {}
     output = output.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     job = text_in(details, "backgroundTaskId") or string(str(_first(arguments, "shellId", "session_id")))
-    is_stopped = (
-        details.get("interrupted")
-        or details.get("backgroundTaskId")
-        or re.match(_OPENS_UNFINISHED, output)
-        or re.search(_CLOSES_UNFINISHED, output[-_END:])
-    )
+    is_stopped = details.get("interrupted") or details.get("backgroundTaskId") or _says_unfinished(output)
     if exit_code is None and "stdout" not in details:
         # Gemini and Copilot say it in the text that the model reads.
         said = re.findall(_EXIT_CODE, output[-300:] + "\n")
@@ -62,6 +59,13 @@ def ending(arguments: Json, output: str, exit_code: int | None = None, details: 
     elif output.rstrip().endswith(">"):
         output = output[:-_END] + re.sub(_REMARKS, "", output[-_END:])
     return Ending(output, exit_code)
+
+
+def _says_unfinished(output: str) -> bool:
+    edges = output[:_END] + output[-_END:]
+    return any(clue in edges for clue in _UNFINISHED_CLUES) and bool(
+        re.match(_OPENS_UNFINISHED, output) or re.search(_CLOSES_UNFINISHED, output[-_END:])
+    )
 
 
 def polled(arguments: Json, output: str, exit_code: int | None = None, details: Json | None = None) -> Ending:
