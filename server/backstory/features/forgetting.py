@@ -157,10 +157,9 @@ def forget_exchanges(
                 _leave_no_byte(store)
                 uneditable.pop()
     _erase_files(memory, uneditable, [*ids, *_traces([each.request for each in doomed]), *_traces(texts)])
-    with memory.store.transaction():
-        erasing.erase(memory.store, doomed, until)
-        scrub.scrub_files(memory, quotations.has_part_of)
-        memory.store.after_commit("bytes", lambda: _leave_no_byte(memory.store))
+    erasing.erase(memory.store, doomed, until)
+    scrub.scrub_files(memory, quotations.has_part_of)
+    _leave_no_byte(memory.store)
     sync_remote.clear_leftovers(memory.home / "sync", older_than=0)
     return quoting
 

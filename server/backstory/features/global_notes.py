@@ -88,17 +88,18 @@ def settle_conflicts(memory: Memory, strategy: str) -> list[Conflict]:
 
     A critical note never loses unasked, nor does one that could be true beside the other.
     """
-    conflicts, lost = [], set[str]()
-    with memory.store.transaction():
-        declined = _declined(memory)
-        for older, newer in reversed(disagreeing(_global_notes(memory))):
-            if not {older.id, newer.id} & lost and _label([older, newer]) not in declined:
-                is_resolved = strategy == "newest_wins" and not older.critical
-                is_resolved = is_resolved and exclude_each_other(older.text, newer.text)
-                if is_resolved:
+    conflicts, lost, declined = [], set[str](), _declined(memory)
+    for older, newer in reversed(disagreeing(_global_notes(memory))):
+        if not {older.id, newer.id} & lost and _label([older, newer]) not in declined:
+            is_resolved = strategy == "newest_wins" and not older.critical
+            is_resolved = is_resolved and exclude_each_other(older.text, newer.text)
+            if is_resolved:
+                with memory.store.transaction():
+                    if any(stored_notes.get(memory.store, each.id) != each for each in (older, newer)):
+                        continue  # It was changed since they were compared.
                     older = prefer(memory, newer, over=older)
-                    lost.add(older.id)
-                conflicts.append(Conflict(older, newer, is_resolved))
+                lost.add(older.id)
+            conflicts.append(Conflict(older, newer, is_resolved))
     return conflicts
 
 

@@ -118,16 +118,6 @@ def last_id(store: Store) -> int:
     return int(store.value("SELECT max(id) FROM events") or 0)
 
 
-def drop_conversation(store: Store, project: str, session: str, since: float, until: float) -> None:
-    """Drops what was said, run and changed in a time of one session, whichever host it is named after."""
-    store.execute(
-        """DELETE FROM events WHERE project = :project AND kind IN ('message', 'edit', 'command')
-        AND substr(session, instr(session, ':') + 1) = :session AND (:session != '' OR kind = 'message')
-        AND min(at, coalesce(json_extract(data, '$.at'), at)) < :until AND at >= :since""",
-        {"project": project, "session": session, "since": since, "until": until},
-    )
-
-
 def drop_before(store: Store, project: str, at: float, kept: Sequence[int] = ()) -> None:
     sql = "DELETE FROM events WHERE project = ? AND at < ? AND id NOT IN (SELECT value FROM json_each(?))"
     store.execute(sql, [project, at, json.dumps(kept)])

@@ -24,6 +24,17 @@ def drop_events_with(store: Store, traces: Sequence[str]) -> None:
     turns.each(store, turns.spans(store, "events", _ROWS) if traces else (), drop)
 
 
+def drop_conversation(store: Store, project: str, session: str, since: float, until: float) -> None:
+    """Drops what was said, run and changed in a time of one session, whichever host it is named after."""
+    sql = """DELETE FROM events WHERE id BETWEEN :first AND :last
+        AND +project = :project AND +kind IN ('message', 'edit', 'command')
+        AND substr(session, instr(session, ':') + 1) = :session AND (:session != '' OR kind = 'message')
+        AND min(at, coalesce(json_extract(data, '$.at'), at)) < :until AND +at >= :since"""
+    values = {"project": project, "session": session, "since": since, "until": until}
+    spans = turns.spans(store, "events")
+    turns.each(store, spans, lambda span: store.execute(sql, values | {"first": span[0], "last": span[1]}))
+
+
 def each_note(store: Store, work: Callable[[Note], object]) -> None:
     """Visits the current notes of every project, each in the transaction in which it was read."""
 

@@ -1,8 +1,11 @@
 """Reads and writes for `sync` across all projects, and keeps the versions that it has seen."""
 
-from collections.abc import Mapping
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple, TypedDict
 
+from backstory.errors import Refusal
 from backstory.model import Note
 from backstory.rules.identity import text_digest
 from backstory.store import notes, state
@@ -36,6 +39,26 @@ class Seen(NamedTuple):
     version: Version
     digest: str
     """This digests the value in this store at that version. It is empty for one that was removed."""
+
+
+@contextmanager
+def alone(store: Store) -> Iterator[None]:
+    """Keeps other syncs out, and nobody else. SQLite's lock works anywhere, and ends with the process."""
+    file = store.path.with_name("sync.lock")
+    with suppress(OSError):
+        file.touch(mode=0o600)
+    with store.explained(), closing(sqlite3.connect(file, timeout=store.wait, isolation_level=None)) as lock:
+        try:
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise Refusal("Another sync is running: try again when it has ended") from error
+            raise
+        yield
+
+
+def is_forgotten(store: Store, note_id: str) -> bool:
+    return bool(store.row("SELECT 1 FROM forgotten WHERE id = ?", [note_id]))
 
 
 def seen(store: Store) -> dict[Key, Seen]:

@@ -26,6 +26,13 @@ def each(store: Store, items: Iterable[T], work: Callable[[T], object], pace: Pa
                     break
 
 
+def those(store: Store, items: Iterable[T], work: Callable[[T], bool]) -> list[T]:
+    """Does as `each` does, and lists the items for which the work returned true."""
+    found: list[T] = []
+    each(store, items, lambda item: found.append(item) if work(item) else None)
+    return found
+
+
 def repeat(store: Store, step: Callable[[], object]) -> None:
     """Takes the step until it returns something false."""
     each(store, iter(lambda: bool(step()), False), lambda _: None)

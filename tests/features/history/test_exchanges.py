@@ -229,6 +229,30 @@ def test_a_forgotten_exchange_leaves_no_byte_and_stays_away(app, memory, home, t
         app.tick(memory)
 
 
+def test_forgetting_a_session_takes_turns_and_can_be_repeated_if_killed(
+    memory, home, talk, bring, monkeypatch
+):
+    bring(talk)
+    session = stored(memory)[0].session
+
+    def rest(_pace):
+        if not memory.store.is_writing and len(stored(memory)) == 1:
+            raise KeyboardInterrupt
+
+    def forget():
+        doomed = forgetting.exchanges_named(memory, session, whole_session=True)
+        forgetting.forget_exchanges(memory, doomed, whole_session=True)
+
+    with monkeypatch.context() as patched:
+        patched.setattr("backstory.store.turns._TURN_SECONDS", 0)
+        patched.setattr("backstory.store.pace.Pace.rest", rest)
+        with pytest.raises(KeyboardInterrupt):
+            forget()
+    forget()
+    assert stored(memory) == []
+    assert b"quagga" not in everything_in(home)
+
+
 def test_a_forgotten_live_session_leaves_no_byte(app, repo, home, clock, cli, bring):
     repo.write("tax.py", "pass\n")
     agent = Agent(app, repo.root, session="abcd-1234")

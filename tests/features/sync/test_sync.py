@@ -3,8 +3,9 @@
 import json
 import random
 import shutil
+import sqlite3
 import time
-from contextlib import nullcontext
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,7 @@ from backstory.features.contexts import actions as contexts_actions
 from backstory.features.sync import run as sync_run
 from backstory.features.team import tick as team_tick
 from backstory.model import Note
-from backstory.store import contexts
+from backstory.store import contexts, pace, turns
 from backstory.store import notes as stored_notes
 from backstory.store import sync as stored
 from backstory.workspace import sync_remote
@@ -353,6 +354,12 @@ class Shelf(list):
         self.extend((stream, *file) for file in new)
 
 
+def with_those_it_replaced(machine, name):
+    """They show in its history, and so are forgotten with it."""
+    replaced = [note.id for note in stored.own_notes(machine.app.store) if note.superseded_by == name]
+    return {name}.union(*(with_those_it_replaced(machine, each) for each in replaced))
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_three_stores_converge_and_lose_no_wording(machine, repo, clock, monkeypatch, seed):
     chance, shelf = random.Random(seed), Shelf()
@@ -379,7 +386,8 @@ def test_three_stores_converge_and_lose_no_wording(machine, repo, clock, monkeyp
             case "replace":
                 written[f"Text {step}"] = here.remember(f"Text {step}", supersedes=note.id).id
             case "forget":
-                forgotten.add(forgetting.forget(here.memory, note.id).id)
+                forgotten.update(with_those_it_replaced(here, note.id))
+                forgetting.forget(here.memory, note.id)
             case "global":
                 promotion.promote(here.memory, note.id, "global")
             case "sync":
@@ -459,6 +467,96 @@ def test_what_is_done_to_an_imported_note_holds_for_the_other_machines_copy(thre
     notes.done(desk.memory, found["Renew the domain"])
     sync_all(*(desk, laptop)[::order], tablet)
     assert desk.texts() == laptop.texts() == tablet.texts() == ["Retry twice", "Whole cents"]
+
+
+def between_turns(monkeypatch, machine, number, act):
+    """Acts once in that gap between a sync's transactions. Returns the gaps so far."""
+    gaps = []
+
+    def rest(_pace):
+        if not machine.app.store.is_writing:
+            gaps.append(len(gaps))
+            if gaps[-1] == number:
+                act()
+
+    monkeypatch.setattr(turns, "_TURN_SECONDS", 0)
+    monkeypatch.setattr(pace.Pace, "rest", rest)
+    return gaps
+
+
+def test_others_can_write_after_each_note_that_arrives(three, monkeypatch):
+    desk, laptop, _ = three
+    for number in range(20):
+        desk.remember(f"Note {number}")
+    desk.sync()
+    counts = set()
+
+    def rest(_pace):
+        with closing(sqlite3.connect(laptop.app.store.path, timeout=0)) as other:
+            other.execute("BEGIN EXCLUSIVE")
+            counts.update(other.execute("SELECT count(*) FROM notes").fetchone())
+
+    monkeypatch.setattr(turns, "_TURN_SECONDS", 0)
+    monkeypatch.setattr(pace.Pace, "rest", rest)
+    laptop.sync()
+    assert counts == set(range(21))
+
+
+def test_what_is_done_during_a_sync_holds(three, monkeypatch):
+    desk, laptop, _ = three
+    monkeypatch.setattr(forgetting, "finish", lambda _: None)  # The search for its words has its own tests.
+    for gap in range(100):
+        edited, doomed = (desk.remember(f"{word} {gap}").id for word in ("Retry", "Zebra"))
+        sync_all(desk, laptop)
+        for name in (edited, doomed):
+            notes.edit(desk.memory, name, critical=True)
+        desk.sync()
+
+        def act(edited=edited, doomed=doomed):
+            notes.edit(laptop.memory, edited, f"Corrected {edited}")
+            forgetting.forget(laptop.memory, doomed)
+
+        with monkeypatch.context() as patched:
+            gaps = between_turns(patched, laptop, gap, act)
+            laptop.sync()
+        if gap not in gaps:
+            break
+        sync_all(laptop, desk)
+        for found in (desk.everything(), laptop.everything()):
+            assert found[edited][:3] == (f"Corrected {edited}", "current", True)
+            assert doomed not in found
+    assert 10 < gap < 99
+
+
+def test_a_sync_that_is_killed_between_any_two_turns_is_finished_by_the_next(three, clock, monkeypatch):
+    desk, laptop, _ = three
+
+    monkeypatch.setattr(forgetting, "finish", lambda _: None)
+
+    def kill():
+        raise KeyboardInterrupt
+
+    for gap in range(100):
+        copies = [each.remember(f"Zebras are billed on day {gap}") for each in (desk, laptop)]
+        clock.advance(minutes=5)
+        forgetting.forget(desk.memory, copies[0].id)
+        desk.sync()
+        with monkeypatch.context() as patched, suppress(KeyboardInterrupt):
+            gaps = between_turns(patched, laptop, gap, kill)
+            laptop.sync()
+        sync_all(laptop, desk)
+        assert desk.texts() == laptop.texts() == []
+        if gap not in gaps:
+            break
+    assert 10 < gap < 99
+
+
+def test_two_syncs_of_one_store_do_not_interleave(three):
+    desk = three[0]
+    desk.app.store.wait = 0
+    with stored.alone(desk.app.store), pytest.raises(BackstoryError, match="Another sync is running"):
+        desk.sync()
+    desk.sync()
 
 
 def test_forgetting_an_old_wording_spares_the_note_that_says_it_again(three, clock):

@@ -1,7 +1,6 @@
 """Two machines can each make the same note, under two ids. What is done to one copy holds for both."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -13,7 +12,7 @@ from backstory.features.sync.note_merge import NoteMerge
 from backstory.features.sync.streams import Held
 from backstory.model import Note
 from backstory.rules.identity import text_digest
-from backstory.store import notes, sync
+from backstory.store import notes, sync, turns
 from backstory.store.notes import Tombstone, Wording
 from backstory.store.sync import Key
 
@@ -28,16 +27,18 @@ class Copies:
     def forget(self, arrived: set[str], known: set[str]) -> None:
         """Takes the tombstones that have just arrived, and the notes that were here before this sync."""
         tombstones, by_words = notes.tombstones(self._store), _by_words(sync.own_notes(self._store))
+        doomed = []
         for tombstone in tombstones:
             for note in _copies_of(tombstone, by_words):
                 is_new_pair = tombstone.id in arrived or note.id not in known
                 if is_new_pair and not self._is_spared(tombstone, note):
-                    self._erase(note.id, tombstone.at)
+                    doomed.append((note.id, tombstone.at))
         links = self._merge.merged_into
         forgotten = {_followed(tombstone.id, links): tombstone.at for tombstone in tombstones}
         for name in {*links, *links.values()}:
             if (kept := _followed(name, links)) in forgotten:
-                self._erase(name, forgotten[kept])
+                doomed.append((name, forgotten[kept]))
+        turns.each(self._store, doomed, lambda each: self._erase(*each))
 
     def spared(self, forgotten: str) -> list[str]:
         """Lists the notes with a forgotten one's words that this store has, and so means to keep."""
@@ -47,11 +48,9 @@ class Copies:
     def merge(self) -> None:
         """Every machine keeps the same one of the copies."""
         links = self._merge.merged_into
-        for name in sorted(links):
-            self._join(_followed(name, links), name)
-        for first, *others in self._groups():
-            for other in others:
-                self._join(first.id, other.id)
+        turns.each(self._store, sorted(links), lambda name: self._join(_followed(name, links), name))
+        for find in (self._imported_twice, self._said_twice):
+            turns.each(self._store, find(), self._join_all)
         self._mend_successors()
 
     @cached_property
@@ -74,18 +73,27 @@ class Copies:
         if (note := notes.get(self._store, name)) and not note.is_team:
             forgetting.erase(self._memory, note, at)
 
-    def _groups(self) -> Iterator[list[Note]]:
-        """A copy is removed, so its code must be the very same, which is stricter than `rules.same_note`."""
-        imported, said = defaultdict(list), defaultdict(list)
+    def _imported_twice(self) -> list[list[Note]]:
+        imported = defaultdict(list)
         for note in sorted(sync.own_notes(self._store), key=lambda note: note.id):
             if words := _imported_words(note.origin):
                 imported[note.project, words, note.anchor and note.anchor[:4]].append(note)
         # One machine that has imported the same words twice has its reasons.
-        yield from (group for group in imported.values() if len(set(map(self._maker, group))) == len(group))
+        return [group for group in imported.values() if len(set(map(self._maker, group))) == len(group) > 1]
+
+    def _said_twice(self) -> list[list[Note]]:
+        """A copy is removed, so its code must be the very same, which is stricter than `rules.same_note`."""
+        said = defaultdict(list)
         for note in sorted(sync.own_notes(self._store), key=lambda note: note.id):
             if note.status == "current":
                 said[note.project, text_digest(note.text), note.anchor and note.anchor[:4]].append(note)
-        yield from said.values()
+        return [group for group in said.values() if len(group) > 1]
+
+    def _join_all(self, group: list[Note]) -> None:
+        """If one was reworded since they were compared, the next sync compares them again."""
+        if all((now := notes.get(self._store, note.id)) and now.text == note.text for note in group):
+            for other in group[1:]:
+                self._join(group[0].id, other.id)
 
     def _maker(self, note: Note) -> str:
         versions = self._held.get(Key("note", "", note.id))
@@ -119,12 +127,19 @@ class Copies:
         for name, note in here.items():
             if successor := note.superseded_by:
                 successors[name] = successor if successor in here else _followed(successor, links)
+        mended = []
         for name, successor in sorted(successors.items()):
             if successors.get(_followed(name, successors)) == name:
                 del successors[name]
-                notes.update(self._store, here[name]._replace(status="current", superseded_by=None))
+                mended.append(here[name]._replace(status="current", superseded_by=None))
             elif successor != here[name].superseded_by:
-                notes.update(self._store, here[name]._replace(superseded_by=successor))
+                mended.append(here[name]._replace(superseded_by=successor))
+
+        def mend(note: Note) -> None:
+            if notes.get(self._store, note.id) == here[note.id]:
+                notes.update(self._store, note)
+
+        turns.each(self._store, mended, mend)
 
 
 def _followed(name: str, links: dict[str, str]) -> str:

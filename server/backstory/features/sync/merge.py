@@ -4,7 +4,7 @@ Nothing is marked as sent: what to send follows from what the remote holds. So a
 remote and a restored backup all need no repair.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from backstory.features.memory import Memory
 from backstory.features.sync import incoming, outgoing, wire
@@ -14,7 +14,7 @@ from backstory.features.sync.outgoing import Item
 from backstory.features.sync.projects import Matches
 from backstory.features.sync.streams import Held, Streams
 from backstory.features.sync.wire import Record
-from backstory.store import notes, sync
+from backstory.store import notes, state, sync, turns
 from backstory.store.notes import Wording
 from backstory.store.sync import Key, Seen, Version
 
@@ -22,10 +22,17 @@ from backstory.store.sync import Key, Seen, Version
 _INSTANT = 0.001
 # These are replaced whole. A note is merged field by field.
 _WHOLE = incoming.VERSIONED - {"note"}
+_AT_ONCE = 50
+_UNPAIRED = state.Key[tuple[list[str], list[str]]]("sync_unpaired", ([], []), "store")
+"""These tombstones and notes are arriving, and have yet to be compared with those that were here."""
 
 
 class Merge:
-    """Use it inside one transaction."""
+    """Use it inside `sync.alone`.
+
+    It writes in turns, and others write between them. So it reads each thing again in the transaction that
+    changes it, and notes its version there too. What a killed sync left undone, the next one does.
+    """
 
     def __init__(self, memory: Memory, streams: Streams, matches: Matches) -> None:
         self._memory, self._store, self._streams = memory, memory.store, streams
@@ -42,12 +49,17 @@ class Merge:
         burials = [key for key in self._held if key.type == "forgotten" and key.name not in forgotten]
         forgotten.update(key.name for key in burials)
         known = {note.id for note in sync.own_notes(self._store)}
+        fresh = {key.name for key in self._held if key.type == "note"} - known - forgotten
+        buried_before, fresh_before = self._memory.read(_UNPAIRED)
+        arrived = {*buried_before, *(key.name for key in burials)}
+        self._memory.write(_UNPAIRED, (sorted(arrived), sorted({*fresh, *fresh_before})))
         self._take_wordings()
         taken = [*self._notes.receive(forgotten), *self._take_versions()]
         self._take_wordings()
         self._notes.keep_overruled_wordings()
-        buried = [key for key in burials if self._bury(self._held[key][0])]
-        self._copies.forget({key.name for key in buried}, known)
+        buried = turns.those(self._store, burials, lambda key: self._bury(self._held[key][0]))
+        self._copies.forget(arrived, known.difference(fresh_before))
+        self._memory.write(_UNPAIRED, ([], []))
         self._copies.merge()
         return [*taken, *buried]
 
@@ -67,8 +79,14 @@ class Merge:
     def _version_changes(self) -> dict[Key, Item]:
         """Gives a new version to all that was made, changed or removed here since the last look."""
         self._notes.stamp_changes()
-        items, news = outgoing.replaced_whole(self._store), {}
-        for key in items.keys() | self._seen.keys():
+        items = outgoing.replaced_whole(self._store)
+        news = self._changes(items.keys() | self._seen.keys(), items)
+        turns.each(self._store, news, lambda key: self._see({key: news[key]}))
+        return items
+
+    def _changes(self, keys: Iterable[Key], items: dict[Key, Item]) -> dict[Key, Seen]:
+        news = {}
+        for key in keys:
             item, before = items.get(key), self._seen.get(key, Seen(Version(0, ""), ""))
             if (digest := _digest(item)) == before.digest:
                 continue
@@ -77,17 +95,35 @@ class Merge:
                 news[key] = Seen(Version(at, digest), digest)
             else:
                 news[key] = before._replace(digest="")
+        return news
+
+    def _see(self, news: dict[Key, Seen]) -> None:
         self._seen |= news
         sync.put_seen(self._store, news)
-        return items
+
+    def _is_news(self, key: Key, held: Held) -> bool:
+        return held.project is not None and (key not in self._seen or held.version > self._seen[key].version)
 
     def _take_versions(self) -> list[Key]:
+        due = [
+            key
+            for key, held in self._held.items()
+            if key.type in _WHOLE and held and self._is_news(key, held[0])
+        ]
+        # A context comes before what belongs to it.
+        due.sort(key=lambda key: (key.project, key.type != "context"))
+        taken: list[Key] = []
+        batches = (due[start : start + _AT_ONCE] for start in range(0, len(due), _AT_ONCE))
+        turns.each(self._store, batches, lambda keys: taken.extend(self._take(keys)))
+        return taken
+
+    def _take(self, keys: list[Key]) -> list[Key]:
+        self._see(self._changes(keys, outgoing.some(self._store, keys)))
         taken: dict[Key, Held] = {}
-        for key, versions in self._held.items():
-            if key.type not in _WHOLE:
-                continue
+        for key in keys:
+            versions = self._held[key]
             for held in list(versions):
-                if held.project is None or (key in self._seen and held.version <= self._seen[key].version):
+                if held.project is None or not self._is_news(key, held):
                     break
                 with self._streams.skipping(held.where):
                     if held.value is None:
@@ -97,21 +133,24 @@ class Merge:
                     taken[key] = held
                     break
                 versions.remove(held)  # What cannot be read must not outrank what can.
-        items = outgoing.replaced_whole(self._store) if taken else {}
+        items = outgoing.some(self._store, taken)
         for key, held in taken.items():
             # What outlived its removal counts as changed since, and so goes back to the others.
-            self._seen[key] = Seen(held.version, _digest(items.get(key)) if held.value else "")
-        sync.put_seen(self._store, {key: self._seen[key] for key in taken})
+            self._see({key: Seen(held.version, _digest(items.get(key)) if held.value else "")})
         return list(taken)
 
     def _take_wordings(self) -> None:
         known = dict(outgoing.lasting(self._store))
-        for key, versions in self._held.items():
-            if key.type == "wording" and key not in known:
-                with self._streams.skipping(versions[0].where):
-                    read = wire.checked(wire.WordingValue, versions[0].value)
-                    if notes.get(self._store, read.note):
-                        incoming.keep_wording(self._memory, read.note, Wording(read.at, read.text, read.why))
+        due = [
+            versions[0] for key, versions in self._held.items() if key.type == "wording" and key not in known
+        ]
+        turns.each(self._store, due, self._take_wording)
+
+    def _take_wording(self, held: Held) -> None:
+        with self._streams.skipping(held.where):
+            read = wire.checked(wire.WordingValue, held.value)
+            if notes.get(self._store, read.note):
+                incoming.keep_wording(self._memory, read.note, Wording(read.at, read.text, read.why))
 
     def _bury(self, held: Held) -> bool:
         if held.project is not None:

@@ -19,7 +19,7 @@ from backstory.features.sync.streams import Held, Streams
 from backstory.features.sync.wire import Record, Stamp
 from backstory.formats import records
 from backstory.model import Json, Note
-from backstory.store import notes, sync
+from backstory.store import notes, sync, turns
 from backstory.store.notes import Wording
 from backstory.store.sync import Key, Seen, Version
 
@@ -65,49 +65,67 @@ class NoteMerge:
         """Stamps all that was made, changed or removed here since the last look."""
         here = {note.id: note for note in sync.own_notes(self._store)}
         forgotten = {tombstone.id for tombstone in notes.tombstones(self._store)} - here.keys()
-        erased = {Key(_KEPT_AS, "", name) for name in forgotten if self._known.pop(name, None)}
-        sync.put_seen(self._store, dict.fromkeys(erased, Seen(Version(0, ""), "")))
-        for name in (here.keys() | self._known.keys() | self._seen_whole.keys()) - forgotten:
-            note = here.get(name)
-            known = self._known.get(name) or self._without_stamps(name, note)
-            if known and known.digest != _digest(note):
-                known = known._replace(state=self._stamped(known.state, note), digest=_digest(note))
-            if known:
-                self._keep(name, known)
+        erased = [Key(_KEPT_AS, "", name) for name in forgotten if self._known.pop(name, None)]
+        turns.each(
+            self._store, erased, lambda key: sync.put_seen(self._store, {key: Seen(Version(0, ""), "")})
+        )
+        names = (here.keys() | self._known.keys() | self._seen_whole.keys()) - forgotten
+        due = [n for n in names if n not in self._known or self._known[n].digest != _digest(here.get(n))]
+        turns.each(self._store, due, self._stamp)
 
     def receive(self, forgotten: set[str]) -> list[Key]:
         due = [name for name in self._held if name not in forgotten and not self._is_settled(name)]
-        return [Key("note", "", name) for name in due if self._take(name)]
+        taken = turns.those(self._store, due, lambda name: self._stamp(name) and self._take(name))
+        return [Key("note", "", name) for name in taken]
 
     def keep_overruled_wordings(self) -> None:
-        for name, found in self._read.items():
-            if (note := notes.get(self._store, name)) and not note.is_team:
-                for text in dict.fromkeys(record.note.text for record in found if record.note):
+        def keep(name: str) -> None:
+            if note := self._own(name):
+                for text in dict.fromkeys(record.note.text for record in self._read[name] if record.note):
                     if text != note.text:
                         wording = Wording(note.updated, text, incoming.OVERRULED)
                         incoming.keep_wording(self._memory, name, wording)
+
+        turns.each(self._store, self._read, keep)
 
     def mark_as_copy(self, name: str, into: str) -> None:
         if name in self._known:
             self._keep(name, self._known[name]._replace(into=into))
 
     def unsent(self) -> Iterator[Record]:
-        here = {note.id: note for note in sync.own_notes(self._store)}
-        for name, known in list(self._known.items()):
-            if self._is_settled(name):
-                continue
-            note, found = here.get(name), self._records(name)
-            newest = found[-1] if found else None
-            if note is None:
-                is_due = bool(newest and newest.note)
-            else:
-                is_due = not (newest and newest.note and newest.state.stamps == known.state.stamps)
-            known = known._replace(at=max(known.at, newest.held.version.at if newest else 0))
-            if is_due:
-                yield _record(name, note, known)
-            elif len(found) == len(self._held.get(name, ())):
-                known = known._replace(settled=self._basis(name))
+        found: list[Record | None] = []
+        due = [name for name in self._known if not self._is_settled(name)]
+        turns.each(self._store, due, lambda name: found.append(self._unsent(name)))
+        return filter(None, found)
+
+    def _unsent(self, name: str) -> Record | None:
+        if not self._stamp(name):
+            return None
+        known, note, found = self._known[name], self._own(name), self._records(name)
+        newest = found[-1] if found else None
+        if note is None:
+            is_due = bool(newest and newest.note)
+        else:
+            is_due = not (newest and newest.note and newest.state.stamps == known.state.stamps)
+        known = known._replace(at=max(known.at, newest.held.version.at if newest else 0))
+        if not is_due and len(found) == len(self._held.get(name, ())):
+            known = known._replace(settled=self._basis(name))
+        self._keep(name, known)
+        return _record(name, note, known) if is_due else None
+
+    def _stamp(self, name: str) -> bool:
+        """Stamps the note as it is at this moment. Returns False if it has been forgotten."""
+        note = self._own(name)
+        if note is None and sync.is_forgotten(self._store, name):
+            return False
+        known = self._known.get(name)
+        if known is None and (note or name in self._seen_whole):
+            known = self._without_stamps(name, note)
+        if known and known.digest != _digest(note):
+            known = known._replace(state=self._stamped(known.state, note), digest=_digest(note))
+        if known:
             self._keep(name, known)
+        return True
 
     def _stamped(self, base: State, note: Note | None) -> State:
         at, by = note.updated if note else 0, _digest(note)[:8] or "removed"

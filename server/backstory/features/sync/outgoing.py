@@ -1,11 +1,11 @@
 """Everything in the store that travels, as values by key."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from backstory.formats import records
-from backstory.model import Json, Note
+from backstory.model import Chapter, Json, Note
 from backstory.rules.identity import text_digest
 from backstory.store import chapters, contexts, imports, notes, projects, sync
 from backstory.store.database import Store
@@ -32,12 +32,18 @@ def note_item(note: Note) -> Item:
 
 
 def replaced_whole(store: Store) -> dict[Key, Item]:
-    found = {}
-    for chapter in chapters.everywhere(store):
-        found[Key("chapter", "", chapter.id)] = Item(chapter.project, 0, records.chapter_record(chapter))
+    found = dict(map(_of_chapter, chapters.everywhere(store)))
     for project in projects.everything(store):
         found.update(_of_contexts(store, project.id))
     return found
+
+
+def some(store: Store, keys: Collection[Key]) -> dict[Key, Item]:
+    """Gives that part of `replaced_whole`, without reading the other chapters and projects."""
+    found = dict(map(_of_chapter, chapters.get_many(store, [k.name for k in keys if k.type == "chapter"])))
+    for project in {key.project for key in keys} - {""}:
+        found.update(_of_contexts(store, project))
+    return {key: found[key] for key in keys if key in found}
 
 
 def lasting(store: Store) -> Items:
@@ -49,6 +55,10 @@ def lasting(store: Store) -> Items:
     for tombstone in notes.tombstones(store):
         value = tombstone._asdict()
         yield Key("forgotten", "", tombstone.id), Item(value.pop("project") or "", tombstone.at, value)
+
+
+def _of_chapter(chapter: Chapter) -> tuple[Key, Item]:
+    return Key("chapter", "", chapter.id), Item(chapter.project, 0, records.chapter_record(chapter))
 
 
 def _of_contexts(store: Store, project: str) -> Items:

@@ -17,7 +17,7 @@ from backstory.features.sync.wire import Record
 from backstory.model import Json
 from backstory.rules.identity import normal_remote
 from backstory.store import decisions, state
-from backstory.store.sync import LAST_SYNC
+from backstory.store.sync import LAST_SYNC, alone
 from backstory.workspace import sync_remote
 
 FOLDER = "sync"
@@ -87,12 +87,13 @@ def _exchange(
     memory: Memory, branch: sync_remote.Branch, outcome: Outcome, strategy: str, link: str | None
 ) -> None:
     streams = Streams(branch.files())
-    with memory.store.transaction():
-        stream = _own_stream(memory)
-        matches = Matches(memory, stream)
-        matches.settle(streams.projects)
-        if link:
-            matches.link(link, memory.project.id)
+    with alone(memory.store):
+        with memory.store.transaction():
+            stream = _own_stream(memory)
+            matches = Matches(memory, stream)
+            matches.settle(streams.projects)
+            if link:
+                matches.link(link, memory.project.id)
         merge = Merge(memory, streams, matches)
         received = merge.receive()
         outcome.conflicts = global_notes.settle_conflicts(memory, strategy)

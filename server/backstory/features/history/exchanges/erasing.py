@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from backstory.features.history.exchanges.keeping import SAME_MOMENT
 from backstory.model import Chapter, Json
-from backstory.store import chapters, events, exchanges, turns
+from backstory.store import chapters, exchanges, sweeps, turns
 from backstory.store.database import Store
 from backstory.store.exchanges import Exchange
 
@@ -34,22 +34,32 @@ def cut_out(store: Store, traces: Sequence[str]) -> None:
 
 
 def erase(store: Store, doomed: Sequence[Exchange], session_until: float | None) -> None:
-    """They are of one session, all of which goes if `session_until` is set. The caller scrubs the index."""
+    """They are of one session, all of which goes if `session_until` is set. The caller scrubs the index.
+
+    The exchanges themselves go last, so that their ids still serve to finish what was killed half-way.
+    """
     project, session = doomed[0].project, doomed[0].session
-    for exchange in doomed:
-        later = (each.at for each in exchanges.known(store, project, session) if each.at > exchange.at)
-        span = (exchange.at - SAME_MOMENT / 100, min(later, default=float("inf")) - SAME_MOMENT / 100)
-        events.drop_conversation(
-            store, project, session, *(span if session_until is None else (0, float("inf")))
-        )
+    if session_until is None:
+        for exchange in doomed:
+            later = (each.at for each in exchanges.known(store, project, session) if each.at > exchange.at)
+            since, until = (at - SAME_MOMENT / 100 for at in (exchange.at, min(later, default=float("inf"))))
+            sweeps.drop_conversation(store, project, session, since, until)
+    else:
+        exchanges.add_tombstone(store, project, session, "", max(session_until, doomed[-1].at))
+        sweeps.drop_conversation(store, project, session, 0, float("inf"))
+    quotations = Quotations(each.text for each in doomed)
+
+    def revise(chapter: Chapter) -> None:
+        is_of_session = session and chapter.session.endswith(session)
+        if chapter.project == project and (is_of_session or _overlaps(chapter, doomed)):
+            _revise(store, chapter, quotations)
+
+    def drop(exchange: Exchange) -> None:
         exchanges.drop(store, exchange.id)
         exchanges.add_tombstone(store, project, session, exchange.digest, exchange.at)
-    if session_until is not None:
-        exchanges.add_tombstone(store, project, session, "", max(session_until, doomed[-1].at))
-    quotations = Quotations(each.text for each in doomed)
-    for chapter in chapters.newest_first(store, project):
-        if (session and chapter.session.endswith(session)) or _overlaps(chapter, doomed):
-            _revise(store, chapter, quotations)
+
+    sweeps.each_chapter(store, revise)
+    turns.each(store, doomed, drop)
 
 
 class Quotations:
