@@ -6,7 +6,9 @@ import shutil
 import pytest
 from support.repository import Repository
 
+from backstory.features import projects
 from backstory.rules.identity import normal_remote
+from backstory.store.projects import checkout_at
 from backstory.workspace import uncommitted
 
 
@@ -59,6 +61,30 @@ def test_a_later_git_init_and_a_move_keep_the_project(id_of, tmp_path):
     Repository(folder).commit("Start")
     assert id_of(folder) == plain
     assert id_of(folder.rename(tmp_path / "elsewhere")) == plain
+
+
+def test_a_hook_leaves_a_long_history_to_others_and_still_tells_projects_apart(
+    app, id_of, repo, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(projects, "_SECONDS_IN_A_HOOK", 0)
+    first, place, moved = repo.git("rev-parse", "HEAD").strip(), repo.root, tmp_path.resolve() / "moved"
+    with app.store.ahead_of_long_work():
+        shop = id_of(place)
+        assert checkout_at(app.store, str(place)).root_commit == ""
+        assert id_of(repo.clone(tmp_path / "copy").root) == shop
+        place.rename(moved)
+        assert id_of(moved) == shop
+        others = set()
+        for name in ("one", "two"):
+            shutil.rmtree(place, ignore_errors=True)
+            place.mkdir()
+            repo.git("init", "-q")
+            repo.commit(f"Begin {name}", {f"{name}.py": ""})
+            others.add(id_of(place))
+        assert len(others - {shop}) == 2
+    app.store.is_hurried = False
+    assert id_of(moved) == shop
+    assert checkout_at(app.store, str(moved)).root_commit == first
 
 
 @pytest.mark.parametrize("with_git", [True, False])

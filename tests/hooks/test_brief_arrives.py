@@ -12,6 +12,7 @@ from support.terminal import Terminal
 from backstory.features import anchors, doctor, forgetting, notes
 from backstory.features.agents.hook import payloads, standby
 from backstory.features.anchors import locate
+from backstory.features.team import tick as team_tick
 from backstory.store import backups, pace, slack, turns
 
 CODE = "def total(lines, rate):\n    amount = sum(line.price for line in lines)\n    return amount * rate\n"
@@ -65,6 +66,42 @@ def test_a_hook_matches_in_no_huge_file(app, memory, repo, monkeypatch):
     repo.write("all.js", "a=1;" * 200_000)
     monkeypatch.setattr(locate, "follow", lambda *_: pytest.fail("The hook matched"))
     assert "may be stale" in Agent(app, repo.root).start()
+
+
+def test_a_branch_switch_that_brings_or_removes_200_team_notes(app, memory, repo, cli, monkeypatch):
+    notes.remember(memory, "Never deploy on Fridays", critical=True)
+    repo.commit("Add code", {"total.py": CODE})
+    repo.git("checkout", "-qb", "team")
+    entries = "".join(f"- **[fact]** Rule {number} <!-- at:total.py:1-3 -->\n" for number in range(200))
+    repo.commit("Share notes", {".memory.md": f"# Project Memory\n## Semantic Memory\n{entries}"})
+    cli("trust")
+    repo.git("checkout", "-q", "main")
+    app.tick(memory)
+    repo.git("checkout", "-q", "team")
+    capture, were_locked = anchors.capture, []
+
+    def watched(*arguments):
+        were_locked.append(app.store.is_writing)
+        return capture(*arguments)
+
+    monkeypatch.setattr(anchors, "capture", watched)
+    monkeypatch.setattr(team_tick, "_SECONDS_IN_A_HOOK", -1)
+    agent = Agent(app, repo.root)
+    told = agent.start() + agent.read("total.py")
+    assert ("Fridays" in told, "Rule " in told, "gone" in told) == (True, True, False)
+    assert 0 < len(were_locked) < 10
+    app.tick(memory)
+    assert were_locked == [False] * 200
+    assert [note.place for note in notes.current(memory) if note.is_team] == [
+        ("total.py", 1, 3, "changed")
+    ] * 200
+
+    repo.git("checkout", "-q", "main")
+    monkeypatch.setattr("backstory.store.search_index.scrub", lambda _: pytest.fail("The hook scrubbed"))
+    brief = Agent(app, repo.root, session="two").start()
+    assert ("Fridays" in brief, "Rule " in brief) == (True, False)
+    assert len(notes.current(memory)) == 1
+    assert not (app.home / "backstory.log").exists()
 
 
 @pytest.mark.parametrize("job", ["forget", "repair"])

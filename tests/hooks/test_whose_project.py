@@ -26,13 +26,17 @@ def test_a_session_keeps_its_project(app, memory, repo, tmp_path, host):
     )
     if host == "codex":
         terminal("hook", host, stdin=json.dumps(payload(repo.root, "SessionStart")))
-    for folder, text in ((nested, "tabs win"), (tmp_path, "cents are whole")):
+    for folder, text in (
+        (nested, "tabs win"),
+        (tmp_path, "cents are whole"),
+        (tmp_path / "gone", "zeal pays"),
+    ):
         terminal(
             "hook",
             host,
             stdin=json.dumps(payload(folder, "UserPromptSubmit", prompt=f"remember that {text}")),
         )
-    assert sorted(texts(memory)) == ["cents are whole", "tabs win"]
+    assert sorted(texts(memory)) == ["cents are whole", "tabs win", "zeal pays"]
     assert projects.everything(app.store) == [memory.project]
 
 

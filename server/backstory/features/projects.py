@@ -1,7 +1,7 @@
 """Finds the project that a checkout belongs to, wherever it went, and never confuses it with another."""
 
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import count
 from pathlib import Path, PurePath
 
@@ -19,6 +19,7 @@ from backstory.workspace.roots import Root, find_root, project_name
 
 _STAMP = Key[str | None]("repository", None, "checkout")
 """This is `Root.stamp` as it was last seen."""
+_SECONDS_IN_A_HOOK = 0.2
 
 
 def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
@@ -31,7 +32,8 @@ def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
     )
     if known is None or is_replaced or _needs_another_look(known, now, root):
         if commit := git.head(root.git_dir).commit:
-            now = now._replace(root_commit=git.root_commit(root.path) or "", head=commit)
+            earlier = known.root_commit if known and stamp == root.stamp else None
+            now = now._replace(root_commit=_first_commit(store, root) or earlier or "", head=commit)
         with store.transaction():
             # Another process may have seen to it while git was asked.
             is_replaced &= projects.checkout_at(store, now.root) == known
@@ -40,18 +42,40 @@ def identify(store: Store, root: Root) -> tuple[Project, Checkout]:
     elif stamp != root.stamp:
         with suppress(StoreError), store.waiting_at_most(0):
             _STAMP.write(store, root.stamp, known.id)
+    elif known.root_commit == "" and not store.is_hurried and (first := _first_commit(store, root)):
+        with suppress(StoreError), store.waiting_at_most(0), store.transaction():
+            if projects.checkout_at(store, now.root) == known:
+                projects.put_checkout(store, known._replace(root_commit=first))
     project = projects.get(store, known.project)
     assert project is not None
     assert known.id is not None
     return project, Checkout(known.id, root.path, root.git_dir, root.is_worktree)
 
 
+def _first_commit(store: Store, root: Root) -> str | None:
+    """Git walks the whole history for it, so a hook leaves a long one to the next command or server."""
+    with git.within(_SECONDS_IN_A_HOOK) if store.is_hurried else nullcontext():
+        return git.root_commit(root.path)
+
+
+def _has_history(checkout: KnownCheckout) -> bool:
+    return checkout.root_commit is not None
+
+
+def _begins_alike(old: KnownCheckout, now: KnownCheckout, root: Root) -> bool:
+    """A first commit is empty while it has yet to be found. Any commit of the other one then has to do."""
+    if "" not in (old.root_commit, now.root_commit):
+        return old.root_commit == now.root_commit
+    commit = old.root_commit or old.head
+    return commit is not None and git.has_commit(root.path, commit)
+
+
 def _is_back(store: Store, known: KnownCheckout, root: Root) -> bool:
     """Tells whether it is another project's repository, by its very stamp or its remote."""
-    others = (old for old in projects.checkouts(store) if old.project != known.project and old.root_commit)
+    others = (old for old in projects.checkouts(store) if old.project != known.project and _has_history(old))
     return bool(root.stamp) and any(
         _STAMP.read(store, old.id) == root.stamp
-        or (not known.root_commit and old.remote == root.remote is not None)
+        or (not _has_history(known) and old.remote == root.remote is not None)
         for old in others
     )
 
@@ -60,7 +84,7 @@ def _was_replaced(old: KnownCheckout, stamp: str | None, root: Root) -> bool:
     """Tells whether an unrelated history has come to lie at a known path. Where git cannot say, none has."""
     if root.remote and root.remote == old.remote:
         return False
-    if not old.root_commit:
+    if not _has_history(old):
         # A later `git init` goes on from the folder's files. A clone needs an empty folder.
         return stamp == "" and root.git_dir is not None and git.was_cloned(root.git_dir)
     if root.git_dir is None:
@@ -71,7 +95,7 @@ def _was_replaced(old: KnownCheckout, stamp: str | None, root: Root) -> bool:
         return not any(git.has_commit(root.path, commit) for commit in (old.root_commit, old.head) if commit)
     # Repositories from one template share their first commits, so it takes the last one seen.
     is_bare_template = bool(old.remote and root.remote) and old.head == old.root_commit
-    return is_bare_template or not git.has_commit(root.path, old.head or old.root_commit)
+    return is_bare_template or not git.has_commit(root.path, old.head or old.root_commit or "HEAD")
 
 
 def root_of(file: Path, workspace: Path | None) -> Root:
@@ -128,8 +152,8 @@ def _continues(store: Store, old: KnownCheckout, now: KnownCheckout) -> bool:
 def _was_moved(store: Store, old: KnownCheckout, now: KnownCheckout, root: Root) -> bool:
     """A shared root commit is not enough, as repositories from one template have it too."""
     return (
-        bool(now.root_commit)
-        and old.root_commit == now.root_commit
+        _has_history(now)
+        and (old.root_commit == now.root_commit or "" in (old.root_commit, now.root_commit))
         and _has_left(store, old)
         and (old.remote == now.remote or old.remote is None or old.head != old.root_commit)
         and git.has_commit(root.path, old.head or "HEAD")
@@ -158,7 +182,7 @@ def _relative_of(store: Store, seen: list[KnownCheckout], now: KnownCheckout, ro
     for old in others:
         old_place = normal_remote(old.root)
         cloned_from_it = now.remote == old_place or old.remote == normal_remote(now.root)
-        if cloned_from_it and old.root_commit == now.root_commit:
+        if cloned_from_it and _begins_alike(old, now, root):
             return projects.get(store, old.project)
     return None
 

@@ -70,7 +70,7 @@ class _Run:
             return
         if hook.moment == "before_tool":
             self.app.store.wait *= 2  # A patch cannot be taken later.
-        self.reply = Reply(hook := _located(hook, folder))
+        self.reply = Reply(hook := _located(self.app, hook, folder))
         hook = self.reply.hook = whereabouts.as_remembered(self.app.store, hook)
         memory = self.app.open(Path(hook.launched_in), session=hook.conversation, for_agent=True)
         self.settings = memory.settings
@@ -129,9 +129,11 @@ def _arguments(argv: list[str]) -> tuple[str, str]:
     return folder, host
 
 
-def _located(hook: Hook, folder: str) -> Hook:
+def _located(app: App, hook: Hook, folder: str) -> Hook:
     named = (hook.directory, folder, os.environ.get("CLAUDE_PROJECT_DIR"), "" if hook.directory else ".")
     directory = next((each for each in named if each and os.path.isdir(each)), None)
+    # The shell may stand in a scratch folder that has since been removed.
+    directory = directory or whereabouts.first_folder(app.store, hook)
     if directory is None:
         raise Refusal(f"There is no folder {folder or hook.directory or '.'}")
     return whereabouts.as_the_host_says(hook._replace(directory=os.path.abspath(directory)))

@@ -67,7 +67,7 @@ class Locator:
         """Finds where the code is, anywhere in the checkout."""
         if last and last.place.state != "gone" and last.basis == self._basis(anchor, last.place):
             return last
-        if self._is_beyond_a_hook(anchor.path):
+        if self._is_beyond_a_hook(anchor.path) or self._names_only_lines(anchor):
             return last if last and last.place.state == "gone" else CachedPlace(_unchecked(anchor, last), "")
         if self._is_too_large_to_search:
             return self._sight_nearby(anchor, last)
@@ -82,7 +82,7 @@ class Locator:
 
     def place_in(self, path: str, anchor: Anchor, last: CachedPlace | None) -> Place | None:
         """Finds where the code is, if that is in this file. The checkout is not searched."""
-        if self._is_beyond_a_hook(path):
+        if self._is_beyond_a_hook(path) or self._names_only_lines(anchor):
             place = self.sight(anchor, last).place if anchor.path == path else last and last.place
             return place if place and place.path == path and place.state != "gone" else None
         target = Target(anchor)
@@ -102,6 +102,11 @@ class Locator:
         memory, git_dir = self._memory, self._memory.checkout.git_dir
         is_large = git_dir and size_of(git_dir / "index") > _LARGE_INDEX_BYTES
         return memory.in_hook or bool(memory.for_agent and is_large)
+
+    def _names_only_lines(self, anchor: Anchor) -> bool:
+        """A team note that a person typed may still wait for its code."""
+        is_bare = not (anchor.code or anchor.surroundings)
+        return is_bare and anchor.start_line <= len(self.lines(anchor.path) or ())
 
     def _is_beyond_a_hook(self, path: str) -> bool:
         return self._memory.in_hook and (

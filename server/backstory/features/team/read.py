@@ -26,6 +26,8 @@ class Report(TypedDict, total=False):
     problem: str
     unshared: dict[str, tuple[int, bool]]
     """A note that changed only here has its line in the file, and whether promoting would share that."""
+    without_code: list[str]
+    """These notes name only lines, and have yet to be given the code that stands there."""
     basis: list[object] | None
     """The reading depended on this, and the file is read again once it differs."""
 
@@ -98,7 +100,18 @@ def refresh(memory: Memory) -> Report:
             _store(memory, note, outdated.pop(note.origin, None))
     for note in outdated.values():
         notes.remove(memory.store, note.id)
-    return {"unshared": unshared}
+    stored = notes.of_team(memory.store, memory.checkout.id)
+    bare = [note.id for note in stored if note.anchor and not (note.anchor.surroundings or note.anchor.code)]
+    return {"unshared": unshared, "without_code": bare}
+
+
+def with_code(memory: Memory, note_id: str) -> tuple[Note, Note] | None:
+    """Gives the note as it is stored, and as it is with its code."""
+    note = notes.get(memory.store, note_id)
+    if note and note.anchor and not note.anchor.surroundings:
+        with suppress(BackstoryError):
+            return note, note._replace(anchor=anchors.capture(memory, *note.anchor[:3]))
+    return None
 
 
 def key_of(entry: TeamEntry) -> str:
@@ -176,9 +189,7 @@ def _store(memory: Memory, note: Note, before: Note | None) -> None:
         return
     if note.anchor and not note.anchor.surroundings:
         # Lines that a person typed: the code may have moved since.
-        with suppress(BackstoryError):
-            anchor = anchors.capture(memory, *note.anchor[:3])
-            note = note._replace(anchor=anchor, extra={**note.extra, anchors.UNVERIFIED: True})
+        note = note.with_extra({anchors.UNVERIFIED: True})
     if before:
         notes.update(memory.store, note._replace(id=before.id))
     else:

@@ -20,13 +20,17 @@ def as_the_host_says(hook: Hook) -> Hook:
 
 def as_remembered(store: Store, hook: Hook) -> Hook:
     """A start, or a resumption, settles it anew."""
-    if hook.session and (hook.moment != "start" or hook.subagent):
-        with suppress(StoreError):
-            if os.path.isdir(
-                first := conversations.progress(store, hook.conversation).get("launched_in", "")
-            ):
-                return _started_in(hook, first)
-    return hook
+    is_settled = hook.moment != "start" or hook.subagent
+    return _started_in(hook, first) if is_settled and (first := first_folder(store, hook)) else hook
+
+
+def first_folder(store: Store, hook: Hook) -> str | None:
+    """Gives the folder that the session started in, if it is known and still there."""
+    with suppress(StoreError):
+        first: str = hook.session and conversations.progress(store, hook.conversation).get("launched_in", "")
+        if os.path.isdir(first):
+            return first
+    return None
 
 
 def _started_in(hook: Hook, folder: str) -> Hook:
