@@ -83,9 +83,16 @@ def report_cost():
     print(f"a note: {seconds('Invoices round half-even, as the ledger does', 5000) * 1e6:.1f} µs")
     clues = " ".join(text for _, text, _ in made_up_secrets() if "private" not in text.lower())
     redact(clues)
-    growth = {unit: seconds(clues + unit * 8_000) / seconds(clues + unit * 2_000) for unit in HOSTILE}
-    worst = max(growth, key=growth.get)
+    # The clues switch every rule on. Their own cost is taken off, or it would hide the growth.
+    base = min(seconds(clues) for _ in range(3))
+    costs = {
+        unit: [seconds(clues + unit * (size // len(unit))) - base for size in (12_500, 50_000)]
+        for unit in HOSTILE
+    }
+    growth = {unit: long / max(short, base / 2) for unit, (short, long) in costs.items()}
+    worst, slowest = max(growth, key=growth.get), max(costs, key=lambda unit: costs[unit][1])
     print(f"four times the hostile input takes at most {growth[worst]:.1f} times as long ({worst!r})")
+    print(f"50,000 hostile characters take at most {costs[slowest][1]:.1f} s ({slowest!r})")
 
 
 def report_forms(file, show, rounds=20):

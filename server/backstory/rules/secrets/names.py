@@ -128,6 +128,8 @@ def _identifier(text: str, start: int, end: int) -> Mention | None:
     if "+" in (before[-1:], text[end : end + 1]) and before[-2:-1].strip():
         return None  # It lies inside base64.
     previous = before[:-1].rpartition(" ")[2].lower() if before[-1:] == " " else ""
+    if previous in ("from", "for", "with") and "cache" in before.lower().split()[-4:]:
+        previous = "cache"  # A build says which key it looked a cache up by.
     meaning = _meaning(name, previous if previous in _SECRET_KEYS or previous in _OTHER_KEYS else "")
     return Mention(start, start + len(name), *meaning) if meaning else None
 

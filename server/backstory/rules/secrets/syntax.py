@@ -91,7 +91,10 @@ def _bound(text: str, name: Mention) -> Value | None:
         link, value = found
         is_setting = link[0] in ("=", ":-") and (spelled.isupper() or spelled[0] == "-")
         is_plain = value.following == "\n" or (link[0] == "=" and value.following not in ",)(")
-        if spelled in ("PASS", "PWD", "OLDPWD") and (link["sign"] == ":" or value.text[:1] == "/"):
+        is_other = spelled in ("PASS", "PWD", "OLDPWD") and (link["sign"] == ":" or value.text[:1] == "/")
+        # The quote may close a text that ends with the sign, as in `grep "password=" src`.
+        is_closed = value.text[:1] == " " and before[-1:] == text[link.end()] != following
+        if is_other or is_closed:
             return None
         if _is_secret(name, value, spelled, is_literal=value.is_quoted or is_setting or is_plain):
             return value

@@ -103,6 +103,12 @@ _PLACES: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
         r"(?<!mkdir) (?:-[pP] ?|/[pP][ :])",
         lambda value: value[0].isupper() and shapes.is_chosen(value),
     ),
+    # This is a line of `.pgpass`: host, port, database, user and password.
+    (
+        (":543", ":643", ":*:"),
+        r"[\w*]:(?:[56]43\d|\*):[\w*-]{1,63}:[\w*.@-]{1,63}:([^\s\"']{4,200}+)",
+        lambda value: _is_any(value) and not re.fullmatch(r"[\da-f:/]{1,24}", value),
+    ),
     (("identified",), r"(?i)identified (?:with \w{1,40} )?by (?=[\"'])", _is_any),
     (
         ("-stdin", "chpasswd", "sudo -s"),
