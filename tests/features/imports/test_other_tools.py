@@ -90,6 +90,7 @@ def test_a_log_of_decisions_in_one_file(memory, repo):
         ("a.jsonl", lines({"level": "info", "msg": "started"}), "JSON Lines, with the fields level, msg"),
         ("a.json", '{"compilerOptions": {}}', "JSON, with the fields compilerOptions"),
         ("a.csv", "name,price\nbolt,3\n", "a table"),
+        ("out.txt", "2024-01-01 10:00:00,120 INFO started\n" * 3, "a log"),
         ("run", "#!/bin/sh\nmake\n", "source code"),
     ],
 )

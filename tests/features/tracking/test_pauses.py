@@ -50,10 +50,13 @@ def test_a_reply_interrupted_in_a_pause_is_not_read_after_it(app, memory, repo, 
         at = datetime.fromtimestamp(clock(), UTC).isoformat()
         talk.user(f"asked_{when}", timestamp=at).assistant(f"answered_{when}", timestamp=at)
         talk.tool("Bash", {"command": f"make ran_{when}"}, timestamp=at)
+        todo = {"content": f"Migrate the ledger to planned_{when}", "status": "pending"}
+        talk.tool("TodoWrite", {"todos": [todo]}, timestamp=at)
+        talk.tool("TaskCreate", {"subject": f"Move the invoices to listed_{when}"}, timestamp=at)
     talk.write(file)
     agent.stop()
     agent.event("SessionEnd", reason="other")
-    words = ("asked", "answered", "ran")
+    words = ("asked", "answered", "ran", "planned", "listed")
     assert [word for word in words if files_with(home, f"{word}_during")] == []
     assert [word for word in words if not files_with(home, f"{word}_after")] == []
 

@@ -42,6 +42,7 @@ _KINDS_OF_FILE = {
     "source code": "py js jsx ts tsx go rs java kt c h cc cpp cs rb php swift sh ps1 sql css",
 }
 _OPENINGS = {"a web page or XML": r"<\?xml|<!doctype|<html", "a PDF": "%PDF-", "source code": "#!/"}
+_LOGGED = r"\[?[\w/ -]{0,12}\d\d:\d\d:\d\d.{0,60}?\b(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b"
 _ROLE_KEYS = ("role", "speaker", "sender", "from", "type")
 _ROLES = re.compile(rf"{_PERSON}|{_MODEL}|system|tool|message|say|ask", re.I)
 
@@ -60,6 +61,9 @@ def text_file(source: Source) -> str | None:
     suffix = PurePosixPath(source.name).suffix[1:]
     kinds = [kind for kind, suffixes in _KINDS_OF_FILE.items() if suffix in suffixes.split()]
     kinds += (kind for kind, mark in _OPENINGS.items() if prose and re.match(mark, prose[0], re.I))
+    kinds += (
+        ["a log"] if 2 * sum(bool(re.match(_LOGGED, line)) for line in prose) > max(len(prose), 4) else []
+    )
     return f"{UNKNOWN}: it seems to be {kinds[0]}" if kinds else None
 
 
