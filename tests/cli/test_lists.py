@@ -26,6 +26,8 @@ def test_file_takes_a_folder_or_lines(repo, cli):
     assert listed("--file", ".", "--limit", "2") == ["fee", "rate"]
     assert listed("--file", "src/tax.py:3") == ["rate"]
     assert listed("--file", "src/tax.py:1-2") == ["rate", "net"]
+    for area, found in [("src", ["rate"]), ("src/tax.py:2", ["rate"]), ("src/tax.py:1", [])]:
+        assert [hit["text"] for hit in cli.json("recall", "rate", "--file", area)] == found
 
 
 def test_done_and_forget_take_several_ids_or_do_nothing(cli):

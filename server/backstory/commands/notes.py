@@ -1,20 +1,17 @@
 """Writing, listing, correcting and promoting notes."""
 
-import re
 from typing import Annotated, Any, TypedDict, cast
 
 from backstory.commands.call import Call, Selection
 from backstory.commands.definition import Arg, command
-from backstory.commands.places import subject_named
+from backstory.commands.places import area_named, subject_named
 from backstory.commands.tools import tool
-from backstory.errors import Refusal
 from backstory.features import anchors, forgetting, notes, promotion
 from backstory.features.agents import answers
 from backstory.features.fixes.lookup import fix_parts
 from backstory.features.similar_notes import neighbours
 from backstory.features.team import tick as team_tick
-from backstory.formats.json_views import NoteJson, note_json, parse_place
-from backstory.formats.markup import LINE_RANGE
+from backstory.formats.json_views import NoteJson, note_json
 from backstory.formats.times import iso
 from backstory.model import NOTE_KINDS, Note
 
@@ -135,7 +132,7 @@ def list_notes(
     limit: Annotated[int | None, Arg("Only the newest N.", "N", least=1)] = None,
 ) -> list[NoteJson]:
     """List the current notes, newest first."""
-    path, lines = _area(call, file) if file else (None, None)
+    path, lines = area_named(call, file) if file else (None, None)
     found = notes.current(
         call.memory,
         path=path,
@@ -147,15 +144,6 @@ def list_notes(
         buffers=call.buffers,
     )
     return [note_json(note) for note in found[:limit]]
-
-
-def _area(call: Call, given: str) -> tuple[str, tuple[int, int] | None]:
-    if not re.fullmatch(f".+{LINE_RANGE}", given) or call.file(given).exists():
-        return call.enter(given), None
-    file, first, last = parse_place(given)
-    if not 1 <= first <= last:
-        raise Refusal(f"{given} is no range of lines: they count from 1, the first one first")
-    return call.enter(file), (first, last)
 
 
 class Rendered(TypedDict):

@@ -27,6 +27,16 @@ def code_named(call: Call, at: str, *, only_known: bool = True) -> tuple[str, tu
     return call.project_path(at), None
 
 
+def area_named(call: Call, given: str) -> tuple[str, tuple[int, int] | None]:
+    """Reads a filter: a folder, a file, or lines of one. It need not exist any more."""
+    if not re.fullmatch(f".+{LINE_RANGE}", given) or call.file(given).exists():
+        return call.enter(given), None
+    file, first, last = parse_place(given)
+    if not 1 <= first <= last:
+        raise Refusal(f"{given} is no range of lines: they count from 1, the first one first")
+    return call.enter(file), (first, last)
+
+
 def subject_named(call: Call, at: str) -> tuple[str, tuple[int, int] | None]:
     """A note's subject may also be a folder or a glob. A mistyped name would make a note that never shows."""
     root = call.memory.checkout.root

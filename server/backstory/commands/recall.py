@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
 from backstory.commands.call import Call
 from backstory.commands.definition import Arg, command
+from backstory.commands.places import area_named
 from backstory.commands.tools import tool
 from backstory.errors import Refusal
 from backstory.features import similar_notes
@@ -82,7 +83,11 @@ def recall(
     ] = None,
     context: Annotated[str | None, Arg("Only this context.")] = None,
     file: Annotated[
-        str | None, Arg("Only notes on this file's code, and what names it.", agent="Only about this file")
+        str | None,
+        Arg(
+            "Only notes in this folder, file or FILE:LINE[-LINE], and what names it.",
+            agent="Only about this file",
+        ),
     ] = None,
     since: Annotated[
         str | None, Arg("Only from then on: 2026-03-02, yesterday, 'last week'.", "WHEN")
@@ -95,14 +100,14 @@ def recall(
     open_files: Annotated[tuple[str, ...], Arg(only="editor")] = (),
 ) -> list[Hit]:
     """Search notes, chapters, conversations, commits and documents, best first."""
-    path = call.enter(file) if file else None
+    path, lines = area_named(call, file) if file else (None, None)
     buffers = call.buffers
     paths = set(buffers)
     for open_file in open_files:
         # A window can show files of several projects, and of none.
         with suppress(Refusal):
             paths.add(call.project_path(open_file))
-    filters = search.Filters(kind, context, path, since, until, all_projects)
+    filters = search.Filters(kind, context, path, since, until, all_projects, lines=lines)
     hits = search.recall(
         call.memory,
         query,

@@ -35,6 +35,8 @@ class Filters(NamedTuple):
     until: str | None = None
     """Like `since`, this is a date or a period in words, which is included."""
     all_projects: bool = False
+    lines: tuple[int, int] | None = None
+    """Of the notes on `file`, these keep the ones on those lines."""
 
 
 _POOL = 100
@@ -139,15 +141,15 @@ def _reach(memory: Memory, filters: Filters) -> Reach:
         kind=(kind if kind in _TYPES else note_features.checked_kind(kind)) if kind else None,
         context=context_name(well_formed(filters.context)) if filters.context else None,
         file=file or None,
-        notes_in_file=tuple(_about_file(memory, file)) if file else (),
+        notes_in_file=tuple(_about_file(memory, file, filters.lines)) if file else (),
         since=_span(memory, filters.since)[0] if filters.since else None,
         until=_span(memory, filters.until)[1] if filters.until else None,
     )
 
 
-def _about_file(memory: Memory, file: str) -> Iterator[str]:
+def _about_file(memory: Memory, file: str, lines: tuple[int, int] | None) -> Iterator[str]:
     store, scope = memory.store, memory.scope
-    yield from (note.id for note in note_features.current(memory, path=file))
+    yield from (note.id for note in note_features.current(memory, path=file, lines=lines))
     yield from (commit.hash for commit in commits.touching(store, scope.checkout, file))
     marked = exchanges.marked(store, scope.project, [exchanges.path_mark(file)], _POOL)
     yield from (exchange.id for exchange in marked if file in exchange.files)
