@@ -85,7 +85,7 @@ def recall(
     file: Annotated[
         str | None,
         Arg(
-            "Only notes in this folder, file or FILE:LINE[-LINE], and what names it.",
+            "Only this folder, file or FILE:LINE[-LINE].",
             agent="Only about this file",
         ),
     ] = None,
