@@ -17,5 +17,8 @@ export default defineConfig(
   },
   { files: ["**/*.{js,mjs}"], extends: [javascript.configs.recommended] },
   { files: ["**/*.mjs", "**/agents/*.js"], languageOptions: { globals: globals.node } },
-  { files: ["**/timeline/*.js"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["**/timeline/*.js", "**/media/*.js"],
+    languageOptions: { globals: { ...globals.browser, acquireVsCodeApi: "readonly" } },
+  },
 );

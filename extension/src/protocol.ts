@@ -308,6 +308,12 @@ export interface Offer {
   projects: string[];
 }
 
+export interface Origin {
+  id: string;
+  source: string | null;
+  words: string;
+}
+
 export interface OtherStrand {
   name: string;
   branch: string | null;
@@ -380,6 +386,18 @@ export interface Rendered {
   markdown: string;
 }
 
+export interface ResumePlan {
+  here: string | null;
+  switch_to: string | null;
+  uncommitted: string[];
+  obstacle: string | null;
+}
+
+export interface Resumed {
+  files: KeyFile[];
+  has_stash: boolean;
+}
+
 export interface Review {
   findings: Finding[];
   reviewed: string;
@@ -449,6 +467,8 @@ export interface Status {
   project: Project;
   contexts: ActiveContext[];
   tags: string[];
+  strand: string | null;
+  failing: string[];
   pending_tasks: number;
   stale_notes: number;
   last_save: Save | null;
@@ -489,6 +509,11 @@ export interface Undone {
   skipped: Skip[];
   path: string;
   at: string;
+}
+
+export interface View {
+  title: string;
+  html: string;
 }
 
 export interface WaitingProject {
@@ -615,6 +640,14 @@ export interface Commands {
   checkpoint: {
     arguments: object;
     result: Candidate[];
+  };
+  committed_file: {
+    arguments: {
+      id: string;
+      path: string;
+      before?: boolean;
+    };
+    result: Text;
   };
   confirm: {
     arguments: {
@@ -792,6 +825,12 @@ export interface Commands {
     };
     result: Note[];
   };
+  origins: {
+    arguments: {
+      limit?: number;
+    };
+    result: Origin[];
+  };
   outline: {
     arguments: object;
     result: Text;
@@ -850,6 +889,26 @@ export interface Commands {
     };
     result: Page;
   };
+  resume: {
+    arguments: {
+      name?: string;
+      branch?: string;
+      switch?: boolean;
+      stash?: boolean;
+    };
+    result: Resumed;
+  };
+  "resume.plan": {
+    arguments: {
+      name?: string;
+      branch?: string;
+    };
+    result: ResumePlan;
+  };
+  "resume.unstash": {
+    arguments: object;
+    result: Resumed;
+  };
   review: {
     arguments: {
       range?: string;
@@ -885,6 +944,10 @@ export interface Commands {
     };
     result: Standup;
   };
+  starting_point: {
+    arguments: object;
+    result: KeyFile | null;
+  };
   status: {
     arguments: object;
     result: Status;
@@ -913,6 +976,50 @@ export interface Commands {
       undo?: boolean;
     };
     result: Marked;
+  };
+  "view.chapter": {
+    arguments: {
+      id?: string;
+    };
+    result: View;
+  };
+  "view.delivered": {
+    arguments: object;
+    result: View;
+  };
+  "view.gathered": {
+    arguments: object;
+    result: View;
+  };
+  "view.history": {
+    arguments: object;
+    result: View;
+  };
+  "view.outline": {
+    arguments: object;
+    result: View;
+  };
+  "view.source": {
+    arguments: {
+      id: string;
+    };
+    result: View;
+  };
+  "view.standup": {
+    arguments: {
+      period?: string;
+    };
+    result: View;
+  };
+  "view.where": {
+    arguments: object;
+    result: View;
+  };
+  "view.why": {
+    arguments: {
+      range: Range;
+    };
+    result: View;
   };
   why: {
     arguments: {

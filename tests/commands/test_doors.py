@@ -10,7 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is
 
 from click.testing import CliRunner
 from support import protocol
-from support.lsp import editor_in
+from support.lsp import editor_in, span
 
 from backstory.cli.main import with_commands
 from backstory.commands.definition import commands_in
@@ -147,6 +147,12 @@ async def test_what_only_the_editor_gets_has_the_declared_type(repo):
         repo.commit("Add notes", {"notes.jsonl": '{"text": "Refunds are negative"}\n'})
         await editor.command("import", path="notes.jsonl")
         fields = {"note": note, "fix": note, "dismiss": note, "agent": {"tool": "brief"}}
+        await editor.command("chapter.close", summary="Agreed the refund rules")
+        fields |= {
+            "view.source": note,
+            "view.why": {"uri": (repo.root / "README.md").as_uri(), "range": span(0, 0, 0, 1)},
+            "committed_file": {"id": repo.git("rev-parse", "HEAD"), "path": "README.md"},
+        }
         for name, command in COMMANDS.items():
             if command.only == "editor":
                 assert has_type(await editor.command(name, **fields.get(name, {})), command.result), name

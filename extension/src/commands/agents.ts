@@ -1,5 +1,6 @@
 /** Wiring coding agents to the memory. */
 
+import { showPage } from "../pages/tabs";
 import type { Host } from "../protocol";
 import type { Server } from "../server/server";
 import { showText } from "../ui/documents";
@@ -7,7 +8,12 @@ import { tell } from "../ui/messages";
 import { pick, row } from "../ui/pick";
 import type { Handler } from "./register";
 
-export const agentCommands: Record<string, Handler> = { connect, disconnect };
+export const agentCommands: Record<string, Handler> = {
+  connect,
+  disconnect,
+  delivered: (server) => showPage(server, { page: "delivered" }),
+  unhelpful: (server, { id, undo, uri }) => id && server.call("unhelpful", { id, undo, uri }),
+};
 
 async function connect(server: Server): Promise<void> {
   const hosts = await server.call("hosts", {});

@@ -1,36 +1,27 @@
 /** Reading the story so far, and ending a stretch of it. */
 
 import * as vscode from "vscode";
+import { showPage } from "../pages/tabs";
 import type { Server } from "../server/server";
-import { showMarkdown } from "../ui/documents";
 import { say } from "../ui/messages";
 import { showTimeline } from "../ui/timeline";
 import { oneLine } from "../ui/words";
-import type { Handler, Target } from "./register";
-
-/** They are there for agents. */
-const NOTE_IDS = / \([0-9a-f]{12}\)$|, [0-9a-f]{12}(?=\)$)/gm;
+import type { Handler } from "./register";
 
 export const bookCommands: Record<string, Handler> = {
-  brief: async (server) =>
-    showMarkdown("Where was I", (await server.call("brief", {})).text.replace(NOTE_IDS, "")),
-  outline: async (server) => showMarkdown("Outline", (await server.call("outline", {})).text),
-  report: async (server) => showTimeline((await server.call("report", {})).html),
+  brief: (server) => showPage(server, { page: "where" }),
+  standup: (server, { period, uri }) => showPage(server, { page: "standup", period, uri }),
+  outline: (server) => showPage(server, { page: "outline" }),
+  report: showTimeline,
   save: (server) => server.call("save", {}).then(() => say("✓ Saved")),
   workingMemory: openWorkingMemory,
-  "chapter.show": showChapter,
+  "chapter.show": (server, { id, uri }) => id && showPage(server, { page: "chapter", id, uri }),
   "chapter.close": closeChapter,
 };
 
 async function openWorkingMemory(server: Server): Promise<void> {
   const { path } = await server.call("working_memory", {});
   await vscode.window.showTextDocument(vscode.Uri.file(path));
-}
-
-async function showChapter(server: Server, { id }: Target): Promise<void> {
-  if (!id) return;
-  const { title, text } = await server.call("chapter.show", { id });
-  await showMarkdown(oneLine(title, 40), text);
 }
 
 async function closeChapter(server: Server): Promise<void> {

@@ -3,15 +3,16 @@
 import * as vscode from "vscode";
 import type { Context } from "../protocol";
 import type { Server } from "../server/server";
-import { say } from "../ui/messages";
 import { chosenFrom, pick, row, type Row } from "../ui/pick";
-import { openFile } from "../ui/places";
 import { count, dotted, duration } from "../ui/words";
 import type { Handler, Target } from "./register";
+import { resume, unstash } from "./resume";
 
 export const contextCommands: Record<string, Handler> = {
   "context.start": switchContext,
-  "context.resume": onContext("Resume a context", resume),
+  "context.resume": onContext("Resume a context", (server, name) => resume(server, { name })),
+  resume,
+  unstash,
   "context.complete": onContext("Complete a context", (server, name) =>
     server.call("context.complete", { name }),
   ),
@@ -69,15 +70,4 @@ function askForContext(known: Row<string>[]): Promise<string | undefined> {
     picker.items = isNew ? [...known, { ...row(name, "add", `Start “${name}”`), alwaysShow: true }] : known;
   });
   return chosenFrom(picker);
-}
-
-async function resume(server: Server, name: string): Promise<void> {
-  const { key_files: files } = await server.call("context.resume", { name });
-  // The most interesting file opens last, to end up in front. One that is gone is passed over.
-  for (const file of files.toReversed()) {
-    await openFile(server.root, file, { preview: false }).catch((error: unknown) =>
-      server.log.info(String(error)),
-    );
-  }
-  say(`✓ Resumed ${name}`);
 }

@@ -14,6 +14,11 @@ export interface Target {
   kind?: string;
   name?: string;
   to?: string;
+  path?: string;
+  line?: number;
+  branch?: string;
+  period?: string;
+  undo?: boolean;
 }
 
 export type Handler = (server: Server, target: Target) => unknown;

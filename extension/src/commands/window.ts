@@ -26,7 +26,7 @@ async function menu(server: Server): Promise<void> {
     row("doctor", "pulse", "Check the set-up"),
     row("log", "output", "Show log"),
   ];
-  const command = await pick("Backstory", rows, server.status?.loaded.replace("✓ Loaded: ", ""));
+  const command = await pick("Backstory", rows, server.status?.project.name);
   if (command) await runCommand(command);
 }
 
@@ -42,6 +42,8 @@ function everydayRows({ state, status }: Server) {
     row("context.resume", "debug-continue", "Resume a context", "reopens its files"),
     stale > 0 && row("reviewStale", "warning", "Review stale notes", count(stale, "note")),
     queued > 0 && row("checkpoint", "arrow-up", "Checkpoint", `${count(queued, "note")} to promote`),
+    row("why", "question", "Why is this code so?"),
+    row("standup", "checklist", "Stand-up"),
     row("report", "graph", "Timeline"),
     row("chapter.close", "book", "Close the chapter"),
     paused ? row("pause", "play", "Resume tracking") : row("pause", "debug-pause", "Pause tracking"),

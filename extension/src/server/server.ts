@@ -9,6 +9,15 @@ import { Environment, SetupError } from "./environment";
 import { attempt } from "./programs";
 import { currentOptions, serverSetting } from "./settings";
 
+/** A terminal command failed with an error that was fixed before. */
+interface KnownFix {
+  id: string;
+  uri: string;
+  command: string;
+  error: string;
+  gist: string;
+}
+
 export class Server {
   /** Of the project that was last in focus. */
   status: Status | undefined;
@@ -16,11 +25,13 @@ export class Server {
   private client: Promise<Client | undefined> = Promise.resolve(undefined);
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly started = new vscode.EventEmitter<void>();
+  private readonly knewFix = new vscode.EventEmitter<KnownFix>();
+  readonly onKnownFix = this.knewFix.event;
   readonly onChange = this.changed.event;
   readonly onStart = this.started.event;
 
   constructor(
-    private readonly extension: vscode.ExtensionContext,
+    readonly extension: vscode.ExtensionContext,
     readonly log: vscode.LogOutputChannel,
   ) {}
 
@@ -69,6 +80,12 @@ export class Server {
     return this.status && vscode.Uri.file(this.status.project.root);
   }
 
+  /** A restored tab can belong to another project than the one in focus. */
+  async rootOf(uri: string | undefined): Promise<vscode.Uri | undefined> {
+    if (!uri || uri === this.root?.toString()) return this.root;
+    return vscode.Uri.file((await this.call("status", { uri })).project.root);
+  }
+
   private async launch(): Promise<Client> {
     this.enter("starting");
     const chosen = serverSetting("path");
@@ -96,6 +113,7 @@ export class Server {
       this.status = status ?? undefined;
       this.changed.fire();
     });
+    client.onNotification("backstory/knownFix", (fix: KnownFix) => this.knewFix.fire(fix));
     client.onDidChangeState(({ newState }) => {
       this.enter(
         newState === State.Running ? "running" : newState === State.Starting ? "starting" : "stopped",

@@ -1,4 +1,4 @@
-/** The leading context, one greeting for each project, and a way back in after a long break. */
+/** What git's item does not say: the strand, what fails and the open tasks. And a way back in after a break. */
 
 import * as vscode from "vscode";
 import type { Status } from "../protocol";
@@ -8,19 +8,32 @@ import { count, dayAndTime, dotted, duration, oneLine, withoutIcons } from "./wo
 
 const GREETING_SECONDS = 15;
 const OFFER_MILLISECONDS = 15 * 60 * 1000;
+const FAILURES_NAMED = 5;
+const ACTIONS = {
+  brief: "Where was I?",
+  addTask: "Add a task",
+  "context.start": "Switch context",
+  standup: "Stand-up",
+};
 
 export function showStatus(server: Server): vscode.Disposable[] {
   const item = statusItem("status", "Backstory", 2);
   item.command = "backstory.menu";
   const greeted = new Set<string>();
+  let shown = "";
   const render = () => {
     const { state, status } = server;
     const isWrong = state === "stopped" || Boolean(status?.warning);
-    item.backgroundColor = isWrong ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
-    [item.text, item.tooltip] = appearance(server);
+    const [text, tooltip] = appearance(server);
+    // Setting the tooltip again would close it under the mouse.
+    const look = JSON.stringify([isWrong, text, typeof tooltip === "string" ? tooltip : tooltip.value]);
+    if (look !== shown) {
+      item.backgroundColor = isWrong ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+      [item.text, item.tooltip, shown] = [text, tooltip, look];
+    }
     if (status && !greeted.has(status.project.id)) {
       greeted.add(status.project.id);
-      say(status.loaded, GREETING_SECONDS);
+      say(status.loaded.replace(` (${status.project.id})`, ""), GREETING_SECONDS);
     }
   };
   render();
@@ -32,28 +45,49 @@ function appearance({ state, status }: Server): [string, string | vscode.Markdow
   if (state === "starting") return ["$(loading~spin) Backstory", "Backstory is starting"];
   if (state === "stopped") return ["$(warning) Backstory", "Backstory is not running"];
   if (!status) return ["$(book) Backstory", "Open a folder or a file to give it a memory"];
-  const icon = status.warning ? "warning" : status.paused ? "debug-pause" : "book";
-  const label = status.paused ? "Backstory paused" : (status.contexts[0]?.name ?? status.project.name);
-  return [`$(${icon}) ${withoutIcons(oneLine(label, 40))}`, tooltip(status)];
+  const { failing, pending_tasks: tasks, paused, project, strand, warning } = status;
+  const hasRoots = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
+  const label = dotted(
+    hasRoots && oneLine(project.name, 30),
+    strand && oneLine(strand, 30),
+    failing.length > 0 && `${failing.length} failing`,
+    tasks > 0 && count(tasks, "task"),
+  );
+  const icon = warning ? "warning" : paused ? "debug-pause" : "book";
+  const text = paused ? "Backstory paused" : label || oneLine(project.name, 30);
+  return [`$(${icon}) ${withoutIcons(text)}`, tooltip(status)];
 }
 
 function tooltip(status: Status): vscode.MarkdownString {
-  const text = new vscode.MarkdownString().appendMarkdown("**Backstory** · ").appendText(status.project.name);
-  for (const { name, reason, seconds } of status.contexts.filter(
-    (each) => !status.tags.includes(each.name),
-  )) {
-    text.appendMarkdown("\n- **").appendText(name).appendMarkdown("**: ");
-    text.appendText(dotted(reason, duration(seconds)));
+  const { failing, pending_tasks: tasks, stale_notes: stale, last_save: save } = status;
+  const text = new vscode.MarkdownString();
+  text.isTrusted = {
+    enabledCommands: [...Object.keys(ACTIONS), "reviewStale"].map((name) => `backstory.${name}`),
+  };
+  text.appendMarkdown(`**Backstory** · ${literal(status.project.name)}`);
+  for (const { name, reason, seconds } of status.contexts) {
+    if (status.tags.includes(name)) continue;
+    text.appendMarkdown(`\n- **${literal(name)}**: ${literal(dotted(reason, duration(seconds)))}`);
   }
-  const { pending_tasks: tasks, stale_notes: stale, last_save: save } = status;
+  const more = failing.length > FAILURES_NAMED ? ` and ${failing.length - FAILURES_NAMED} more` : "";
   const lines = [
-    status.tags.length > 0 && `Tags: ${status.tags.join(", ")}`,
-    status.warning,
-    dotted(tasks > 0 && count(tasks, "open task"), stale > 0 && count(stale, "stale note")),
-    save && `Saved ${dayAndTime(save.at)} (${save.triggers.join(", ")})`,
+    status.warning && literal(status.warning),
+    failing.length > 0 && `**Failing**: ${failing.slice(0, FAILURES_NAMED).map(literal).join(", ")}${more}`,
+    dotted(
+      tasks > 0 && count(tasks, "open task"),
+      stale > 0 && `[${count(stale, "stale note")}](command:backstory.reviewStale)`,
+      save && `Saved ${dayAndTime(save.at)}`,
+    ),
+    "---",
+    dotted(...Object.entries(ACTIONS).map(([name, label]) => `[${label}](command:backstory.${name})`)),
   ];
-  for (const line of lines) if (line) text.appendMarkdown("\n\n").appendText(line);
+  for (const line of lines) if (line) text.appendMarkdown(`\n\n${line}`);
   return text;
+}
+
+/** The tooltip may run commands, so no name may make a link. */
+function literal(words: string): string {
+  return oneLine(words, 100).replace(/[!-/:-@[-`{-~]/g, "\\$&");
 }
 
 /** The first keystroke ends `away`, so the offer stays for a while or until it is taken. */
@@ -67,8 +101,8 @@ function offerBrief(server: Server): vscode.Disposable[] {
     item,
     server.onChange(() => {
       const isAway = server.status?.away ?? false;
-      if (isAway) item.show();
-      else if (wasAway) setTimeout(() => item.hide(), OFFER_MILLISECONDS);
+      if (isAway && !wasAway) item.show();
+      else if (wasAway && !isAway) setTimeout(() => item.hide(), OFFER_MILLISECONDS);
       wasAway = isAway;
     }),
     vscode.commands.registerCommand(item.command, () => {
@@ -78,7 +112,7 @@ function offerBrief(server: Server): vscode.Disposable[] {
   ];
 }
 
-function statusItem(id: string, name: string, priority: number): vscode.StatusBarItem {
+export function statusItem(id: string, name: string, priority: number): vscode.StatusBarItem {
   const item = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
   item.name = name;
   return item;

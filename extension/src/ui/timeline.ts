@@ -1,20 +1,39 @@
 /** The page that `backstory report` writes, in an editor tab. It brings its own content security policy. */
 
 import * as vscode from "vscode";
+import { runCommand, type Target } from "../commands/register";
+import type { Server } from "../server/server";
 
-let panel: vscode.WebviewPanel | undefined;
+const TYPE = "backstory.timeline";
+let open: { panel: vscode.WebviewPanel; uri: string | undefined } | undefined;
 
-export function showTimeline(html: string): void {
-  if (!panel) {
-    const options = { enableScripts: true, retainContextWhenHidden: true, localResourceRoots: [] };
-    panel = vscode.window.createWebviewPanel(
-      "backstory.timeline",
-      "Timeline",
-      vscode.ViewColumn.Active,
-      options,
-    );
-    panel.onDidDispose(() => (panel = undefined));
-  }
-  panel.webview.html = html;
+export async function showTimeline(server: Server, { uri = server.root?.toString() }: Target): Promise<void> {
+  const { html } = await server.call("report", { uri });
+  const options = { retainContextWhenHidden: true };
+  const panel =
+    open?.panel ?? vscode.window.createWebviewPanel(TYPE, "Timeline", vscode.ViewColumn.Active, options);
+  fill(panel, uri, html);
   panel.reveal();
+}
+
+export function restoreTimeline(server: Server): vscode.Disposable {
+  return vscode.window.registerWebviewPanelSerializer(TYPE, {
+    deserializeWebviewPanel: async (panel, state: { uri?: string } | undefined) => {
+      const page = await server.call("report", { uri: state?.uri }).catch(() => undefined);
+      if (page && !open) fill(panel, state?.uri, page.html);
+      else panel.dispose();
+    },
+  });
+}
+
+function fill(panel: vscode.WebviewPanel, uri: string | undefined, html: string): void {
+  if (!open) {
+    panel.onDidDispose(() => (open = undefined));
+    panel.webview.onDidReceiveMessage(({ path, line }: Target) =>
+      runCommand("openCode", { path, line, uri: open?.uri }),
+    );
+  }
+  open = { panel, uri };
+  panel.webview.options = { enableScripts: true, localResourceRoots: [] };
+  panel.webview.html = html;
 }

@@ -13,6 +13,7 @@ from backstory.features.tracking import failing
 from backstory.formats.json_views import SaveJson, save_json
 from backstory.formats.text import plural
 from backstory.model import HOUR, MINUTE
+from backstory.rules.identity import context_name
 from backstory.store import events, notes, state
 from backstory.workspace import git
 
@@ -34,6 +35,10 @@ class Status(TypedDict):
     contexts: list[ActiveContext]
     tags: list[str]
     """These of the contexts only describe the leading one, and are shown as its tags."""
+    strand: str | None
+    """It names the leading context, unless that only repeats the branch."""
+    failing: list[str]
+    """These tests, commands and files fail on this branch."""
     pending_tasks: int
     stale_notes: int
     last_save: SaveJson | None
@@ -50,17 +55,19 @@ def status(memory: Memory, stale_notes: int | None = None) -> Status:
     """A caller that asks often passes the count of stale notes that it already has."""
     project, active, last_save = memory.project, leadership.active(memory), snapshots.latest(memory)
     pending_tasks = notes.count(memory.store, memory.scope, "task")
-    last_activity = failing.last_activity(memory)
+    last_activity, branch = failing.last_activity(memory), git.head(memory.checkout.git_dir).branch
     tags = [context.name for context in active if context.name in leadership.tags(memory)]
     counts = f"{plural(len(active) - len(tags), 'active context')} | {plural(pending_tasks, 'pending task')}"
     return {
         "project": {"id": project.id, "name": project.name, "root": str(memory.checkout.root)},
         "contexts": [{"name": c.name, "reason": c.reason, "seconds": round(c.seconds)} for c in active],
         "tags": tags,
+        "strand": next((c.name for c in active[:1] if c.name != context_name(branch or "")), None),
+        "failing": _failing(memory),
         "pending_tasks": pending_tasks,
         "stale_notes": count_stale_notes(memory) if stale_notes is None else stale_notes,
         "last_save": save_json(last_save) if last_save else None,
-        "branch": git.head(memory.checkout.git_dir).branch,
+        "branch": branch,
         "paused": tracking.is_paused(memory),
         "loaded": f"✓ Loaded: {project.name} ({project.id}) | {counts}",
         "away": 0 < last_activity < memory.now() - memory.settings.working_memory.stale_hours * HOUR,
@@ -68,6 +75,12 @@ def status(memory: Memory, stale_notes: int | None = None) -> Status:
         "warning": team_tick.problem(memory) or _window_warning(memory),
         "promote_queue": len(promote_queue.candidates(memory)),
     }
+
+
+def _failing(memory: Memory) -> list[str]:
+    problems = failing.load(memory)
+    failures = problems.on(problems.branch)["failures"]
+    return [*(each["test"] or each["command"] for each in failures), *problems.lasting_errors()]
 
 
 def count_stale_notes(memory: Memory) -> int:

@@ -75,7 +75,7 @@ def test_where_shows_the_edits_in_order_on_the_lines_that_they_have_now(refunds,
         ("tax.py", 3),
         ("tests/test_tax.py", 2),
     ]
-    assert (page.targets("resume"), page.targets("done")) == ([{}], [{"id": task.id}])
+    assert (page.targets("resume")[0], page.targets("done")) == ({}, [{"id": task.id}])
     assert page.targets("source")[0] == {"id": repo.git("rev-parse", "HEAD")}
     assert not re.search(r"\b[0-9a-f]{7,}\b", page.text)
     assert pages.files_to_reopen(memory, None)[0][::2] == ("tax.py", 3)

@@ -1,4 +1,7 @@
-"""Takes the README's picture: `npm run build`, then `python -m system.editor.picture` in tests/."""
+"""Takes the pictures of the README and the walkthrough.
+
+Run `npm run build`, then `python -m system.editor.picture` in tests/.
+"""
 
 import os
 import tempfile
@@ -6,10 +9,15 @@ import time
 from pathlib import Path
 
 from playwright.sync_api import expect
-from support.desk import Desk
+from support.desk import MONEY, Desk
 from support.tools import ROOT
 
 NOTES = [
+    (
+        "Round half-even: the bank's ledger does, and totals must match to the cent",
+        "--at",
+        "billing/money.py:6-9",
+    ),
     ("The first people in the list pay the odd cents", "--at", "billing/money.py:12-14"),
     ("Handle currencies without cents", "--kind", "task", "--context", "feature-rounding"),
     ("Never store money as a float", "--critical"),
@@ -19,33 +27,50 @@ COMMIT = """Use one payer instead of none for guest carts
 A guest cart has no members, so splitting it would divide by zero."""
 
 
-def take_picture(desk):
+def take_pictures(desk):
     desk.use_checkout_server()
     desk.vscode.configure(
         "User", {"editor.hover.above": False, "window.commandCenter": False, "window.title": "shop"}
     )
     desk.shop.git("switch", "-c", "feature/rounding")
+    desk.shop.commit(COMMIT, {"billing/money.py": MONEY.replace("cents, people)", "cents, people or 1)")})
+    desk.shop.clock = time.time
     for note in NOTES:
         desk.ask("remember", *note)
-    with desk.window(viewport={"width": 1200, "height": 680}, device_scale_factor=1.5) as window:
-        window.ready().select("billing/money.py", 6, 9)
-        window.remember("Round half-even: the bank's ledger does, and totals must match to the cent")
-        window.open("billing/money.py", 13)
-        window.keys.press("End")
-        window.keys.press("ArrowLeft")
-        window.keys.insert_text(" or 1")
+    with desk.window(viewport={"width": 1200, "height": 760}, device_scale_factor=1.5) as window:
+
+        def for_walkthrough(step, x, y, width=620, height=400):
+            clip = {"x": x, "y": y, "width": width, "height": height}
+            window.in_both_themes(ROOT / "extension/walkthrough" / step, clip=clip)
+
+        window.ready().open("billing/invoice.py", 4)
+        window.keys.insert_text('ZERO_DECIMAL = {"JPY", "KRW"}\n')
         window.save()
-        desk.shop.clock = time.time
-        desk.shop.commit(COMMIT)
-        window.command("Backstory: Close Chapter")
-        window.reply("Close the chapter", "Totals match the bank's ledger")
-        expect(window.view("Chapters").get_by_role("treeitem")).to_be_visible()
+        window.open("billing/money.py", 19)
+        window.keys.insert_text("    # The yen has no cents.\n")
+        window.save()
+        window.command("Backstory: Where Was I?")
+        expect(window.webview().locator(".edited")).to_have_count(2)
+        for_walkthrough("return", 350, 70, 850, 560)
+        window.command("Backstory: Connect an Agent")
+        expect(window.rows.first).to_be_visible()
+        for_walkthrough("agents", 290, 0, 620, 230)
+        window.keys.press("Escape")
+
+        window.open("billing/money.py", 13)
+        window.command("Backstory: Why Is This Code So?")
+        expect(window.webview("narrow")).to_contain_text("divide by zero")
+        window.view("Gathered").locator(".pane-header").click()
         expect(window.status_bar).not_to_contain_text("✓")
-        window.hover("range", showing="Confirm")
+        for_walkthrough("why", 48, 240, 860, 470)
+        window.hover("scaleb", showing="Round half-even")
         window.page.screenshot(path=ROOT / "docs/images/editor.png")
+        for_walkthrough("remember", 350, 70, 720, 400)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"BACKSTORY_HOME": f"{folder}/memory", "BACKSTORY_RECALL__BY_MEANING": "false"}
-        take_picture(Desk(Path(folder)))
+        os.environ |= {f"GIT_{role}_NAME": "You" for role in ("AUTHOR", "COMMITTER")}
+        os.environ |= {f"GIT_{role}_EMAIL": "you@example.com" for role in ("AUTHOR", "COMMITTER")}
+        take_pictures(Desk(Path(folder)))

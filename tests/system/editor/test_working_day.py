@@ -1,4 +1,5 @@
 import json
+import re
 
 import psutil
 import pytest
@@ -22,7 +23,7 @@ def test_a_note_a_save_and_the_next_morning(desk):
     with desk.window() as window:
         expect(window.ready().status_bar).to_contain_text("✓ Loaded: shop")
         window.select("billing/money.py", 6, 9)
-        expect(window.status).to_contain_text("feature-rounding")
+        expect(window.status).to_have_attribute("aria-label", re.compile("feature.*rounding"))
         window.code_action("Remember this")
         window.write_note(WHY)
         window.hover("scaleb", showing=WHY)
@@ -41,7 +42,7 @@ def test_a_note_a_save_and_the_next_morning(desk):
     with desk.window() as window:
         expect(window.ready().status_bar).to_contain_text("1 pending task")
         window.status_bar.get_by_text("Where was I?").click()
-        for expected in ("feature-rounding", "billing/invoice.py", "Handle the yen", WHY):
+        for expected in ("feature/rounding", "billing/invoice.py:6", "DUE_DAYS = 30", "Handle the yen"):
             expect(window.webview()).to_contain_text(expected)
         expect(window.status_bar).not_to_contain_text("Where was I?")
     assert desk.shop.git("status", "--porcelain", "--ignored") == "M billing/invoice.py"

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from backstory.errors import Refusal
 from backstory.features import notes
+from backstory.features.agents.delivery import account
 from backstory.features.history import wording
 from backstory.features.history.why import Why
 from backstory.features.memory import Memory
@@ -80,6 +81,10 @@ def gathered(memory: Memory) -> View:
     found = notes.current(memory, automatic=True)
     lessons = [Lesson(note, origin(memory, note)) for note in found[:_MOST_LESSONS]]
     return view(memory, "gathered", "Gathered", lessons=lessons, total=len(found))
+
+
+def delivered(memory: Memory) -> View:
+    return view(memory, "delivered", "Told to agents", given=account.delivered(memory, _MOST_LESSONS))
 
 
 def origin(memory: Memory, note: Note) -> Origin:
