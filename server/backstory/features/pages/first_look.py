@@ -17,6 +17,7 @@ _NOT_CODE = (
     r"(?i)\.(?:md|rst|txt|json|toml|ya?ml|cfg|ini|lock|mod|sum|svg|png|snap)$|(?:^|/)\.|(?:^|/)[^./]*$"
 )
 _TEST = r"(?i)(?:^|[/._])(?:tests?|specs?)[/._]"
+_NOT_BEHAVIOUR = r"(?i)^(?:chore|test|ci|build)\b|\b(?:docs?|docstrings?|comments?|typos?|readme)\b"
 _DEFINITION = r"\s*(?:(?:export|pub|public|async|static)\s+)*(?:def|function|func|fn|class)\s"
 
 
@@ -65,11 +66,12 @@ def look(memory: Memory) -> Look:
     return Look(len(read), busy, reverted)
 
 
-def _explains(commit: Commit) -> tuple[bool, bool, float]:
+def _explains(commit: Commit) -> tuple[bool, bool, bool, float]:
     body = commit.prose.partition("\n")[2].strip()
     # A squashed pull request only lists its commits' subjects.
     has_reason = len(body) >= _A_REASON and not body.startswith(("* ", "- "))
-    return has_reason, len(commit.changes) <= _FOCUSED, commit.at
+    is_about_behaviour = not re.search(_NOT_BEHAVIOUR, commit.subject)
+    return is_about_behaviour, has_reason, len(commit.changes) <= _FOCUSED, commit.at
 
 
 def starting_point(memory: Memory) -> tuple[str, int] | None:
