@@ -6,6 +6,7 @@ import { agentCommands } from "./commands/agents";
 import { attachCommands } from "./commands/attach";
 import { bookCommands } from "./commands/book";
 import { contextCommands } from "./commands/contexts";
+import { rememberCode } from "./commands/firstNote";
 import { noteCommands } from "./commands/notes";
 import { recall } from "./commands/recall";
 import { register } from "./commands/register";
@@ -13,19 +14,25 @@ import { rememberCommands } from "./commands/remember";
 import { reviewCommands } from "./commands/review";
 import { sharingCommands } from "./commands/sharing";
 import { windowCommands } from "./commands/window";
-import { why } from "./commands/why";
+import { whyCommands } from "./commands/why";
 import { forwardEditor } from "./forward/editor";
 import { forwardTerminal } from "./forward/terminal";
+import { provideCommittedFiles } from "./pages/commits";
+import { keepTabsLive } from "./pages/tabs";
+import { showWhy } from "./pages/why";
 import { Server } from "./server/server";
 import { showSidebar } from "./sidebar/sidebar";
 import { provideDocuments } from "./ui/documents";
 import { markNotedLines } from "./ui/gutter";
+import { offerKnownFixes } from "./ui/knownFix";
 import { provideNoteBoxes } from "./ui/noteBox";
 import { showStatus } from "./ui/statusBar";
+import { restoreTimeline } from "./ui/timeline";
 
 const commands = {
   recall,
-  why,
+  rememberCode,
+  ...whyCommands,
   ...rememberCommands,
   ...noteCommands,
   ...attachCommands,
@@ -45,6 +52,11 @@ export function activate(extension: vscode.ExtensionContext): void {
   extension.subscriptions.push(
     log,
     provideDocuments(),
+    provideCommittedFiles(server),
+    restoreTimeline(server),
+    showWhy(server),
+    ...keepTabsLive(server),
+    ...offerKnownFixes(server),
     ...register(server, commands),
     ...forwardEditor(server),
     ...forwardTerminal(server),

@@ -13,7 +13,9 @@ from support.tools import program
 QUIET_SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
-    "workbench.colorTheme": "Default Dark Modern",
+    "window.autoDetectColorScheme": True,
+    "workbench.preferredDarkColorTheme": "Default Dark Modern",
+    "workbench.preferredLightColorTheme": "Default Light Modern",
     "telemetry.telemetryLevel": "off",
     "chat.disableAIFeatures": True,
     "typescript.disableAutomaticTypeAcquisition": True,

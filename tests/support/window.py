@@ -15,7 +15,9 @@ expect.set_options(timeout=PATIENCE_MILLISECONDS)
 
 class Window:
     def __init__(self, browser, address, path, **display):
-        self.page = browser.new_page(**{"viewport": {"width": 1280, "height": 760}} | display)
+        self.page = browser.new_page(
+            **{"viewport": {"width": 1280, "height": 760}, "color_scheme": "dark"} | display
+        )
         self.keys = self.page.keyboard
         self.status = self.page.locator('[id="backstory.backstory.status"]')
         self.status_bar = self.page.locator(".statusbar")
@@ -120,7 +122,14 @@ class Window:
     def look(self, name):
         """Keeps a picture for a person to look at, if BACKSTORY_TEST_PICTURES names a folder."""
         if folder := os.environ.get("BACKSTORY_TEST_PICTURES"):
-            self.page.screenshot(path=f"{folder}/{name}.png")
+            self.in_both_themes(f"{folder}/{name}")
+
+    def in_both_themes(self, stem, **options):
+        for scheme, theme in (("light", "vs"), ("dark", "vs-dark")):
+            self.page.emulate_media(color_scheme=scheme)
+            self.page.locator(f".monaco-workbench.{theme}").wait_for()
+            self.page.wait_for_timeout(700)  # Webviews repaint after the window.
+            self.page.screenshot(path=f"{stem}-{scheme}.png", **options)
 
     def save(self):
         expect(self.tab).to_have_class(re.compile("dirty"))
@@ -160,13 +169,17 @@ class Window:
         pane = self.page.locator(".pane").filter(has=self.page.locator(f".pane-header h3:text-is('{name}')"))
         if not pane.is_visible():
             self.page.locator('.activitybar li:has([aria-label^="Backstory"])').click()
+        if pane.locator(".pane-header").get_attribute("aria-expanded") == "false":
+            pane.locator(".pane-header").click()
         return pane
 
     def act_on(self, row, action):
         row.hover()
         row.get_by_role("button", name=action).click()
 
-    def webview(self):
-        return (
-            self.page.frame_locator("iframe.webview:visible").frame_locator("#active-frame").locator("body")
-        )
+    def webview(self, width="wide"):
+        """A tab is wide, and a view in the sidebar narrow."""
+        in_sidebar = '[src*="purpose=webviewView"]'
+        which = in_sidebar if width == "narrow" else f":not({in_sidebar})"
+        frame = self.page.frame_locator(f"iframe.webview{which}:visible")
+        return frame.frame_locator("#active-frame").locator("body")

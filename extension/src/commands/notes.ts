@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Note } from "../protocol";
 import type { Server } from "../server/server";
-import { documentOf, showMarkdown, showText } from "../ui/documents";
+import { documentOf, showText } from "../ui/documents";
 import { highlight } from "../ui/gutter";
 import { agree, offerUndo, say, tell } from "../ui/messages";
 import { noteRow, pick, row } from "../ui/pick";
@@ -75,8 +75,8 @@ export async function openNote(server: Server, note: Note) {
   }
 }
 
-async function read(server: Server, note: Note): Promise<void> {
-  await showMarkdown(gist(note.text, 30), (await server.call("render", { text: note.text })).markdown);
+async function read(_server: Server, note: Note, { uri }: Target = {}): Promise<void> {
+  await runCommand("source", { id: note.id, uri });
 }
 
 function actionsFor(note: Note) {

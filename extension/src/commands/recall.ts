@@ -4,7 +4,6 @@ import * as vscode from "vscode";
 import { debounce } from "../debounce";
 import type { ChapterHit, CommitHit, DocHit, MessageHit, Note } from "../protocol";
 import type { Server } from "../server/server";
-import { showText } from "../ui/documents";
 import { showError } from "../ui/messages";
 import { chosenFrom, noteRow, row, type Row } from "../ui/pick";
 import { openFile } from "../ui/places";
@@ -50,10 +49,7 @@ export async function recall(server: Server): Promise<void> {
   if (hit?.type === "note") await openNote(server, hit);
   if (hit?.type === "chapter") await runCommand("chapter.show", { id: hit.id });
   if (hit?.type === "doc") await openFile(server.root, { path: hit.path, line: hit.line });
-  if (hit?.type === "message" || hit?.type === "commit") {
-    const { text } = await server.call("show", { id: hit.id });
-    await showText(hit.type === "commit" ? "Commit.txt" : "Message.md", text);
-  }
+  if (hit?.type === "message" || hit?.type === "commit") await runCommand("source", { id: hit.id });
 }
 
 async function hitsFor(server: Server, query: string): Promise<Hit[]> {

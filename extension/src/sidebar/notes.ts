@@ -1,4 +1,4 @@
-/** The rows of the Notes and Gathered views. */
+/** The rows of the Notes view. */
 
 import path from "node:path";
 import * as vscode from "vscode";
@@ -86,10 +86,6 @@ function fileNodes(server: Server, root: vscode.Uri, anchored: Note[]): Node[] {
       })),
     };
   });
-}
-
-export async function loadGathered(server: Server): Promise<Node[]> {
-  return capped(await server.call("notes", { automatic: true }), (note) => noteNode(note, server));
 }
 
 function group<Item>(label: string, items: Item[], nodeOf: (item: Item) => Node): Node[] {

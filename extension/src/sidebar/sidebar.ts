@@ -6,7 +6,8 @@ import { debounce } from "../debounce";
 import type { Server } from "../server/server";
 import { onMarksChanged } from "../ui/gutter";
 import { count, dayAndTime, dotted, duration } from "../ui/words";
-import { loadGathered, loadNotes, noteNode } from "./notes";
+import { loadGathered } from "./gathered";
+import { loadNotes, noteNode } from "./notes";
 import { capped, opens, Tree, type Node } from "./tree";
 
 export function showSidebar(server: Server): vscode.Disposable[] {

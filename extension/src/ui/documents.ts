@@ -1,4 +1,4 @@
-/** Read-only documents: the brief, chapters, notes and diffs. */
+/** Read-only documents: known fixes, diffs and the set-up check. */
 
 import * as vscode from "vscode";
 
@@ -38,9 +38,4 @@ export async function closeDocument(uri: vscode.Uri): Promise<void> {
 
 export async function showText(name: string, text: string): Promise<void> {
   await vscode.window.showTextDocument(documentOf(name, text));
-}
-
-export async function showMarkdown(title: string, text: string): Promise<void> {
-  const uri = documentOf(`${title.replaceAll("/", " ")}.md`, text);
-  await vscode.commands.executeCommand("vscode.openWith", uri, "vscode.markdown.preview.editor");
 }

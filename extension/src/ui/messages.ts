@@ -41,14 +41,13 @@ export async function offerWalkthrough(): Promise<void> {
   await vscode.commands
     .executeCommand("welcome.markStepIncomplete", `${walkthrough}#remember`)
     .then(undefined, () => {});
-  if (
-    await tell(
-      "Backstory is ready. It can import your existing memory and connect your agents.",
-      "Get Started",
-    )
-  ) {
-    await vscode.commands.executeCommand("workbench.action.openWalkthrough", walkthrough);
-  }
+  const choice = await tell(
+    "Backstory is ready. See what this repository's history already knows, or take the tour.",
+    "Get Started",
+    "Show History",
+  );
+  if (choice === "Show History") await vscode.commands.executeCommand("backstory.history");
+  else if (choice) await vscode.commands.executeCommand("workbench.action.openWalkthrough", walkthrough);
 }
 
 export async function offerHelp(problem: string): Promise<void> {

@@ -1,4 +1,4 @@
-"""The first minute, the Why view, gathered lessons, a known fix in the terminal, and what agents were told."""
+"""The first minute, the Why view, lessons, a known fix in the terminal, and what agents were told."""
 
 import json
 import subprocess
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.editor
 
 REASON = "A guest cart has no members, so splitting it would divide by zero. <img src=x> stays text."
 GUESTS = MONEY.replace("divmod(cents, people)", "divmod(cents, people or 1)")
-DECISION = "Use whole euros instead of cents for shipping\n\nThe carrier bills whole euros, because its tariff has no cents."
+DECISION = "Use whole euros instead of cents for shipping\n\nBecause the carrier bills whole euros."
 CHECK = """\
 #!/bin/sh
 grep -q "^import decimal" billing/invoice.py && echo "1 passed in 0.01s" && exit 0
