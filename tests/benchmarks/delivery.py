@@ -27,12 +27,12 @@ from backstory.features.agents.delivery.reasons import Code
 from backstory.features.history import reading
 from backstory.features.imports.run import import_path
 from backstory.formats.text import one_line
-from backstory.store import decisions
+from backstory.store import decisions, events
 
 TASKS = Path(__file__).with_name("planted_tasks.jsonl")
 # Tasks on one file are neighbours, so each half lacks one decision and has the other.
 PLANTINGS = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
-WANTED = 0.9
+WANTED = 0.96
 
 
 def opened(home, clone, now):
@@ -74,7 +74,12 @@ def planted_store(source, real, tasks, which):
         planting.plant(clone, head, planned, chats)
         shutil.copytree(real, home, ignore=shutil.ignore_patterns("backups"))
         learn(opened(home, clone, now)[1], chats)
-    return opened(home, clone, now)
+    app, memory = opened(home, clone, now)
+    # Time goes on from where an earlier run left it.
+    app.clock.now = max(
+        [now, *(event.at for event in events.latest(app.store, memory.project.id, "message", 1))]
+    )
+    return app, memory
 
 
 def holds(text, task):
@@ -84,15 +89,20 @@ def holds(text, task):
 def examples(memory, tasks, by_meaning):
     """Gives for each task the signs of what lies behind its file, each with whether it is the decision."""
     words = lexicon.load(memory) if by_meaning else None
-    for task in tasks:
+    for number, task in enumerate(tasks):
         code = Code(task["file"], (memory.checkout.root / task["file"]).read_text("utf-8").split("\n"))
-        request = weighing.Request(task["report"], words)
         found = for_file.candidates(memory, code, [], memory.now())
-        yield [(for_file.signs_of(each, code, request), holds(each.text, task)) for each in found]
+        # The same file is also opened for a report on other code, and then nothing is wanted.
+        yield [
+            (for_file.signs_of(each, code, request, len(found)), asked is task and holds(each.text, task))
+            for asked in (task, tasks[number - len(tasks) // 2])
+            for request in [weighing.Request(asked["report"], words)]
+            for each in found
+        ]
 
 
 def fitted(tasks):
-    """Uses logistic regression, and sets the bar where nine decisions in ten pass."""
+    """Uses logistic regression, and sets the bar where nearly all decisions pass."""
     signs, wanted = (np.array(column, float) for column in zip(*chain(*tasks), strict=True))
     spread = signs.std(axis=0).clip(min=1e-6)
     inputs, weights = (
@@ -122,6 +132,8 @@ def measure(stores, tasks):
         edit = {"file_path": str(agent.folder / task["file"]), "old_string": task["new"], "new_string": "x"}
         told += agent.event("PreToolUse", tool_name="Edit", tool_input=edit)
         counts["arrives before its line is edited"] += holds(told, task)
+        other_work = task | {"report": tasks[number - len(tasks) // 3]["report"]}
+        counts["arrives for a report on other code"] += holds(played(*stores["all"], other_work)[1], task)
         _, told = played(*stores["even" if number % 2 else "odd"], task)
         others = [other for other in tasks if holds(told, other)]
         counts["absent: another's arrives"] += bool(others)

@@ -2,8 +2,8 @@
 
 python -m benchmarks.delivery_replay CLONE SESSIONS FOLDER OUT [--steps N]
 
-FOLDER keeps the store, as in `benchmarks.delivery`. A session gets only what came before it. Each file is
-FOLDER keeps the store, as in `benchmarks.delivery`. A session gets only what came before it. A file is
+FOLDER keeps the store, as in `benchmarks.delivery`. A session gets only what came before it. A file is as the
+transcript shows it, or else as last committed then. OUT gets a line for each delivery, with the request
 and what the agent really went on to do.
 """
 
@@ -80,7 +80,7 @@ def replayed(app, clone, transcript, steps, most, counts):
     commit = git(clone, "rev-list", "-1", "--first-parent", f"--before={steps[0].at:.0f}", "HEAD").strip()
     known = set(git(clone, "ls-tree", "-r", "--name-only", commit).split("\n")) if commit else set()
     for number, step in [each for each in enumerate(steps) if each[1].kind != "said"][:most]:
-        app.clock.now = step.at
+        app.clock.now = step.at - 5  # A forked session holds this very step, which must not count as past.
         parts = step.text.replace("\\", "/").split("/")
         path = next((path for start in range(len(parts)) if (path := "/".join(parts[start:])) in known), None)
         if step.kind == "prompt":

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from backstory.features.agents.delivery import reasons
 from backstory.features.agents.delivery.reasons import Reason
-from backstory.features.agents.delivery.weighing import reasoning
+from backstory.features.agents.delivery.weighing import reasoning, subject_of
 from backstory.features.memory import Memory
 from backstory.features.recall.by_words import EVERYDAY_WORDS, relevant
 from backstory.formats.text import cut_at_word
@@ -15,12 +15,14 @@ from backstory.store import commits, exchanges, search_query
 from backstory.store.search_query import Reach
 
 _FEWEST_TERMS = 4
+_REASONS_IN_CHAT = 4
 _MOST_TERMS = 24
 _TOO_COMMON = 500
 _CANDIDATES = 10
-_SHARE = 0.6
+_SHARE = 0.7
 _ODDS = 3
 _REQUEST = 250
+_ROUTINE = 60
 
 
 def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
@@ -44,7 +46,7 @@ def placed(memory: Memory, found: list[Note]) -> list[Note]:
 
 def history_on(memory: Memory, prompt: str, before: float) -> list[Reason]:
     """It must give a reason, and hold most of the prompt's rare words. A long prompt has many subjects."""
-    terms = [term for term in query_terms(prompt[:2000]) if term not in EVERYDAY_WORDS]
+    terms = [term for term in query_terms(subject_of(prompt[:2000])) if term not in EVERYDAY_WORDS]
     reach = Reach(memory.scope, until=before, unasked=True)
     if not (_FEWEST_TERMS <= len(terms) <= _MOST_TERMS and search_query.has_history(memory.store, reach)):
         return []
@@ -60,7 +62,8 @@ def history_on(memory: Memory, prompt: str, before: float) -> list[Reason]:
     close.sort(key=lambda id: -sum(held[id]))
     passages = search_query.first_in_reach(memory.store, reach, close, _CANDIDATES)
     found = (_reason(memory, each) for each in passages if reasoning(each.text) >= 2 and not each.minor)
-    return [reason for reason in found if reason][:1]
+    # A request that was made before in the same words is a routine.
+    return [reason for reason in found if reason and prompt[:_ROUTINE] not in reason.text][:1]
 
 
 def _reason(memory: Memory, passage: Passage) -> Reason | None:
@@ -76,6 +79,7 @@ def _reason(memory: Memory, passage: Passage) -> Reason | None:
         return None
     # An earlier request in the same words is no answer to this one.
     is_answer = passage.type == "message" and passage.part and passage.session != memory.session
+    is_answer = is_answer and reasoning(passage.text) >= _REASONS_IN_CHAT
     if not (is_answer and (exchange := exchanges.get(memory.store, passage.ref))):
         return None
     part = f"Request: {cut_at_word(exchange.request, _REQUEST)}\nAgent: … {passage.text}"

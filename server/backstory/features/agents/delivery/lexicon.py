@@ -33,7 +33,9 @@ class Lexicon:
     def __init__(self, file: Path) -> None:
         with file.open("rb") as opened:
             self._data = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
-        self.model = self._data.readline().decode().strip()
+        self.model, _, passages = self._data.readline().decode().strip().partition("\t")
+        self.passages = int(passages or 0)
+        """The store had so many when the words were weighed."""
         self._rows = {word: row for row, word in enumerate(self._data.readline().decode().split())}
         self._start = self._data.tell()
         self._width, rest = divmod(len(self._data) - self._start, len(self._rows) or 1)

@@ -1,8 +1,10 @@
 """Does in the background what a hook cannot wait for: it reads commits' lines, and embeds common words."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from threading import Event
+from typing import TYPE_CHECKING
 
 from backstory.features.agents.delivery import lexicon
 from backstory.features.agents.delivery.reasons import MOST_FILES, MOST_LINES
@@ -10,14 +12,19 @@ from backstory.features.history.exchanges import steps
 from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning
 from backstory.formats.commits import Commit
-from backstory.store import commit_lines, search_index
+from backstory.store import commit_lines, search_index, search_vectors
 from backstory.workspace import files, git
+
+if TYPE_CHECKING:
+    from backstory.features.recall.embedder import Vector
 
 _BATCH = 100
 _WORDS = 16_000
 _WORDS_AT_ONCE = 128
 # With fewer passages than this a file has few reasons to choose from, and the words cost more than they all.
 _ENOUGH_PASSAGES = 200
+_SAMPLE = 1000
+_GROWTH = 8
 _REST_SECONDS = 0.05
 _done: dict[tuple[object, int], int] = {}
 
@@ -44,7 +51,8 @@ def _steps(memory: Memory) -> Iterator[None]:
         lines = _lines_of(memory, telling) if telling else {}
         commit_lines.put(memory.store, {id: lines.get(commit.hash, {}) for id, commit in unread.items()})
         yield
-    if search_index.last_passage(memory.store) >= _ENOUGH_PASSAGES and not lexicon.load(memory):
+    weighed_at = getattr(lexicon.load(memory), "passages", 0)
+    if search_index.last_passage(memory.store) >= max(_ENOUGH_PASSAGES, _GROWTH * weighed_at):
         yield from _embed_words(memory)
 
 
@@ -64,8 +72,9 @@ def _lines_of(memory: Memory, commits: Sequence[Commit]) -> dict[str, dict[str, 
             head, _, body = diff.partition("\n@@")
             path = re.search(r"(?m)^\+\+\+ (.+?)\t?$", head)
             if path and body.count("\n+") <= MOST_LINES:
-                body = body if "\n+" in body else body.replace("\n ", "\n+")
-                found.setdefault(commit.strip(), {})[path[1]] = steps.edit(memory, path[1], body, 0).added
+                lines = re.findall(r"\n\+(.*)", body) or re.findall(r"\n (.*)", body)
+                written = steps.edit(memory, path[1], "\n".join(f"+{line}" for line in lines), 0)
+                found.setdefault(commit.strip(), {})[path[1]] = written.added
     return found
 
 
@@ -81,8 +90,22 @@ def _embed_words(memory: Memory) -> Iterator[None]:
     rows = np.concatenate(batches)
     rows -= rows.mean(axis=0)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-9)
-    # A rarer word says more about a text.
     rows *= (np.log(1.5 + np.arange(len(rows)) / 1200) ** 0.6)[:, None]
+    _write_words(memory, list(words), rows)
+
+
+def _write_words(memory: Memory, words: Sequence[str], rows: "Vector") -> None:
+    """What the store's texts all have in common is taken out, or any two of them would seem alike."""
+    import numpy as np
+
+    last = search_index.last_passage(memory.store)
+    sample = search_vectors.texts(memory.store, list(range(last, 0, -(last // _SAMPLE + 1))))
+    holders = Counter(word for _, text in sample for word in lexicon.words_in(text))
+    counts = np.array([holders[word] for word in words], np.float32)
+    rows = rows * np.log((len(sample) + 4) / (counts + 3))[:, None]
+    usual = np.einsum("i,ij->j", counts, rows)
+    usual /= np.linalg.norm(usual) or 1
+    rows -= np.outer(np.einsum("ij,j->i", rows, usual), usual)
     packed = (np.round(rows * 127 / np.abs(rows).max()) + lexicon.ZERO).astype(np.uint8)
-    head = f"{memory.settings.recall.model}\n{' '.join(words)}\n"
+    head = f"{memory.settings.recall.model}\t{last}\n{' '.join(words)}\n"
     files.write_atomically(lexicon.path_of(memory), head.encode() + packed.tobytes())

@@ -1,5 +1,6 @@
 """Finds the exchanges and commits behind a file as it is now: narrow ones whose lines still stand."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,12 @@ _FEW_WORDS = 7
 _TELLING = 80
 _REQUEST = 350
 _WHOLE_FILE = 40
+_UNKNOWN_SIZE = 2
+_CHORE = r"""(?ix) ^(?:docs|style|refactor|test)\b\S*: | ^(?:rename|refactor|simplify|clean|extract)\b
+    | \b(?: lint\w* | typos? | staticcheck | merge\sconflicts? | rebase | nits?
+    | (?:remove|drop|delete)\s(?:\w+\s)?(?:redundant|unused|dead|duplicated?)
+    | (?:fix|update)\s(?:\w+\s)?comments?
+    )\b"""
 _STILL_THERE = 0.6
 
 
@@ -72,9 +79,14 @@ def behind(memory: Memory, code: Code, before: float) -> Iterator[Reason]:
     if scope.team:
         found = commit_lines.in_file(store, scope.checkout, code.path, before, _MOST_COMMITS)
         for commit, at, message, files, lines in found:
-            if rows := code.rows_of(lines.get(code.path, ())):
+            if not _is_chore(message) and (rows := code.rows_of(lines.get(code.path, ()))):
                 size = sum(map(len, lines.values())) + MOST_LINES * (files - len(lines))
                 yield Reason("commit", commit, at, prose_of(message), True, rows, size, files)
+
+
+def _is_chore(text: str) -> bool:
+    """Tidying up decides nothing about what the code does."""
+    return re.search(_CHORE, text.partition("\n")[0][:120]) is not None
 
 
 def _of_exchange(memory: Memory, exchange: Exchange, code: Code) -> Iterator[Reason]:
@@ -83,8 +95,12 @@ def _of_exchange(memory: Memory, exchange: Exchange, code: Code) -> Iterator[Rea
         if step.path == code.path:
             written = (written - set(step.removed)) | set(step.added)
     files = len(exchange.files)
-    if files <= MOST_FILES and len(written) <= MOST_LINES and (rows := code.rows_of(written)):
-        size = sum(len(step.added) for step in exchange.steps)
+    rows = code.rows_of(written) if files <= MOST_FILES and len(written) <= MOST_LINES else []
+    edits = [step for step in exchange.steps if step.kind == "edit"]
+    # A change of operators alone leaves no hash, so whether it still stands is not known.
+    is_operator = len(edits) == 1 and not (edits[0].added or edits[0].removed)
+    if (rows or is_operator) and not _is_chore(exchange.request):
+        size = sum(len(step.added) for step in edits) or _UNKNOWN_SIZE
         earlier = _leading_to(memory, exchange)
         is_foreign = any(each.published for each in (*earlier, exchange))
         text = told([*earlier, exchange], code.path)

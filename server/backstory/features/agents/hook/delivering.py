@@ -23,8 +23,10 @@ _MOST_FILES = 3
 _FEWEST_WORDS = 4
 _LONGEST_REQUEST = 3000
 _MOST_LINES = 20_000
-# The files that an agent opens first are those nearest to the request.
-_DOUBT = 0.7
+_USUAL_WORDS = 15
+# The bar rises with each file opened, since the first are those nearest to the request. It rises for a long
+# request, which is near to much, and for a later one, which leans on talk that is not weighed.
+_DOUBT = 1.2
 
 
 def prompts_so_far(memory: Memory) -> Iterator[str]:
@@ -118,14 +120,16 @@ class _Turn:
             rows = {row for row, line in enumerate(code.lines) if line.strip() in going}
             heading = f"Why these lines of {code_span(path)} were written:"
             self.give(owner, heading, for_file.at_stake(rows, found), "edit")
-        if found and is_first and (request := self._request(prompt)):
-            doubt = _DOUBT * math.log(len(self._earlier) + len(self._looked_at))
+        said = list(prompts_so_far(self._memory))[:2] if found and is_first else []
+        if request := self._request([prompt] if prompt and found else said):
+            opened = len(self._earlier) + len(self._looked_at)
+            doubt = _DOUBT * math.log(opened * max(len(request.words) / _USUAL_WORDS, 1))
+            doubt += _DOUBT * (len(said) > 1)
             heading = f"From the past of {code_span(path)}, and it may bear on this request:"
             self.give(owner, heading, for_file.bearing_on(request, code, found, doubt), "file")
 
-    def _request(self, prompt: str) -> Request | None:
+    def _request(self, said: Sequence[str]) -> Request | None:
         """A bare "go ahead" carries on the request before it."""
-        said = [prompt] if prompt else list(prompts_so_far(self._memory))[:2]
         telling = (text[:_LONGEST_REQUEST] for text in said)
         text = next((text for text in telling if len(lexicon.words_in(text)) >= _FEWEST_WORDS), None)
         return Request(text, lexicon.load(self._memory)) if text else None
