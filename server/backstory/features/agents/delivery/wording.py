@@ -24,7 +24,9 @@ def entry(memory: Memory, reason: Reason) -> str:
 
 def _correction(memory: Memory, reason: Reason) -> str:
     paths = [reason.path] if reason.path else []
-    later = correction_of(memory, reason.id, reason.text, reason.at, paths)
+    # A person who rewords or confirms a note has the last word on it.
+    at = reason.note.updated if reason.note and not reason.note.is_automatic else reason.at
+    later = correction_of(memory, reason.id, reason.text, at, paths)
     if later is None or later.at > memory.now():
         return ""
     return f"\n  The user said later, on {day(later.at)}: {one_line(later.text, _CORRECTION)}"
