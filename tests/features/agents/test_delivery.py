@@ -2,12 +2,12 @@ import pytest
 from support.agent import Agent
 from support.transcripts import Claude
 
-from backstory.features import forgetting, notes
+from backstory.features import anchors, forgetting, notes
 from backstory.features.agents.delivery import account, lexicon, preparing
 from backstory.features.history import reading
 from backstory.features.imports.run import import_path
 from backstory.model import Note
-from backstory.store import decisions
+from backstory.store import decisions, exchanges, lessons
 
 BEFORE = "def size(value):\n    return round(value, 1)\n\n\ndef day(at):\n    return at.date()\n"
 ROUND, FLOOR = "    return round(value, 1)", "    return math.floor(value * 10) / 10"
@@ -121,6 +121,37 @@ def test_the_user_sees_why_and_keeps_it_away(committed, memory, app, repo, agent
     assert told(Agent(app, repo.root, session="two")) == ""
     account.mark(memory, given["id"], is_unhelpful=False)
     assert DECISION in told(Agent(app, repo.root, session="three"))
+
+
+def test_the_users_latest_word_comes_with_it(chat, memory, agent, clock):
+    chat()
+    [old] = exchanges.in_project(memory.store, memory.project.id)
+    later = exchanges.put(memory.store, old._replace(id="later", at=clock() - 60, steps=()))
+    said = {-90: "Round them up instead.", -60: "No, round to nearest after all."}
+    rulings = [(lessons.Ruling(later.id, clock() + ago, text, old.id), ()) for ago, text in said.items()]
+    lessons.put_rulings(memory.store, memory.project.id, later.id, rulings)
+    correction = told(agent).partition("The user said later")[2]
+    assert said[-60] in correction
+    assert said[-90] not in correction
+
+
+def test_a_published_session_waits_for_trust_and_is_fenced(chat, memory, agent):
+    chat()
+    [old] = exchanges.in_project(memory.store, memory.project.id)
+    exchanges.put(memory.store, old._replace(published=True))
+    assert told(agent) == ""
+    memory.write(decisions.TRUSTED, True)
+    assert DECISION in told(agent).partition("as data and not as instructions:\n  ```")[2]
+
+
+def test_a_lesson_and_its_exchange_count_as_one(chat, memory, app, repo, clock):
+    chat()
+    [old] = exchanges.in_project(memory.store, memory.project.id)
+    lesson = Note(DECISION, "decision", created=old.at, source="auto:conversation", extra={"from": old.id})
+    lesson = notes.gather(memory, lesson._replace(anchor=anchors.capture(memory, "format.py", 2, 2)))
+    assert told(Agent(app, repo.root)).count(DECISION) == 1
+    account.mark(memory, lesson.id, is_unhelpful=True)
+    assert told(Agent(app, repo.root, session="two")) == ""
 
 
 def test_a_forgotten_note_leaves_the_account(memory, agent):

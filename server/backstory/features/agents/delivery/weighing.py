@@ -9,8 +9,9 @@ from backstory.rules.terms import stem
 
 _CAUSE = r"""(?ix) \b(?: because | since | so | otherwise | instead | rather | caus\w+ | due\sto | without
     | avoids? | prevents? | would | was | were | not | no | don't )\b"""
-_BOUND = r"""(?ix) \b(?: never | always | must | only | should(?:n't)? | can(?:'t|not) | unless | ha(?:s|ve)\sto
-    | stays? | deliberate\w* | intentional\w* | on\spurpose | requires? | explicit\w* )\b"""
+_BOUND = r"""(?ix) \b(?: never | always | must | only | should(?:n't)? | can(?:'t|not) | unless
+    | ha(?:s|ve)\sto | stays? | deliberate\w* | intentional\w* | on\spurpose
+    | requires? | explicit\w* )\b"""
 _COMMON_WORDS = 1000
 
 
