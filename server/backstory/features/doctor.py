@@ -8,6 +8,7 @@ from backstory.errors import BackstoryError, StoreBusyError, StoreError
 from backstory.features import backup_schedule, forgetting
 from backstory.features.agents.connect import checks as connect_checks
 from backstory.features.book import files
+from backstory.features.book.working_memory.write import disown_lost_lines
 from backstory.features.memory import Memory
 from backstory.features.recall import checks as recall_checks
 from backstory.features.team import tick as team_tick
@@ -81,6 +82,8 @@ def repair(store: Store, open_memory: Opener, now: float) -> list[str]:
         done += _told(recovery.recover(store.path, needs_backup=not is_damaged))
         done.append(f"The file as it was is kept as {kept}, until a note that it holds is forgotten")
     memory = open_memory()
+    if done:
+        disown_lost_lines(memory)
     forgetting.finish(memory)
     recall_checks.rebuild(memory)
     files.rebuild(memory)

@@ -88,6 +88,17 @@ def _last_attempt(memory: Memory) -> "Written":
     return last
 
 
+def disown_lost_lines(memory: Memory) -> None:
+    """After a restored backup, a line whose note is lost counts as typed, and so is read back."""
+    for journal in (memory.home / "projects").rglob(_JOURNAL):
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
+            attempt = json.loads(files.read_text(journal))
+            shown = attempt["lines"].items()
+            lost = {digest for digest, (_, note) in shown if note and not notes.get(memory.store, note)}
+            attempt["earlier"] = [digest for digest in attempt["earlier"] if digest not in lost]
+            files.write_atomically(journal, json.dumps(attempt))
+
+
 def _read_aside(memory: Memory) -> None:
     """Reads what was written to the file in the instant of its replacement, or to the old one after it."""
     known, found = written(memory).get("aside", {}), shared_files.set_aside(_file(memory))
