@@ -14,6 +14,8 @@ from support.lsp import editor_in, span
 
 from backstory.cli.main import with_commands
 from backstory.commands.definition import commands_in
+from backstory.features import notes
+from backstory.model import Note
 
 COMMANDS = {command.name: command for command in commands_in("editor")}
 
@@ -141,14 +143,20 @@ async def test_json_and_the_language_server_give_the_same_value(repo, home, cli,
         assert terminal_value == editor_value, step
 
 
-async def test_what_only_the_editor_gets_has_the_declared_type(repo):
+async def test_what_only_the_editor_gets_has_the_declared_type(repo, memory):
     async with editor_in(repo.root) as editor:
         note = {"id": (await editor.command("remember", text="Amounts are cents"))["id"]}
         repo.commit("Add notes", {"notes.jsonl": '{"text": "Refunds are negative"}\n'})
         await editor.command("import", path="notes.jsonl")
         fields = {"note": note, "fix": note, "dismiss": note, "agent": {"tool": "brief"}}
         await editor.command("chapter.close", summary="Agreed the refund rules")
+        await editor.command("attach", **note, at="README.md:1")
+        gathered = {"id": notes.gather(memory, Note("Run the migrations", source="auto:conversation")).id}
         fields |= {
+            "attach.undo": note,
+            "discard": gathered,
+            "discard.undo": gathered,
+            "render": {"text": "`a`"},
             "view.source": note,
             "view.why": {"uri": (repo.root / "README.md").as_uri(), "range": span(0, 0, 0, 1)},
             "committed_file": {"id": repo.git("rev-parse", "HEAD"), "path": "README.md"},

@@ -27,7 +27,8 @@ class Window:
         self.lenses = self.page.locator(".codelens-decoration a")
         self.box = self.page.locator(".review-widget:visible")
         self.tab = self.page.locator(".tab.active")
-        self.page.goto(f"{address}/?{urlencode({'folder' if path.is_dir() else 'workspace': path})}")
+        query = urlencode({"folder" if path.is_dir() else "workspace": path})
+        self.page.goto(f"{address}/?{query}", wait_until="commit")
 
     def ready(self, seconds=120):
         """Until the server has named the project."""
@@ -120,8 +121,8 @@ class Window:
         expect(self.status_bar).to_contain_text("Undone")
 
     def look(self, name):
-        """Keeps a picture for a person to look at, if BACKSTORY_TEST_PICTURES names a folder."""
-        if folder := os.environ.get("BACKSTORY_TEST_PICTURES"):
+        """Keeps a picture for a person to look at, if EDITOR_TEST_PICTURES names a folder."""
+        if folder := os.environ.get("EDITOR_TEST_PICTURES"):
             self.in_both_themes(f"{folder}/{name}")
 
     def in_both_themes(self, stem, **options):
