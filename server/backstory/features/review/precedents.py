@@ -68,10 +68,12 @@ def _taken_out(undoing: Undoing) -> dict[str, set[bytes]]:
 
 
 def _telling(line: str) -> bytes:
-    """Short lines and imports are anybody's."""
+    """Short lines, imports and comments, such as a licence's, are anybody's."""
     text = bare(line)
-    is_import = line.lstrip().startswith(("import ", "from ", "#include", "using ", "use "))
-    return b"" if len(text) < _TELLING_LENGTH or is_import else text
+    is_common = line.lstrip().startswith(
+        ("import ", "from ", "#include", "using ", "use ", "# ", "//", "/*", "* ")
+    )
+    return b"" if len(text) < _TELLING_LENGTH or is_common else text
 
 
 def _reason(undoing: Undoing) -> str:
