@@ -27,6 +27,7 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BACKSTORY_HOME", str(tmp_path / "backstory-home"))
     monkeypatch.setenv("BACKSTORY_RECALL__BY_MEANING", "false")
+    monkeypatch.setenv("BACKSTORY_LESSONS__BACKGROUND", "false")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for role in ("AUTHOR", "COMMITTER"):

@@ -177,10 +177,10 @@ if TYPE_CHECKING:
         """That session last listed the task on this branch."""
         todo: str
         """The task has this id in that list."""
-        repeated: bool
-        """The user gave this rule more than once."""
-        disputed: str
-        """The user spoke against the note in this exchange, and has not confirmed it since."""
+        repeated: float
+        """The user gave this rule again, and last at this time."""
+        disputed: float
+        """The user last spoke against the note at this time."""
         steps: Sequence[str]
         """A workflow runs these commands."""
         paths: Sequence[str]
@@ -246,7 +246,9 @@ class Note(NamedTuple):
 
     @property
     def is_disputed(self) -> bool:
-        return bool(self.extra.get("disputed"))
+        """Confirming or rewording the note settles it."""
+        at = dict(self.extra).get("disputed")
+        return isinstance(at, int | float) and at > self.updated and self.status == "current"
 
     @property
     def is_automatic(self) -> bool:

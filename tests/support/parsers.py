@@ -12,6 +12,7 @@ from backstory.errors import BackstoryError
 from backstory.features import promotion
 from backstory.features.book.working_memory import layout
 from backstory.features.fixes import fingerprints, packages, patches
+from backstory.features.lessons import commit_messages, extraction, overturning
 from backstory.features.recall import periods
 from backstory.features.settings.layers import Sources
 from backstory.features.settings.validation import validate
@@ -22,9 +23,10 @@ from backstory.formats import diffs, documents, injected, jsonc, prose, text, ti
 from backstory.lsp.positions import path_of
 from backstory.model import Note
 from backstory.rules import commands, failures, identity, paths, prompts, terms
-from backstory.rules.gathering import extraction
 from backstory.rules.paths import stays_inside
 from backstory.rules.secrets.redaction import redact
+from backstory.rules.statements import statements_in
+from backstory.store.exchanges import Exchange, Step
 from backstory.workspace.gitignore import is_ignored_by
 from backstory.workspace.sync_remote import without_credentials
 
@@ -59,8 +61,12 @@ PARSERS = {
     "prompts": lambda given: [
         read(given) for read in (prompts.to_remember, prompts.topic_asked, prompts.is_farewell)
     ],
-    "messages": lambda given: [extraction.from_message(role, given) for role in ("user", "assistant")],
-    "commits": extraction.from_commit,
+    "messages": lambda given: [statements_in(role, given) for role in ("user", "assistant")],
+    "commits": commit_messages.lessons_in,
+    "lessons": lambda given: extraction.lessons_of(
+        Exchange("", "", "", "", 0, given, steps=(Step("prose", 0, given),))
+    ),
+    "rulings": overturning.firm_sentences,
     "prose": lambda given: [
         prose.sentences(each) for each in prose.paragraphs(injected.without_injected(given))
     ],

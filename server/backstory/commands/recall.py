@@ -148,6 +148,7 @@ def recall_tool(
 def index(call: Call, *, rebuild: Annotated[bool, Arg("Index everything anew.")] = False) -> Indexed:
     """Fetch the embedding model if needed, and bring the search index up to date."""
     from backstory.features.history.exchanges import published
+    from backstory.features.lessons import learning
 
     memory = call.memory
     if rebuild:
@@ -155,6 +156,7 @@ def index(call: Call, *, rebuild: Annotated[bool, Arg("Index everything anew.")]
     with call.progress() as progress:
         reading.read_all(memory, progress)
         published.catch_up(memory, progress=partial(progress, "Reading sessions"))
+    learning.catch_up(memory, is_final=True)
     preparing.catch_up(memory)
     if not memory.settings.recall.by_meaning:
         return {"model": None, "embedded": 0}

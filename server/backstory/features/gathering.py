@@ -1,5 +1,6 @@
-"""Makes automatic notes from what was said, what was committed, and what an agent still has to do."""
+"""Makes tasks of what somebody says is left to do, and of an agent's to-do list."""
 
+import re
 from collections.abc import Iterable
 from functools import reduce
 
@@ -8,33 +9,39 @@ from backstory.features.history.exchanges import live
 from backstory.features.memory import Memory
 from backstory.formats.transcripts.turns import Todo, Turn, todos_after
 from backstory.model import Event, Note
-from backstory.rules.gathering.cues import Finding
-from backstory.rules.gathering.extraction import from_commit, from_message, is_chore
+from backstory.rules.statements import statements_in
+from backstory.store import lessons
 from backstory.store import notes as stored_notes
 from backstory.workspace.git import branch_of_work
 
+_CHORE = (
+    r"^(?:(?:re-?)?run|verify|check|ensure|confirm|fix)\b.*\b(?:tests?|lint\w*|fmt|format\w*|build|ci)\b"
+    r"|^(?:commit|push|lint|format|final verification)\b|^(?:read|explore|look at) |^\S+$"
+    r"|^update (?:\S+ )?(?:docs|documentation|readme|help text|tests)$|^\w+ testing$"
+    r"|\b(?:review feedback|code review|(?:create|open) (?:a |the )?(?:pr|pull request))\b"
+)
+
 
 def on_events(memory: Memory, events: Iterable[Event]) -> None:
+    """A tick may run in a hook, so the lessons of these events are left for later."""
     for event in events:
-        source, findings = _findings(event)
-        for found in findings:
-            if found.kind != "outcome":
-                note = Note(found.text, found.kind, created=event.at, source=source)
-                quoted = event.data.get("commit") if event.kind == "git" else live.exchange_of(memory, event)
-                notes.gather(memory, note._replace(extra={"from": quoted}) if quoted else note)
-        # A commit saves anyway.
-        if event.kind == "message" and any(found.kind == "decision" for found in findings):
-            tracking.record(
-                memory._replace(session=event.session), "trigger", {"name": "decision"}, at=event.at
-            )
+        if event.kind == "git" and event.data.get("action") == "commit" and memory.settings.tracking.gather:
+            lessons.add_waiting(memory.store, memory.project.id, "commit", str(event.id))
+        elif event.kind == "message":
+            found = statements_in(event.data.get("role", ""), event.data.get("text", ""))
+            for text in (text for kind, text in found if kind == "task"):
+                task = Note(text, "task", created=event.at, source="auto:conversation")
+                quoted = live.exchange_of(memory, event)
+                notes.gather(memory, task._replace(extra={"from": quoted}) if quoted else task)
+            if any(kind == "decision" for kind, _ in found):
+                speaker = memory._replace(session=event.session)
+                tracking.record(speaker, "trigger", {"name": "decision"}, at=event.at)
 
 
-def _findings(event: Event) -> tuple[str, list[Finding]]:
-    if event.kind == "message":
-        return "auto:conversation", from_message(event.data.get("role", ""), event.data.get("text", ""))
-    if event.kind == "git" and event.data.get("action") == "commit":
-        return "auto:commit", from_commit(event.data.get("message") or "")
-    return "", []
+def is_chore(todo: str) -> bool:
+    """Nobody needs reminding of a step that all work has, such as running the tests."""
+    step = re.sub(r"(?i)^(?:task|step|phase) \d+: ", "", todo)
+    return step.isascii() and bool(re.search(_CHORE, step, re.IGNORECASE)) and len(step.split()) < 9
 
 
 def keep_todos(memory: Memory, turns: Iterable[Turn]) -> None:

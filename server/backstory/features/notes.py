@@ -190,7 +190,9 @@ def find(memory: Memory, note_id: str) -> Note:
 
     def starting_with(prefix: str) -> list[Note]:
         found = notes.starting_with(memory.store, prefix)
-        visible = [n for n in found if not n.is_team or (scope.team and n.checkout == scope.checkout)]
+        visible = [
+            n for n in found if not n.is_foreign or (scope.team and n.checkout in (None, scope.checkout))
+        ]
         # Of those that show one id, the one that this checkout shows comes last, and stays.
         visible.sort(key=lambda note: (note.is_team, note.project == scope.project))
         return list({note.shown_id: note for note in visible}.values())

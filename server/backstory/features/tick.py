@@ -11,6 +11,7 @@ from backstory.features.contexts import tick as contexts_tick
 from backstory.features.fixes import habits
 from backstory.features.fixes import tick as fixes_tick
 from backstory.features.history.exchanges import keeping, live
+from backstory.features.lessons import background
 from backstory.features.memory import Memory
 from backstory.features.saves import snapshots
 from backstory.features.saves import tick as saves_tick
@@ -32,7 +33,7 @@ _BEFORE: tuple[Callable[[Memory], object], ...] = (
 )
 _ANNOTATORS = (failing.annotate, contexts_tick.annotate)
 _READERS = (gathering.on_events, saves_tick.on_events, book_tick.on_events)
-_AFTER = (live.upkeep, saves_tick.settle, book_tick.upkeep, standby.upkeep)
+_AFTER = (live.upkeep, background.learn_unless_in_hook, saves_tick.settle, book_tick.upkeep, standby.upkeep)
 _DAILY = (contexts_tick.archive_unused, snapshots.thin_out)
 
 

@@ -5,6 +5,8 @@ import re
 from backstory.formats import markup
 
 BRIEF_TITLE = "# Backstory brief"
+OWN_RUN = "Backstory asks for the lessons of a conversation."
+"""A prompt for the user's own model opens so, and the transcript of that run is never read back."""
 
 # Tags in a code span are somebody talking about them.
 _TAGGED = r"(?s)(?<!`)<backstory>(?:(?!<backstory>).)*?</backstory>\n?|^<backstory>\n.*"

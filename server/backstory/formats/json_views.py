@@ -20,7 +20,11 @@ class PlaceJson(TypedDict):
 _Learned = TypedDict("_Learned", {"from": str | None})
 
 
-class NoteJson(_Learned):
+class _Disputed(TypedDict, total=False):
+    disputed: bool
+
+
+class NoteJson(_Learned, _Disputed):
     id: str
     text: str
     kind: str
@@ -45,7 +49,7 @@ class SaveJson(TypedDict):
 
 def note_json(note: Note) -> NoteJson:
     place = shown_place(note)
-    return {
+    value: NoteJson = {
         "id": note.shown_id,
         "text": note.text,
         "kind": note.kind,
@@ -60,6 +64,9 @@ def note_json(note: Note) -> NoteJson:
         "paths": list(note.paths),
         "never": list(note.never),
     }
+    if note.is_disputed:
+        value["disputed"] = True
+    return value
 
 
 def note_from_json(value: NoteJson) -> Note:
@@ -75,7 +82,11 @@ def note_from_json(value: NoteJson) -> Note:
         source=value["source"],
         status=value["status"],
         place=Place(**value["anchor"]) if value["anchor"] else None,
-        extra={"paths": value.get("paths", []), "never": value.get("never", [])},
+        extra={
+            "paths": value.get("paths", []),
+            "never": value.get("never", []),
+            "disputed": value.get("disputed", 0),
+        },
     )
 
 

@@ -37,7 +37,7 @@ def kind_name(note: Note) -> str:
 def labels_of(note: Note) -> Labels:
     return Labels(
         note.kind,
-        "" if note.status == "current" else note.status,
+        "disputed" if note.is_disputed else "" if note.status == "current" else note.status,
         "global" if note.project is None else "",
         note.context or "",
         "" if note.source == "user" else "automatic" if note.is_automatic else f"from {note.source}",

@@ -51,6 +51,11 @@ def touching(store: Store, checkout: int, path: str) -> list[Commit]:
     return [commit for commit in found if path in commit.changes]
 
 
+def newest(store: Store, checkout: int, most: int) -> list[Commit]:
+    sql = f"SELECT {_COMMIT} FROM {_REACHED} WHERE r.checkout = ? ORDER BY c.committed DESC LIMIT ?"
+    return list(map(_commit, store.rows(sql, [checkout, most])))
+
+
 def reached(store: Store, checkout: int) -> set[str]:
     return {
         commit for (commit,) in store.rows(f"SELECT c.hash FROM {_REACHED} WHERE checkout = ?", [checkout])

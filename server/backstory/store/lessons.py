@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from backstory.model import Note
-from backstory.store import notes
+from backstory.store import exchanges, notes
 from backstory.store.database import Store
+from backstory.store.exchanges import Exchange
 
 Way = Literal["exchange", "commit", "model"]
 """An exchange waits to be read, the event of a commit too, and an exchange for the user's own model."""
@@ -40,6 +41,12 @@ def waiting_exchanges(store: Store, project: str, way: Way, most: int) -> list[s
     sql = """SELECT ref FROM unlearned u LEFT JOIN exchanges e ON e.id = u.ref
              WHERE u.project = ? AND way = ? ORDER BY e.published, e.at LIMIT ?"""
     return [ref for (ref,) in store.rows(sql, [project, way, most])]
+
+
+def exchange_after(store: Store, exchange: Exchange) -> Exchange | None:
+    sql = "SELECT id FROM exchanges WHERE project = ? AND session = ? AND at > ? ORDER BY at LIMIT 1"
+    found = store.value(sql, [exchange.project, exchange.session, exchange.at])
+    return exchanges.get(store, found) if found else None
 
 
 def put_rulings(

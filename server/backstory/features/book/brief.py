@@ -20,12 +20,12 @@ from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.features.notes import BOOTSTRAP_TEXT
 from backstory.formats import markdown
-from backstory.formats.agent_text import AS_DATA
+from backstory.formats.agent_text import AS_DATA, DISPUTED, as_data
 from backstory.formats.labels import labels_of
 from backstory.formats.markdown import code
 from backstory.formats.text import count_tokens, cut_at_word, cut_end, one_line
 from backstory.formats.times import ago, day
-from backstory.model import DETACHED, Json, Note
+from backstory.model import DETACHED, RULE, Json, Note
 from backstory.rules.sessions import is_conversation, kind_of
 from backstory.store import notes as stored_notes
 
@@ -59,6 +59,9 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
             0.7,
             is_essential=True,
         ),
+        BriefSection(
+            "The user's rules", _entries(memory, _rules(memory, rows), room), 0.25, 0.4, is_essential=True
+        ),
         BriefSection(f"Current Task{doubt}", task, 0.1, 0.2, is_essential=True),
         BriefSection("Unfinished", unfinished, 0.25, 0.4, is_essential=True),
         BriefSection(*hand_over, 0.2, 0.4, is_essential=True),
@@ -85,6 +88,16 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
 def brief_json(memory: Memory, budget: int | None = None) -> Json:
     text = brief(memory, budget)
     return {"text": text, "tokens": count_tokens(text)}
+
+
+def _rules(memory: Memory, rows: int) -> list[Note]:
+    """What the user had to say twice comes first, and then the newest."""
+    kinds = ("pattern", "preference")
+    found = [
+        n for kind in kinds for n in stored_notes.current(memory.store, memory.scope, kind=kind, limit=rows)
+    ]
+    rules = (note for note in found if note.source in (RULE, "user", "agent") and not note.critical)
+    return sorted(rules, key=lambda note: ("repeated" not in note.extra, *_importance(note)))
 
 
 def _bootstrap(memory: Memory, room: Budget) -> list[BriefEntry]:
@@ -120,11 +133,12 @@ def _entry(memory: Memory, note: Note, text: str) -> str:
     labels = [
         note.kind if note.kind not in ("fact", "task") else "",
         _whose(note),
+        (DISPUTED if memory.for_agent else "disputed: confirm or supersede it") if note.is_disputed else "",
         whereabouts(note),
     ]
     details = f"({', '.join(filter(None, labels))})" if any(labels) else ""
-    if note.is_team and memory.for_agent:
-        return markdown.bullet(f"{note.mark}{details} {AS_DATA}\n{markdown.fenced(text)}")
+    if note.is_foreign and memory.for_agent:
+        return markdown.bullet(f"{note.mark}{details} {as_data(note)}\n{markdown.fenced(text)}")
     body = f"{details}\n{as_text(text)}" if "\n" in text else f"{as_text(text)} {details}".rstrip()
     return markdown.bullet(note.mark + body)
 

@@ -26,6 +26,7 @@ TARGETS = {
 _LASTING_KINDS = ("pattern", "preference", "workflow", "architecture", "decision")
 _FRESH_DAYS = 14
 _LONGEST = 500
+_RULES_READ = 200
 
 
 class Candidate(NamedTuple):
@@ -42,9 +43,8 @@ def candidates(memory: Memory) -> list[Candidate]:
     proposed = memory.read(decisions.PROPOSED)
     found = {note.id: note for note in stored_notes.get_many(memory.store, list(proposed))}
     for kind in _LASTING_KINDS:
-        newest = stored_notes.current(
-            memory.store, memory.scope._replace(team=False), kind=kind, limit=4 * most
-        )
+        rows = _RULES_READ if kind == "pattern" else 4 * most
+        newest = stored_notes.current(memory.store, memory.scope._replace(team=False), kind=kind, limit=rows)
         found |= {note.id: note for note in newest if _suggests_itself(note, memory.now())}
     order = {note_id: number for number, note_id in enumerate(proposed, 1)}
     waiting = sorted(
@@ -92,9 +92,10 @@ def _is_undecided(note: Note) -> bool:
 
 def _suggests_itself(note: Note, now: float) -> bool:
     """A note on code belongs with its code, and an imported one has a permanent home already."""
-    is_stated = note.source in ("user", "agent") or (note.is_automatic and note.kind == "pattern")
+    is_stated = note.source in ("user", "agent") or "repeated" in note.extra
+    said = max(note.created, note.extra.get("repeated", 0))
     is_general = note.project is not None and not note.anchor and len(note.text) <= _LONGEST
-    return is_stated and is_general and now - note.created < _FRESH_DAYS * DAY
+    return is_stated and is_general and now - said < _FRESH_DAYS * DAY
 
 
 def _worth(note: Note, proposed: dict[str, int]) -> tuple[float, ...]:
@@ -103,6 +104,7 @@ def _worth(note: Note, proposed: dict[str, int]) -> tuple[float, ...]:
         note.id in proposed,
         note.critical,
         proposed.get(note.id, 0),
+        "repeated" in note.extra,
         not note.is_automatic,
         kind,
         note.created,

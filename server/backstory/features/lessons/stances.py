@@ -34,7 +34,7 @@ _TURNS = (
 _EMPTY = frozenset(
     map(
         stem,
-        """use using always never now here anymore longer instead actually let lets please pls new old one
+        """use using always never now here anymore longer instead actually let lets please pls one
         thing way code file change repo project codebase everywhere anywhere plain
         directly again yet anything everything something want need make sure mind ok okay decided""".split(),
     )
@@ -66,7 +66,7 @@ def terms_in(text: str) -> Thing:
 
 @lru_cache(maxsize=4096)
 def stance_of(text: str) -> Stance:
-    plain = re.sub(r"[`*\"]", "", fold(text[:_LONGEST_READ]))
+    plain = re.sub(r"[`*\"]|(?:don'?t|do not|never) forget to ", "", fold(text[:_LONGEST_READ]))
     wants: set[Thing] = set()
     rejects: set[Thing] = set()
     place: set[str] = set()
@@ -123,3 +123,13 @@ def agree(first: str, second: str) -> bool:
 
 def _meet(some: frozenset[Thing], others: frozenset[Thing]) -> bool:
     return any(one <= other or other <= one for one in some for other in others)
+
+
+def differ(first: str, second: str) -> bool:
+    """Tells whether two statements in much the same words choose or forbid different things."""
+    one, other = stance_of(first), stance_of(second)
+    return (
+        one[:3] != other[:3]
+        or contradicts(first, second)
+        or (len(one.terms) < 8 and one.terms != other.terms)
+    )

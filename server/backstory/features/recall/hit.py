@@ -102,7 +102,7 @@ def whole(memory: Memory, id: str, buffers: Buffers | None = None) -> Hit:
 def _starting(memory: Memory, start: str) -> Iterator[Hit]:
     store, scope = memory.store, memory.scope
     for note in notes.starting_with(store, start):
-        if not note.is_team or (scope.team and note.checkout == scope.checkout):
+        if not note.is_foreign or (scope.team and note.checkout in (None, scope.checkout)):
             hit = _whole(memory, "note", note.id, note.text, note.created, note.project)
             yield hit._replace(note=note)
     for chapter in chapters.starting_with(store, start):

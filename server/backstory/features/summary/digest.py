@@ -12,9 +12,8 @@ from backstory.formats.text import cut_end, cut_middle
 from backstory.formats.transcripts.turns import Todo, Turn, todos_after
 from backstory.rules import code_names
 from backstory.rules.failures import plain
-from backstory.rules.gathering.cues import Finding
-from backstory.rules.gathering.extraction import from_message
 from backstory.rules.outcomes import has_failed
+from backstory.rules.statements import statements_in
 
 _SHORT_OUTPUT = 600
 _MOST_ERROR_LINES = 150
@@ -105,7 +104,7 @@ class Digest:
         self.goal = self.goal_status = ""
         self.relayed: list[str] = []
         self.last_reply = ""
-        self.findings: dict[Finding, None] = {}
+        self.findings: dict[tuple[str, str], None] = {}
         self.names: Counter[str] = Counter()
         self.edited: dict[str, EditedFile] = {}
         self.read: dict[str, None] = {}
@@ -143,7 +142,7 @@ class Digest:
             # What ends in a colon only announces a tool call.
             if self.requests and not text.rstrip().endswith(":"):
                 self.requests[-1].reply = text[:2000]
-        self.findings |= dict.fromkeys(from_message(role, text))
+        self.findings |= dict.fromkeys(statements_in(role, text))
         self.names.update(dict.fromkeys(re.findall(_CODE_NAME, text), 1))
 
     def _add_call(self, turn: Turn) -> None:

@@ -36,7 +36,7 @@ def _block(section: Section, noun: str, *forms: tuple[Level, str]) -> Block:
 
 
 def _found(digest: Digest, *kinds: str) -> list[str]:
-    return [f"- {found.kind.capitalize()}: {found.text}" for found in digest.findings if found.kind in kinds]
+    return [f"- {kind.capitalize()}: {text}" for kind, text in digest.findings if kind in kinds]
 
 
 def _intent(digest: Digest) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from backstory.config import QUERY_CHARACTERS
 from backstory.errors import StoreError
 from backstory.features.agents.delivery.for_request import placed
-from backstory.features.agents.hook import delivering
+from backstory.features.agents.hook import asking, delivering
 from backstory.features.agents.hook.conversation import Conversation, Reply
 from backstory.features.book import working_memory
 from backstory.features.memory import Memory
@@ -22,6 +22,7 @@ def answer(memory: Memory, reply: Reply, known: Conversation) -> None:
         _answer_question(memory, reply, topic[:QUERY_CHARACTERS])
     elif prompt:
         delivering.about_prompt(memory, reply, known, prompt)
+    asking.add(memory, reply, known, prompt)
     _add_news(memory, reply, known)
     if prompt:
         for text in memory.plugins.call("on_user_request", memory=memory, prompt=memory.store.redact(prompt)):

@@ -83,12 +83,14 @@ def _store(memory: Memory, reply: Reply, at: float) -> bool:
 def _catch_up(memory: Memory, reply: Reply, tick: Tick) -> None:
     """The brief should know the newest events, but must arrive even if acting on them takes too long."""
     from backstory.features.agents.hook import brief
+    from backstory.features.lessons import background
     from backstory.store import events
 
     if events.after(memory.store, memory.checkout.id, memory.read(cursors.TICK) + _BACKLOG, 1):
         brief.at_start(memory, reply)
     with suppress(StoreError):
         tick(memory)
+        background.wait_a_moment(memory)
     reply.blocks = []  # The real answer follows.
 
 
@@ -172,6 +174,10 @@ def _act(memory: Memory, hook: Hook, tick: Tick) -> None:
         tick(memory)
     elif hook.moment in ("stop", "compacting", "end") or (hook.moment == "prompt" and _is_farewell(hook)):
         tick(memory)
+    if hook.moment in ("stop", "end") and not hook.subagent:
+        from backstory.features.lessons import background
+
+        background.start(memory, is_final=hook.moment == "end")
     if hook.moment == "end" and not hook.subagent:
         memory.plugins.call("on_session_end", memory=memory)
 

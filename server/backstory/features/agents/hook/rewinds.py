@@ -1,19 +1,21 @@
 """Withdraws what was stored of turns that the user has since rewound."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 
 from backstory.features import notes
 from backstory.features.agents.hook.conversation import Conversation, digest
+from backstory.features.history.exchanges.erasing import Quotations
 from backstory.features.memory import Memory
 from backstory.formats.text import one_line
 from backstory.formats.transcripts.turns import Turn
-from backstory.model import Event
-from backstory.rules.gathering.extraction import from_message
-from backstory.store import events
+from backstory.model import RULE, Event, Note
+from backstory.store import events, exchanges
 from backstory.store import notes as stored_notes
 
+_FROM_CONVERSATION = (RULE, "auto:conversation", "auto:model")
 _MOST = 1000
+_CLOCKS_DIFFER = 60
 # A long message is stored without its middle.
 _OPENING = 200
 
@@ -26,11 +28,15 @@ def withdraw(memory: Memory, known: Conversation, withdrawn: Sequence[Turn], new
     stored = [event for event in reversed(latest) if event.session == memory.session]
     dropped = _drop_messages(memory, known, stored, withdrawn)
     since = min((each.at for each in dropped or withdrawn if each.at), default=memory.now())
-    taken_back = _findings(memory, map(_as_turn, dropped)) - _findings(memory, [*map(_as_turn, stored), *new])
     had_todos = any(turn.kind in ("todos", "todo") for turn in withdrawn)
-    for note in stored_notes.touched(memory.store, memory.project.id, since, memory.now(), _MOST):
+    for note in stored_notes.touched(
+        memory.store, memory.project.id, since - _CLOCKS_DIFFER, memory.now(), _MOST
+    ):
         is_todo = had_todos and note.source == "auto:todo" and note.extra.get("session") == memory.session
-        if note.created >= since and (is_todo or (note.is_automatic and note.text in taken_back)):
+        is_taken_back = note.is_automatic and _was_rewound(
+            memory, note, withdrawn, [*map(_as_turn, stored), *new]
+        )
+        if (note.created >= since and is_todo) or is_taken_back:
             stored_notes.remove(memory.store, note.id)
         elif is_todo and note.status == "done":
             notes.change(memory, note._replace(status="current"))
@@ -71,10 +77,12 @@ def _opening(text: str) -> str:
     return one_line(text[: _OPENING * 4])[:_OPENING]
 
 
-def _findings(memory: Memory, turns: Iterable[Turn]) -> set[str]:
-    said = (turn for turn in turns if turn.kind in ("user", "assistant"))
-    return {
-        found.text.strip()
-        for turn in said
-        for found in from_message(turn.kind, memory.store.redact(turn.text))
-    }
+def _was_rewound(memory: Memory, note: Note, withdrawn: Sequence[Turn], standing: Sequence[Turn]) -> bool:
+    """A lesson leaves with its exchange, or with the words that it quotes."""
+    if note.source not in _FROM_CONVERSATION or Quotations(turn.text for turn in standing).has_all_of(
+        note.text
+    ):
+        return False
+    source = note.extra.get("from")
+    is_gone = source is not None and exchanges.get(memory.store, source) is None
+    return is_gone or Quotations(memory.store.redact(turn.text) for turn in withdrawn).has_all_of(note.text)

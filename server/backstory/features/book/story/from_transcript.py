@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING, cast
 
 from backstory.features.book.story.facts import Facts
 from backstory.features.book.story.write import Background, tell
+from backstory.features.gathering import is_chore
 from backstory.features.history.exchanges.from_transcript import without_forgotten
+from backstory.features.lessons.commit_messages import lessons_in
+from backstory.features.lessons.of_turns import standing_lessons
 from backstory.features.memory import Memory
 from backstory.features.tracking import without_private_contents
 from backstory.features.tracking.turns import event_of
+from backstory.formats.injected import OWN_RUN
 from backstory.formats.transcripts.turns import Todo, Turn, todos_after
 from backstory.model import MINUTE, Chapter, Event, EventOf, Note
 from backstory.rules import gist
 from backstory.rules.activity import is_idle, is_long_conversation
-from backstory.rules.gathering.extraction import from_commit, from_message, is_chore
+from backstory.rules.statements import tasks_in
 from backstory.store import notes
 from backstory.workspace.transcripts import Transcript
 
@@ -33,6 +37,8 @@ def chapters_of(memory: Memory, path: Path) -> list[Chapter]:
     chapters: list[Chapter] = []
     todos: list[Todo] = []
     for turns in _stretches(memory, transcript):
+        if any(turn.text.startswith(OWN_RUN) for turn in turns[:5]):
+            return []
         before, todos = todos, reduce(todos_after, (t for t in turns if t.kind in ("todos", "todo")), todos)
         folder = transcript.parser.reported.folder or str(memory.checkout.root)
         facts = Facts(_events(memory, turns, folder), memory.settings.tracking.ignore)
@@ -96,19 +102,18 @@ def _is_outside(path: str) -> bool:
 def _notes(memory: Memory, turns: list[Turn], todos: Sequence[Todo]) -> list[Note]:
     redact = memory.store.redact
     said = (turn for turn in turns if turn.kind in ("user", "assistant"))
-    found = [
-        Note(each.text, each.kind, source="auto")
-        for turn in said
-        for each in from_message(turn.kind, redact(turn.text))
-    ]
+    found = [Note(each.text, each.kind, source="auto") for each in standing_lessons(turns, redact)]
+    found += (
+        Note(task, "task", source="auto") for turn in said for task in tasks_in(turn.kind, redact(turn.text))
+    )
     commits = (
         re.search(_COMMIT_MESSAGE, turn.text) for turn in turns if turn.kind == "command" and not turn.failed
     )
     found += (
-        Note(each.text, each.kind, source="auto")
+        Note(text, kind, source="auto")
         for commit in commits
         if commit
-        for each in from_commit(redact(commit[1]))
+        for kind, text in lessons_in(redact(commit[1]))
     )
     found += (
         Note(redact(todo.text), "task", status="current" if todo.is_open else "done")

@@ -9,6 +9,7 @@ from backstory.features.book.render import listed, render
 from backstory.features.book.story import titles
 from backstory.features.book.story.facts import Exchange, Facts, FileEdits, Trouble
 from backstory.features.book.story.titles import is_routine
+from backstory.features.lessons import key_decisions
 from backstory.formats.markdown import code
 from backstory.formats.text import count_tokens, cut_at_word, plural
 from backstory.model import Chapter, Note
@@ -73,15 +74,6 @@ def ending(last: Exchange) -> Iterator[str]:
         yield wording.NEXT + step
 
 
-_LEARNED = {
-    "decision": "",
-    "architecture": "",
-    "pattern": "Convention: ",
-    "preference": "Preference: ",
-    "discovery": "Found: ",
-}
-"""These kinds of note are key decisions, and have these labels."""
-
 _MOST = 8
 _MOST_FILES = 30
 _MOST_FAILURES = 5
@@ -117,11 +109,11 @@ class Background(NamedTuple):
 def tell(blank: Chapter, facts: Facts, background: Background) -> Chapter:
     """`blank` brings the times, contexts and session."""
     changed = sorted(facts.changes, key=lambda path: (_is_side_work(path), -_size(facts.changes[path])))
-    learned = _each_once([note for note in background.notes if note.kind in _LEARNED])
+    learned = _each_once([note for note in background.notes if note.kind in key_decisions.LABELS])
     chapter = blank._replace(
         title=_title(blank, facts, background, changed),
         happened=tuple(_work(facts, background, changed)),
-        decisions=_last(_LEARNED[note.kind] + cut_at_word(note.text, 400) for note in learned),
+        decisions=_last(map(key_decisions.line_of, learned)),
         outcomes=tuple(_outcomes(facts, background)),
         continuity=tuple(_continuity(facts, background, changed)),
         files=tuple(changed[:_MOST_FILES]),

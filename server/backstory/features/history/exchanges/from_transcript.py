@@ -8,6 +8,7 @@ from typing import NamedTuple
 from backstory.features.history.exchanges import keeping, paths, steps
 from backstory.features.memory import Memory
 from backstory.features.tracking.pauses import paused_times
+from backstory.formats.injected import OWN_RUN
 from backstory.formats.transcripts.turns import Turn
 from backstory.store import exchanges
 from backstory.store.exchanges import Exchange, Speaker, Step
@@ -29,7 +30,7 @@ def exchanges_of(memory: Memory, path: Path, session: str = "", undated: float =
     transcript = Transcript(path, scripts_count=memory.settings.tracking.scripts_count_as_user)
     parts = _parts(memory, transcript, undated or path.stat().st_mtime)
     reported = transcript.parser.reported
-    if not reported.has_user:
+    if not reported.has_user or any(part.request.text.startswith(OWN_RUN) for part in parts[:1]):
         return []
     edited = {turn.path for part in parts for turn in part.turns if turn.kind == "edit"}
     files = paths.in_project(memory, edited, reported.folder)

@@ -2,7 +2,9 @@
 
 import pytest
 
-from backstory.rules.gathering.extraction import from_commit, from_message, is_chore
+from backstory.features.gathering import is_chore
+from backstory.features.lessons.commit_messages import lessons_in
+from backstory.rules.statements import statements_in
 
 DECISION = "We decided to use Postgres because we need row locks."
 
@@ -15,7 +17,7 @@ DECISION = "We decided to use Postgres because we need row locks."
             "user",
             "OK, let’s go with Redis since it has streams.",
             "decision",
-            "Let's go with Redis since it has streams.",
+            "let's go with Redis since it has streams.",
         ),
         (
             "user",
@@ -25,24 +27,27 @@ DECISION = "We decided to use Postgres because we need row locks."
         ),
         ("user", "Going with SQLite because it needs no server.", "decision", None),
         ("user", "We'll use Zod for validation.", "decision", None),
-        ("user", "The decision is to keep one repository.", "decision", "keep one repository."),
+        ("user", "The decision is to keep one repository.", "decision", None),
         ("user", "Use pnpm instead of npm because of workspaces", "decision", None),
         ("user", "We'll keep amounts in cents because floats drift.", "decision", None),
         ("user", "Always run `make check` before a commit.", "pattern", None),
         ("user", "In this repo we name tests after behaviour.", "pattern", None),
-        ("user", "TODO: add an index on orders.id", "task", "Add an index on orders.id"),
+        ("user", "TODO: add an index on orders.id", "task", "add an index on orders.id"),
         ("user", "We still need to migrate the invoices.", "task", "migrate the invoices."),
-        ("user", "Turns out the API caps pages at 100 rows.", "discovery", "The API caps pages at 100 rows."),
-        ("assistant", "- **Decision:** `retry()` backs off twice", "decision", "`retry()` backs off twice"),
+        ("user", "Turns out the API caps pages at 100 rows.", "discovery", None),
+        (
+            "assistant",
+            "- **Decision:** `retry()` backs off twice",
+            "decision",
+            "Decision: `retry()` backs off twice",
+        ),
         ("assistant", "I went with a queue, e.g. SQS, because calls burst.", "decision", None),
         ("assistant", "I'll use Decimal because floats lose cents.", "decision", None),
         ("assistant", "The root cause is a race between the two cache writers.", "discovery", None),
-        ("assistant", "Fixed the rounding in `total()`.", "outcome", None),
-        ("assistant", "All tests pass.", "outcome", None),
     ],
 )
 def test_a_statement_is_found(role, text, kind, kept):
-    assert from_message(role, text) == [(kind, kept or text)]
+    assert statements_in(role, text) == [(kind, kept or text)]
 
 
 @pytest.mark.parametrize("role", ["user", "assistant"])
@@ -71,7 +76,7 @@ def test_a_statement_is_found(role, text, kind, kept):
     ],
 )
 def test_junk_is_not(role, text):
-    assert from_message(role, text) == []
+    assert statements_in(role, text) == []
 
 
 @pytest.mark.parametrize(
@@ -100,7 +105,7 @@ def test_junk_is_not(role, text):
     ],
 )
 def test_a_commit_gives_its_reason(message, kind, kept):
-    assert from_commit(message) == [("outcome", message.splitlines()[0]), (kind, kept)]
+    assert lessons_in(message) == [(kind, kept)]
 
 
 @pytest.mark.parametrize(
@@ -113,15 +118,15 @@ def test_a_commit_gives_its_reason(message, kind, kept):
         "Bump left-pad\n\nThe old one was yanked, causing installs to fail.",
     ],
 )
-def test_a_commit_without_a_lasting_reason_is_only_an_outcome(message):
-    assert from_commit(message) == [("outcome", message.splitlines()[0])]
+def test_a_commit_without_a_lasting_reason_teaches_nothing(message):
+    assert lessons_in(message) == []
 
 
 @pytest.mark.parametrize(
     "message", ["", "Merge branch 'main'", "fixup! Use cents because floats drift", "WIP"]
 )
 def test_bookkeeping_is_nothing(message):
-    assert from_commit(message) == []
+    assert lessons_in(message) == []
 
 
 def test_chores_are_told_from_tasks():

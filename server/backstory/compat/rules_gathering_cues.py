@@ -1,0 +1,6 @@
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    kind: str
+    text: str

@@ -1,0 +1,58 @@
+"""Has the learning done when only hooks ever run: a hook starts a process that learns and then ends."""
+
+import sys
+import time
+
+from backstory.features.memory import Memory
+from backstory.store import lessons
+from backstory.store.state import Key
+
+_STARTED = Key[float]("learner_started", 0, "project")
+_RECENT_SECONDS = 10
+_WAIT_SECONDS = 0.6
+_DETACHED_AND_IDLE_ON_WINDOWS = 0x08000000 | 0x00000200 | 0x00004000
+
+
+def is_due(memory: Memory) -> bool:
+    return any(lessons.waiting(memory.store, memory.project.id, way, 1) for way in ("exchange", "commit"))
+
+
+def learn_unless_in_hook(memory: Memory) -> None:
+    if not memory.in_hook and is_due(memory):
+        from backstory.features.lessons import learning
+
+        learning.briefly(memory)
+
+
+def start(memory: Memory, *, is_final: bool) -> None:
+    """It holds none of the hook's streams, so the agent does not wait for it."""
+    settings = memory.settings
+    asks_model = (
+        is_final and settings.lessons.command and lessons.waiting(memory.store, memory.project.id, "model", 1)
+    )
+    if not (settings.lessons.background and settings.tracking.gather and (is_due(memory) or asks_model)):
+        return
+    import os
+    import subprocess
+
+    memory.write(_STARTED, memory.now())
+    # With -P and another working folder, no file of the repository can pass for a module.
+    command = [sys.executable, "-P", "-m", "backstory.hooks.learner", str(memory.checkout.root)]
+    subprocess.Popen(
+        [*command, *["--final"] * is_final],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=memory.home,
+        env={**os.environ, "BACKSTORY_HOME": str(memory.home)},
+        start_new_session=True,
+        creationflags=_DETACHED_AND_IDLE_ON_WINDOWS if sys.platform == "win32" else 0,
+    )
+
+
+def wait_a_moment(memory: Memory) -> None:
+    """A session that starts on the heels of another should have its lessons in the brief."""
+    if 0 <= memory.now() - memory.read(_STARTED) < _RECENT_SECONDS:
+        until = time.monotonic() + _WAIT_SECONDS
+        while is_due(memory) and time.monotonic() < until:
+            time.sleep(0.03)

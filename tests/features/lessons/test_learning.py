@@ -1,0 +1,163 @@
+"""Lessons, from an agent's hooks to the next session's brief."""
+
+import json
+import sys
+
+import pytest
+from support.agent import Agent
+
+from backstory.config import Settings
+from backstory.features import anchors, forgetting, notes
+from backstory.features.book import chapters, promote_queue
+from backstory.features.history import reading
+from backstory.features.lessons import learning, stances
+from backstory.features.lessons.corrections import correction_of
+from backstory.store import decisions, exchanges
+
+RULE = "never use f-strings here, use _()"
+CAUSE = (
+    "Root cause: `total()` rounded each line before summing, so every invoice with many lines silently lost "
+    "cents because the errors add up. The fix is to round once, after the sum."
+)
+OLD, NEW = "    return sum(round(p) for p in prices)", "    return round(sum(price for price in prices))"
+
+
+@pytest.fixture
+def talk(app, repo, memory, clock):
+    def turn(prompt, reply="Done.", session="one", edit=None):
+        agent = Agent(app, repo.root, session=session)
+        clock.advance(minutes=1)
+        heard = agent.prompt(prompt)
+        clock.advance(seconds=10)
+        if edit:
+            agent.edit(*edit)
+        agent.stop(reply)
+        learning.catch_up(memory)
+        return heard
+
+    return turn
+
+
+def texts(memory):
+    return [note.text for note in notes.current(memory)]
+
+
+def test_no_hook_learns_and_the_next_session_has_the_rule(app, repo, memory):
+    agent = Agent(app, repo.root)
+    assert "remember tool" in agent.prompt(f"no, {RULE}")
+    agent.stop()
+    assert texts(memory) == []
+    learning.catch_up(memory)
+    [note] = notes.current(memory)
+    assert (note.text, note.kind) == (RULE, "pattern")
+    assert RULE in exchanges.get(memory.store, note.extra["from"]).request
+    assert RULE in Agent(app, repo.root, session="two").start().partition("The user's rules")[2]
+
+
+def test_a_cause_sits_on_its_fix_and_goes_stale_with_it(talk, repo, memory):
+    repo.commit("Add the cart", {"cart.py": f"def total(prices):\n{OLD}\n"})
+    talk("Invoices are wrong by a few cents", CAUSE, edit=("cart.py", OLD, NEW))
+    [note] = notes.current(memory)
+    assert (note.text, note.kind, note.place) == (CAUSE, "discovery", ("cart.py", 2, 2, "fresh"))
+    repo.write("cart.py", "def total(prices):\n    return 0\n")
+    assert notes.current(memory)[0].is_stale
+
+
+def test_a_lesson_joins_the_chapter_that_closed_before_it_was_learned(app, repo, memory):
+    agent = Agent(app, repo.root)
+    agent.prompt(f"no, {RULE}")
+    agent.stop()
+    agent.event("SessionEnd")
+    learning.catch_up(memory)
+    assert chapters.listing(memory, 1)[0].decisions == (f"Convention: {RULE}",)
+
+
+def test_a_rule_is_proposed_once_it_is_given_twice_and_stays_away_once_discarded(talk, memory):
+    talk(RULE)
+    assert promote_queue.candidates(memory) == []
+    talk("I told you already, don't use f-strings here", session="two")
+    [candidate] = promote_queue.candidates(memory)
+    assert texts(memory) == [candidate.note.text] == [RULE]
+    promote_queue.dismiss(memory, candidate.note.id)
+    talk("Never use f-strings.", session="three")
+    assert promote_queue.candidates(memory) == []
+    forgetting.forget(memory, candidate.note.id)
+    talk("We never use f-strings", session="four")
+    assert texts(memory) == []
+
+
+def test_what_is_taken_back_is_withdrawn_and_its_exchange_has_the_correction(talk, memory):
+    talk("We decided on cron for the nightly export.")
+    first = exchanges.get(memory.store, notes.current(memory)[0].extra["from"])
+    talk("Scratch that, we decided on a queue.")
+    assert texts(memory) == ["we decided on a queue."]
+    assert "a queue" in correction_of(memory, first.id, first.text, first.at).text
+
+
+def test_a_persons_note_is_disputed_until_it_is_confirmed(app, repo, talk, memory, clock):
+    note = notes.remember(memory, "Use Redis for sessions", kind="decision")
+    other = notes.remember(memory, "Use Redis for rate limits", kind="decision")
+    assert f"supersedes={note.id}" in talk("Stop using Redis for sessions, use Postgres instead.")
+    assert [notes.find(memory, each.id).is_disputed for each in (note, other)] == [True, False]
+    assert "disputed" in Agent(app, repo.root, session="two").start()
+    assert not anchors.confirm(memory, notes.find(memory, note.id)).is_disputed
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier", "overturns"),
+    [
+        ("Switch from cron to a queue.", "We chose cron because it is simple.", True),
+        ("Actually use Postgres for sessions.", "We use Redis for sessions.", True),
+        ("From now on use f-strings.", "Never use f-strings.", True),
+        ("Never use Redis for sessions.", "Use Redis for rate limits.", False),
+        ("Use f-strings in this script.", "Never use f-strings.", False),
+        ("Don't forget to branch off main.", "Don't forget to switch to a new branch.", False),
+    ],
+)
+def test_shared_words_alone_overturn_nothing(later, earlier, overturns):
+    assert stances.overturns(later, earlier) == overturns
+
+
+def test_a_commits_lesson_reaches_an_agent_only_once_the_repository_is_trusted(app, repo):
+    reason = "Use cents because floats drift"
+    repo.commit(reason, {"money.py": "CENTS = 100\n"})
+    memory = app.open(repo.root)
+    reading.read_all(memory, lambda *_: None)
+    learning.catch_up(memory)
+    [note] = notes.current(memory)
+    assert (note.text, note.source, note.paths) == (reason, "auto:commit:history", ("money.py",))
+    assert notes.current(memory._replace(for_agent=True)) == []
+    memory.write(decisions.TRUSTED, True)
+    assert notes.current(memory._replace(for_agent=True)) == [note]
+
+
+@pytest.mark.parametrize("whose", [{"speaker": "script"}, {"speaker": "agent"}, {"published": True}])
+def test_other_peoples_words_teach_no_rule_and_overturn_nothing(memory, clock, whose):
+    own = notes.remember(memory, "Use f-strings for messages")
+    said = exchanges.Exchange(
+        "e1", memory.project.id, "s", "claude", clock() + 60, "Never use f-strings.", **whose
+    )
+    exchanges.put(memory.store, said)
+    learning.catch_up(memory)
+    assert notes.current(memory._replace(for_agent=True)) == [own]
+
+
+def test_the_users_model_can_only_quote(memory, tmp_path):
+    said = "the vendor caps pages at 100 rows"
+    answer = [
+        {"exchange": 1, "kind": "cause", "quotes": [said.upper()]},
+        {"exchange": 1, "kind": "cause", "quotes": ["the vendor caps pages at 500 rows"]},
+        {"exchange": 1, "kind": "rule", "quotes": ["I paged through them"]},
+    ]
+    script = tmp_path / "model.py"
+    script.write_text(f"import sys\nassert {said!r} in sys.stdin.read()\nprint({json.dumps(answer)!r})\n")
+    memory = memory._replace(settings=Settings({"lessons.command": f'"{sys.executable}" "{script}"'}))
+    steps = (exchanges.Step("prose", memory.now(), f"I paged through them, as {said}"),)
+    exchanges.put(
+        memory.store,
+        exchanges.Exchange("e1", memory.project.id, "s", "", memory.now(), "Export", steps=steps),
+    )
+    learning.catch_up(memory)
+    assert texts(memory) == []
+    learning.catch_up(memory, is_final=True)
+    assert [(note.text, note.source) for note in notes.current(memory)] == [(said, "auto:model")]
