@@ -35,6 +35,8 @@ def test_a_terminal_command_keeps_its_arguments_and_options(name):
         after = now.pop(key)
         assert set(after.pop("choices")) >= set(before["choices"]), key
         assert after.pop("required") <= before["required"], key
+        # An argument that now takes several values still takes the one.
+        assert after.pop("nargs") in (before["nargs"], -1), key
         assert after.items() <= before.items(), key
     assert [key for key, added in now.items() if added["required"]] == []
 
