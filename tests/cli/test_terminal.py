@@ -12,6 +12,9 @@ def test_a_note_from_a_subfolder_is_the_same_in_a_worktree(cli, repo, tmp_path):
     assert datetime.fromisoformat(note["created"]).tzinfo is not None
     assert [note.pop(field) for field in ("alike", "contradicts", "redacted")] == [[], [], False]
     assert note | {"id": "", "created": ""} == {
+        "from": None,
+        "never": [],
+        "paths": [],
         "id": "",
         "text": "Set by law",
         "kind": "fact",
@@ -69,4 +72,4 @@ def test_the_shell_completes_commands_and_choices(repo):
         return Terminal(repo.root, **asked)().replace("plain,", "").split()
 
     assert completed("backstory rem") == ["remember"]
-    assert completed("backstory remember --kind de") == ["decision", "dependency", "debt"]
+    assert completed("backstory remember --kind de") == ["decision", "dependency", "debt", "dead_end"]
