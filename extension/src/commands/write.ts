@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { closeDocument, documentOf } from "../ui/documents";
 import { say, showError } from "../ui/messages";
-import { NoteBox } from "../ui/noteBox";
+import { leaveBox, NoteBox } from "../ui/noteBox";
 import { pick, row } from "../ui/pick";
 import { dotted, kindName } from "../ui/words";
 
@@ -28,7 +28,17 @@ export interface Writing {
 /** They are kept in memory only, since nothing has redacted them. */
 export const unsaved = new Map<string, string>();
 
-export async function write({ id, draft, place, title, store }: Writing): Promise<void> {
+let previous: Promise<unknown> = Promise.resolve();
+
+/** A box that is still open closes first, so that its text can come back in the new one. */
+export function write(writing: Writing): Promise<void> {
+  leaveBox();
+  const done = previous.then(() => inBox(writing));
+  previous = done.catch(() => undefined);
+  return done;
+}
+
+async function inBox({ id, draft, place, title, store }: Writing): Promise<void> {
   const uri = place?.uri ?? documentOf("Note", "");
   if (!place) await vscode.window.showTextDocument(uri);
   const box = new NoteBox(uri, place?.range ?? new vscode.Range(0, 0, 0, 0), id ? "edit" : "new");

@@ -47,6 +47,10 @@ export function provideNoteBoxes(media: vscode.Uri): vscode.Disposable[] {
   ];
 }
 
+export function leaveBox(): void {
+  open?.answer("leave");
+}
+
 function isInput({ uri }: vscode.TextDocument): boolean {
   return uri.scheme === "comment";
 }
@@ -61,7 +65,7 @@ export class NoteBox {
     private readonly lines: vscode.Range,
     private readonly purpose: Purpose,
   ) {
-    open?.answer("leave");
+    leaveBox();
     // eslint-disable-next-line @typescript-eslint/no-this-alias
     open = this;
     this.thread = controller.createCommentThread(uri, lines, []);
