@@ -1,6 +1,5 @@
 /** A real editor for a note, between the lines of a document. It is a comment thread with one comment. */
 
-import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 
 /** The manifest says which buttons each purpose has. `leave` is Escape, or another box opening. */
@@ -24,8 +23,6 @@ export interface Answer {
 }
 
 const ENTER = { new: "saves", edit: "saves", changed: "confirms", gone: "attaches it" };
-const FILL_TRIES = 4;
-const PATIENCE_MILLISECONDS = 5000;
 
 let controller: vscode.CommentController;
 let icon: vscode.Uri;
@@ -41,8 +38,8 @@ export function provideNoteBoxes(media: vscode.Uri): vscode.Disposable[] {
         open?.answer(action, typeof comment?.body === "string" ? comment.body : undefined),
       ),
     ),
-    vscode.workspace.onDidChangeTextDocument(({ document }) => {
-      if (open && isInput(document)) open.text = document.getText();
+    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (open && isInput(document) && contentChanges.length > 0) open.text = document.getText();
     }),
   ];
 }
@@ -79,12 +76,21 @@ export class NoteBox {
   }
 
   /** Puts the cursor in the box, and waits for a button or a key. */
-  async ask(title: string, name: string, text: string): Promise<Answer> {
-    if (open !== this) return { action: "leave", text };
+  ask(title: string, name: string, text: string): Promise<Answer> {
+    if (open !== this) return Promise.resolve({ action: "leave", text });
+    this.text = text;
     this.thread.label = title;
-    const answer = new Promise<Answer>((resolve) => (this.waiting = resolve));
-    await this.show(name, text);
-    return answer;
+    // Only a new comment gets the cursor.
+    this.thread.comments = [
+      {
+        body: text,
+        mode: vscode.CommentMode.Editing,
+        author: { name, iconPath: icon },
+        label: `Enter ${ENTER[this.purpose]} · Shift+Enter adds a line`,
+        contextValue: this.purpose,
+      },
+    ];
+    return new Promise((resolve) => (this.waiting = resolve));
   }
 
   answer(action: Answer["action"], text = this.text): void {
@@ -98,46 +104,4 @@ export class NoteBox {
     open = undefined;
     void vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
   }
-
-  /** A comment that has words makes VS Code open its Comments panel, so they are typed into an empty one. */
-  private async show(name: string, text: string): Promise<void> {
-    const comment = (body: string): vscode.Comment => ({
-      body,
-      mode: vscode.CommentMode.Editing,
-      author: { name, iconPath: icon },
-      label: `Enter ${ENTER[this.purpose]} · Shift+Enter adds a line`,
-      contextValue: this.purpose,
-    });
-    this.text = text;
-    const appearing = text ? nextInput() : undefined;
-    const empty = comment("");
-    this.thread.comments = [empty];
-    const input = await appearing;
-    const isWanted = () => this.waiting && this.thread.comments[0] === empty;
-    if (!text || !isWanted() || (input && (await fill(input, text)))) return;
-    if (isWanted()) this.thread.comments = [comment(text)];
-  }
-}
-
-async function nextInput(): Promise<vscode.TextEditor | undefined> {
-  let listener: vscode.Disposable | undefined;
-  const appears = new Promise<vscode.TextEditor>((resolve) => {
-    const known = new Set(vscode.workspace.textDocuments);
-    listener = vscode.window.onDidChangeVisibleTextEditors((editors) => {
-      const input = editors.find(({ document }) => isInput(document) && !known.has(document));
-      if (input) resolve(input);
-    });
-  });
-  return Promise.race([appears, pause(PATIENCE_MILLISECONDS, undefined)]).finally(
-    () => void listener?.dispose(),
-  );
-}
-
-/** An edit is refused while VS Code is still setting the editor up. */
-async function fill(input: vscode.TextEditor, text: string): Promise<boolean> {
-  for (let tries = 0; tries < FILL_TRIES; tries++) {
-    const edit = input.edit((change) => change.insert(new vscode.Position(0, 0), text));
-    if (await edit.then(undefined, () => false)) return true;
-  }
-  return false;
 }

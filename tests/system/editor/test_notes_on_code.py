@@ -69,7 +69,9 @@ def test_writing_a_long_note_loses_nothing_and_it_reads_as_markdown(desk):
         window.keys.press("Shift+Alt+M")
         window.expect_box("Remember this on lines 6–9")
         window.keys.insert_text("Call `scaleb` once")
+        expect(window.page.locator(".comments-panel")).to_have_count(0)
         window.keys.press("Escape")
+        expect(window.status_bar).to_contain_text("Not saved")
         expect(window.box).to_have_count(0)
         window.keys.press("Shift+Alt+M")
         window.expect_box("Remember this on lines 6–9", "Call `scaleb` once")
@@ -79,7 +81,6 @@ def test_writing_a_long_note_loses_nothing_and_it_reads_as_markdown(desk):
         window.look("writing")
         window.press_in_box("Save as Decision")
         eventually(lambda: texts(desk, "--kind", "decision") == [f"Call `scaleb` once\n\n{pasted}"])
-        expect(window.page.locator(".comments-panel")).to_have_count(0)
 
         expect(window.lenses.first).to_contain_text("Decision · Call scaleb once")
         hover = window.hover("ROUND_HALF_EVEN)", showing="Read all")
