@@ -1,6 +1,8 @@
 """Lets the simulated developer work for many days, and counts the false claims and missing failures.
 
-Run from tests/: python -m benchmarks.developer [DAYS [FIRST_SEED [MOST_SECONDS]]]
+Run from tests/: python -m benchmarks.developer [DAYS [FIRST_SEED [MOST_SECONDS [PROCESSES]]]]
+
+Projects run side by side, by default one on every core.
 """
 
 import os
@@ -8,7 +10,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from itertools import count
+from multiprocessing import Pool
 from pathlib import Path
 
 from support.developer import Developer
@@ -17,22 +19,29 @@ DAYS_A_PROJECT = 5
 PYTEST_SHARE = 0.03
 
 
-def main(days=2000, first_seed=0, most_seconds=10**9):
+def project(seed):
+    with tempfile.TemporaryDirectory() as folder:
+        developer = Developer(Path(folder), seed, PYTEST_SHARE)
+        for _ in range(DAYS_A_PROJECT):
+            developer.day()
+        developer.app.store.close()
+    counts = {"days": DAYS_A_PROJECT, "steps": developer.steps, "pytest_runs": developer.pytest_runs}
+    return seed, counts, developer.faults
+
+
+def main(days=2000, first_seed=0, most_seconds=10**9, processes=None):
     totals, faults, end = Counter(), Counter(), time.monotonic() + most_seconds
-    for seed in count(first_seed):
-        if totals["days"] >= days or time.monotonic() > end:
-            break
-        with tempfile.TemporaryDirectory() as folder:
-            developer = Developer(Path(folder), seed, PYTEST_SHARE)
-            for _ in range(DAYS_A_PROJECT):
-                developer.day()
-            developer.app.store.close()
-        totals.update(days=DAYS_A_PROJECT, steps=developer.steps, pytest_runs=developer.pytest_runs)
-        for kind, text, story in developer.faults:
-            if not faults[kind]:
-                print(f"\nSeed {seed}: {kind}", *story, text, sep="\n")
-            faults[kind] += 1
-        print(dict(totals), dict(faults) or "no faults", flush=True)
+    seeds = range(first_seed, first_seed + -(-days // DAYS_A_PROJECT))
+    with Pool(processes) as pool:
+        for seed, counts, found in pool.imap_unordered(project, seeds):
+            totals.update(counts)
+            for kind, text, story in found:
+                if not faults[kind]:
+                    print(f"\nSeed {seed}: {kind}", *story, text, sep="\n")
+                faults[kind] += 1
+            print(dict(totals), dict(faults) or "no faults", flush=True)
+            if time.monotonic() > end:
+                break
     return bool(faults)
 
 

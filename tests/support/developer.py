@@ -89,6 +89,7 @@ class Developer:
         """It holds the request that each session last began or changed files for, on each branch."""
         self.unanswered, self.subjects = set(), set()
         self.faults, self.story = [], []
+        self._answers = None
         self.windows = [self._window(), self._window()]
         self.agents = [self._agent("claude"), self._agent("claude")]
 
@@ -202,8 +203,15 @@ class Developer:
         agent.stop(f"Orders of kind job{agent.request} now go through the new handler.")
         self.unanswered.discard(agent.request)
 
+    def _ask(self, *arguments):
+        """Nothing changes during a check, so git is asked each thing once."""
+        answers = {} if self._answers is None else self._answers
+        if arguments not in answers:
+            answers[arguments] = self.repo.git(*arguments, check=arguments[0] != "merge-tree")
+        return answers[arguments]
+
     def _dirty(self):
-        return {line.split()[-1] for line in self.repo.git("status", "--porcelain").splitlines()}
+        return {line.split()[-1] for line in self._ask("status", "--porcelain").splitlines()}
 
     def commit(self):
         if dirty := sorted(self._dirty()):
@@ -241,8 +249,11 @@ class Developer:
 
     def _holds(self, line, branch):
         """Merging the branch into the line would change nothing."""
-        merged = self.repo.git("merge-tree", "--write-tree", line, branch, check=False)
-        return merged == self.repo.git("rev-parse", f"{line}^{{tree}}")
+        if not self._ask("rev-list", f"{line}..{branch}"):
+            return True
+        return self._ask("merge-tree", "--write-tree", line, branch) == self._ask(
+            "rev-parse", f"{line}^{{tree}}"
+        )
 
     def undo_commit(self):
         if "batch" in self.repo.git("log", "-1", "--format=%s"):
@@ -288,6 +299,7 @@ class Developer:
 
     def check(self):
         self.app.tick(self.terminal)
+        self._answers = {}
         agent = self.random.choice(self.agents)
         reader = self.app.open(self.repo.root, session=f"claude:{agent.session}", for_agent=True)
         self._check_brief(brief(reader), agent)
@@ -298,6 +310,7 @@ class Developer:
             if "session" not in line or self.branch not in self.worked_on[_jobs(line)[0]]:
                 self._fault("working memory gives a request without its strand", text)
         self._check_standup()
+        self._answers = None
         for line in log.last_lines(self.app.home, 3):
             self._fault("an error was logged", line)
 
@@ -317,7 +330,7 @@ class Developer:
         for command in re.findall(r"Passed on \w+ last run: `(.+?)`", here):
             if command.partition(" 2>&1")[0] not in self.passed[self.branch]:
                 self._fault(f"{where} claims a pass", text)
-        head = self.repo.git("rev-parse", "HEAD")
+        head = self._ask("rev-parse", "HEAD")
         if any(
             (branch, commit) != (self.branch, head[:8])
             for branch, commit in re.findall(r"Branch `(.+?)` at (\w+)", text)
@@ -333,7 +346,7 @@ class Developer:
         if dirty and re.search("nothing uncommitted|The work is committed", text):
             self._fault("the brief calls changed files committed", text)
         subjects = set(re.findall(r"Committed: (.+)", text))
-        if subjects and subjects - set(self.repo.git("log", "--format=%s").split("\n")):
+        if subjects and subjects - set(self._ask("log", "--format=%s").split("\n")):
             self._fault("the brief names a commit that the branch does not hold", text)
         self._check_branches(text, sections)
         self._check_tasks(text, sections, agent)

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Sequence
 
 from backstory.model import Event, EventKind, EventOf
-from backstory.store import search_index
 from backstory.store.database import Store
 
 
@@ -87,6 +86,8 @@ def _to_event(row: sqlite3.Row) -> Event:
 
 
 def drop(store: Store, event_id: int) -> None:
+    from backstory.store import search_index  # Shell hooks load this module, and never need the index.
+
     search_index.drop(store, "message", str(event_id))
     store.execute("DELETE FROM events WHERE id = ?", [event_id])
 

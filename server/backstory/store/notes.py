@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from backstory.model import FROM_REPOSITORY, Anchor, Note, NoteStatus, Scope, with_own_kind
 from backstory.rules.identity import text_digest
-from backstory.store import search_index, state
+from backstory.store import state
 from backstory.store.database import Store
 
 _COLUMNS = (
@@ -57,6 +57,8 @@ def _write(store: Store, statement: str, note: Note) -> Note:
         source=store.redact(note.source),
         anchor=note.anchor and note.anchor._replace(code=store.redact(note.anchor.code)),
     )
+    from backstory.store import search_index  # Shell hooks read notes, and never need the index.
+
     row = note._asdict() | {
         "digest": text_digest(note.text),
         "path": note.anchor and note.anchor.path,
@@ -176,6 +178,8 @@ def wordings(store: Store, note_id: str) -> list[Wording]:
 
 def remove(store: Store, note_id: str) -> None:
     """Removes the note and its earlier wordings, and leaves no mark against its return."""
+    from backstory.store import search_index
+
     with store.transaction():
         store.execute("DELETE FROM notes WHERE id = ?", [note_id])
         store.execute("DELETE FROM note_history WHERE note = ?", [note_id])

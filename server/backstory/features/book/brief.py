@@ -219,13 +219,17 @@ def _hand_over(memory: Memory, reading: Reading, said: _Said) -> tuple[str, list
     corrections = [line for line in asked if line.startswith(wording.CORRECTED)]
     kept = {*asked[:1], *asked[-3:], *corrections[-3:]}
     rest = [line for line in reading.story if line not in asked and not line.startswith("Noted: ")]
+    last_said = [line for line in rest if line.startswith(wording.LAST_SAID)]
     is_midway = reading.situation["unfinished"] or reading.is_chapter_live
     told, label = [], "The agent had said" if is_midway else "The answer was"
     for line in (each for each in asked if each in kept):
         request, _, answer = line.partition("” → ")
+        is_new = answer and not (
+            said.holds(answer[:25]) or _plain(answer[:70]) in _plain(" ".join(last_said))
+        )
         if not said.holds(request.partition("“")[2]):
-            told.append(line)
-        elif answer and not said.holds(answer[:25]):
+            told.append(line if is_new or not answer else f"{request}”")
+        elif is_new:
             told.append(f"{label}: {answer}")
     earlier = [f"Earlier, {line[0].lower()}{line[1:]}" for line in told[-2::-1]]
     found = reading.situation

@@ -15,7 +15,7 @@ _MOST_NAMED = 25
 def failures(found: list[Failing], now: float | None) -> Iterator[str]:
     """The first few of a run come with their errors, and the rest by name. A file is given no `now`."""
     for _, group in groupby(found, key=lambda each: (each["command"], each["at"])):
-        same_run = list(group)[::-1]
+        same_run = list(_each_file_once(list(group)[::-1]))
         first = same_run[0]
         facts = [
             ago(from_iso(first["at"]), now) if now else "",
@@ -30,6 +30,18 @@ def failures(found: list[Failing], now: float | None) -> Iterator[str]:
             yield f"{code(first['command'])} fails as of its last run{when}" + (errors and f": {errors}")
         else:
             yield f"The editor showed an error{when}: {errors}"
+
+
+def _each_file_once(same_run: list[Failing]) -> Iterator[Failing]:
+    """A test that lies in the file of the one before goes by its own name."""
+    before = ""
+    for each in same_run:
+        file, _, test = (each["test"] or "").partition("::")
+        is_next_door = test and file == before
+        has_place = each["line"] or each["path"] != file
+        path = each["path"] if has_place else None
+        yield {**each, "test": test, "path": path} if is_next_door else each
+        before = file
 
 
 def _error(failure: Failing) -> str:
