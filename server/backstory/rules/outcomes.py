@@ -30,7 +30,8 @@ _FAILED_CHECK = (
 _COUNTED_PASSES = r"(?m)\b[1-9]\d* (?:passed|passing|pass)\b|\b0 failures\b|^(?:#|ℹ) fail 0|^OK\b|Passed!"
 _PASSING_LINE = r"(?m)^(?:ok\s|PASS\b)|BUILD SUCCESS|All tests passed"
 _RAN_NOTHING = (
-    r"no tests ran|No tests? (?:files )?found|\[no tests to run\]|^\W*\d+ deselected in"
+    r"no tests ran|No tests? (?:files )?found|\[no tests to run\]"
+    r"|(?m:^\W*(?:\d+ (?:deselected|skipped|warnings?),? )+in \d)"
     r"|could not find `Cargo.toml`|go.mod file not found|ERROR: file or directory not found"
 )
 

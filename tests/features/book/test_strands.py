@@ -244,3 +244,33 @@ def test_a_brief_that_is_short_of_room_never_cuts_a_cure_down_to_a_failure(work,
     told = {line for line in lines if "failed" in line}
     assert "- `pytest tests/a.py` failed; cured by edits to `cart.py`." in told
     assert all("cured" in line for line in told)
+
+
+def test_a_hand_over_reaches_past_another_sessions_chapter_for_its_beginning(one, two, app, repo):
+    one.prompt("Round the totals half-even")
+    one.edit("cart.py", "1", "2")
+    one.event("PreCompact", trigger="auto")
+    two.prompt("Translate the help pages")
+    two.event("SessionEnd", reason="other")
+    one.prompt("Carry the rounding over to the tax")
+    one.event("SessionEnd", reason="other")
+    assert "Round the totals" in section(Agent(app, repo.root, session="next").start(), "Hand-over")
+
+
+def test_the_stand_up_counts_a_commit_made_before_the_chapter_ended(one, repo, memory, clock):
+    one.prompt("Count the totals in cents")
+    one.edit("cart.py", "1", "100")
+    repo.commit("Count in cents")
+    clock.advance(seconds=5)
+    one.run("git push")
+    one.event("SessionEnd", reason="other")
+    assert standup(memory, "today")["in_progress"] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "output"), [("pytest tests/a.py", "s\n1 skipped in 0.1s"), ("! pytest", FAILURE)]
+)
+def test_an_exit_code_of_0_that_is_no_pass_clears_nothing(work, memory, command, output):
+    work.run("pytest tests/a.py", 1, FAILURE)
+    work.run(command, 0, output)
+    assert [each["test"] for each in situation(memory)["failing"]] == ["tests/a.py::test_total"]

@@ -66,3 +66,8 @@ def test_a_verdict_does_not_stand_for_the_answer():
         .happened[0]
         .endswith("→ The rate came from a stale cache, which is emptied at midnight.")
     )
+
+
+def test_a_step_that_was_only_announced_is_no_title():
+    last = agent("The rate is read once. Let me update the expected totals:")
+    assert told(user("why is the rate read twice?"), EDIT, last).title == "Work on load_rates in tax.py"

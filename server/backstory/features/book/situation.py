@@ -272,7 +272,12 @@ def others(
                 covered.add(branch)
                 found.append((is_live, strand["ended"], place, there, strand))
     found.sort(key=lambda entry: entry[:2], reverse=True)
-    return [_other(memory, *entry[2:], entry[0], merged, stashes) for entry in found[:_MOST_OTHERS]]
+    told = [_other(memory, *entry[2:], entry[0], merged, stashes) for entry in found[:_MOST_OTHERS]]
+    places = [(each["folder"], each["branch"]) for each in told]
+    for number, each in enumerate(told):
+        if places[number] in places[:number]:  # Failures belong to the branch, and are said once.
+            each["failing"] = []
+    return told
 
 
 def _other(
@@ -330,8 +335,8 @@ def _handed_over(
             first = first or (found, [], rest)
             continue
         # A conversation that has only just gone on is understood from its chapter before.
-        earlier = next(candidates, None) if len(said) < 2 and is_conversation(chapter.session) else None
-        if earlier and earlier.chapter.session == chapter.session:
+        same = (each for each in candidates if each.chapter.session == chapter.session)
+        if len(said) < 2 and is_conversation(chapter.session) and (earlier := next(same, None)):
             said = [line for line in _exchanges(earlier.chapter)[-2:] if line not in said] + said
         return found, unfinished, [*said, *outcomes, *rest]
     return first or (None, [], [])

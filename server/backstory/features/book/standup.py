@@ -127,8 +127,7 @@ def _chapters(
         )
         if chapter.files and git_dir:
             # Edits that are in no commit are not done, though they may have been thrown away.
-            later = {path for each in commits or () if each.at >= int(chapter.ended) for path in each.paths}
-            loose = set(chapter.files) - later
+            loose = _not_committed(running, chapter, commits or [])
             is_here = chapter.branch in ("", running.branch)
             is_dirty = is_here and any(path.startswith(tuple(now["uncommitted"] or ())) for path in loose)
             if is_dirty or (loose and chapter.branch in stashes) or (is_last and is_left and loose):
@@ -138,6 +137,19 @@ def _chapters(
                 yield chapter, False
         elif chapter.id and _is_an_achievement(chapter):
             yield chapter, True
+
+
+def _not_committed(running: stretches.Stretches, chapter: Chapter, commits: list[present.Commit]) -> set[str]:
+    """A commit holds a file's changes if it follows the file's last edit."""
+    edits = running.strand(chapter.session, chapter.branch)["edits"]
+    edited = {
+        path: min(edits[path][1], chapter.ended) if path in edits else chapter.ended for path in chapter.files
+    }
+    return {
+        path
+        for path, at in edited.items()
+        if not any(path in each.paths and each.at >= int(at) for each in commits)
+    }
 
 
 def _is_an_achievement(chapter: Chapter) -> bool:

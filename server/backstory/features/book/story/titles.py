@@ -128,7 +128,9 @@ def _is_order(exchange: Exchange, *, has_edits: bool) -> bool:
 
 def _intents(exchange: Exchange) -> Iterator[str]:
     """An agent names the whole job when it starts, and single steps after that."""
-    for reply in exchange.replies[:_MOST_INTENT_REPLIES]:
+    # Nothing has been done yet about its last words.
+    acted_on = exchange.replies[:-1] if exchange.is_answered else exchange.replies
+    for reply in acted_on[:_MOST_INTENT_REPLIES]:
         for sentence in re.split(r"(?<=[.!:])\s+", reply[:1000].replace("**", "")):
             if (found := re.match(_INTENT, sentence)) and len(_topic(found[1])) > 1:
                 text = _first_clause(found[1].rstrip(".:!"))
