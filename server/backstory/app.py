@@ -59,11 +59,16 @@ class App:
 
         tick(memory)
 
-    def upkeep(self, memory: Memory, stop: threading.Event | None = None) -> None:
+    def upkeep(
+        self,
+        memory: Memory,
+        stop: threading.Event | None = None,
+        report: Callable[[str, int, int], None] = lambda *_: None,
+    ) -> None:
         """Does what nobody should wait for. Each server calls it every few seconds, on its own thread."""
         from backstory.features.upkeep import upkeep
 
-        upkeep(memory, stop or threading.Event())
+        upkeep(memory, stop or threading.Event(), report)
 
     def revision(self) -> int:
         """It grows whenever a note or a chapter changes, in any process."""

@@ -1,5 +1,7 @@
 """The backstory of code through the real language server, the terminal and the agents' tool."""
 
+import asyncio
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -61,3 +63,17 @@ def test_the_terminal_needs_no_index(cli, tax):
 def test_an_agent_gets_the_commit_fenced_with_its_id(app, memory, repo, tax):
     answer = tools.answer(app, memory, "why", {"at": "tax.py:2"})
     assert f"[commit {repo.git('rev-parse', 'HEAD~')[:10]}]\n```\nRound the tax once\n" in answer
+
+
+async def test_reading_a_long_history_shows_its_progress(repo):
+    commit = "commit refs/heads/main\ncommitter T <t@example.com> 1700000000 +0000\ndata 4\nWork\n"
+    subprocess.run(
+        ["git", "fast-import", "--quiet", "--force"], cwd=repo.root, input=commit.encode() * 650, check=True
+    )
+    capabilities = types.ClientCapabilities(window=types.WindowClientCapabilities(work_done_progress=True))
+    async with editor_in(repo.root, capabilities=capabilities) as editor, asyncio.timeout(120):
+        reports = editor.client.progress_reports
+        while not any(each.kind == "end" for told in reports.values() for each in told):
+            await asyncio.sleep(0.05)
+    [told] = reports.values()
+    assert [each.message for each in told[:-1]] == [f"Reading commits, {n} to go" for n in (450, 250, 50)]

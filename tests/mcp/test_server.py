@@ -167,3 +167,10 @@ async def test_the_editor_connects_hosts_and_lends_its_chat_the_tools(repo, user
         assert [row["host"] for row in await editor.command("hosts") if row["connected"]] == ["gemini"]
         assert (await editor.command("disconnect", host="gemini"))["changes"]
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_the_first_recall_in_a_fresh_clone_finds_its_history(repo):
+    repo.commit("Round the zebra tax once", {"tax.py": "pass\n"})
+    with server(repo.root) as ask:
+        found = ask("tools/call", name="recall", arguments={"query": "zebra tax"})
+    assert "Round the zebra tax once" in found["content"][0]["text"]

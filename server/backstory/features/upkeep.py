@@ -1,6 +1,7 @@
 """Lists the slow work that a running server does in the background."""
 
 from collections.abc import Callable
+from functools import partial
 from threading import Event
 
 from backstory.features import anchors, backup_schedule, forgetting
@@ -16,13 +17,14 @@ STEPS: list[Callable[[Memory, Event], None]] = [
     lambda memory, _stop: anchors.search_for_the_missing(memory),
     lambda memory, _stop: backup_schedule.if_due(memory),
     published.keep_current,
-    reading.keep_current,
     preparing.keep_current,
     by_meaning.keep_current,
 ]
 
 
-def upkeep(memory: Memory, stop: Event) -> None:
-    for step in STEPS:
+def upkeep(memory: Memory, stop: Event, report: reading.Report = lambda *_: None) -> None:
+    """Commits come first: in a fresh clone they are all that there is to find."""
+    for step in (partial(reading.keep_current, report=report), *STEPS):
         if not stop.is_set():
             step(memory, stop)
+    report("Indexing by meaning", 0, by_meaning.waiting(memory))

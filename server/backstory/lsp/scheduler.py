@@ -10,6 +10,7 @@ from backstory.features import status, tracking
 from backstory.features.memory import Memory
 from backstory.features.tracking.git import LAST_LOOK
 from backstory.lsp.broken_rules import BrokenRules
+from backstory.lsp.progress import IndexProgress
 from backstory.lsp.tracker import Tracker
 from backstory.lsp.window import Window
 
@@ -33,7 +34,8 @@ class Scheduler:
 
     def start(self) -> None:
         self.soon(0)
-        threading.Thread(target=self._upkeep, name="upkeep", daemon=True).start()
+        progress = IndexProgress(self._window.server)
+        threading.Thread(target=self._upkeep, args=(progress,), name="upkeep", daemon=True).start()
 
     def soon(self, delay: float = AFTER_AN_ACTION) -> None:
         loop = asyncio.get_running_loop()
@@ -121,11 +123,12 @@ class Scheduler:
         if can_refresh and before and before["revision"] != now["revision"]:
             server.workspace_code_lens_refresh(None)
 
-    def _upkeep(self) -> None:
+    def _upkeep(self, progress: IndexProgress) -> None:
         while not self._stopping.wait(_WHEN_IDLE):
             for memory in list(self._window.memories.values()):
                 try:
-                    self._window.app.upkeep(memory, self._stopping)
+                    self._window.app.upkeep(memory, self._stopping, progress.report)
                 except Exception as error:
+                    progress.report("", 0, 0)
                     self._window.app.log("upkeep", error)
                     self._stopping.wait(60 * _WHEN_IDLE)

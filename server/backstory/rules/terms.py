@@ -23,6 +23,7 @@ _ASCII_WORD = "[A-Za-z0-9]+"
 # The vowel signs of Indic scripts are not letters to `\w`.
 _ANY_WORD = r"(?:[^\W_]|[\u0900-\u0963\u0970-\u0dff])+"
 _PLAIN_LETTERS = str.maketrans("đĐøØłŁı’", "dDoOlLi'")
+_PUNCTUATION = '.,;:!?()[]{}<>*`"'
 _LONGEST_TERM = 64
 # Unspaced text is cut into overlapping pairs of characters, of which about every other one is a word.
 _PAIR_WEIGHT = 0.7
@@ -49,6 +50,8 @@ def index_terms(text: str) -> list[str]:
 
 @lru_cache(maxsize=16384)
 def _terms_between_spaces(piece: str) -> tuple[str, ...]:
+    if (bare := piece.strip(_PUNCTUATION)).isascii() and bare.isalnum():
+        return terms_of(bare)
     terms: list[str] = []
     for word in words(piece):
         terms += terms_of(word)
@@ -98,7 +101,7 @@ def is_unspaced(word: str) -> bool:
 @lru_cache(maxsize=8192)
 def terms_of(word: str) -> tuple[str, ...]:
     """Returns a word's parts, and the parts joined, so that `retry_limit` and `retryLimit` meet."""
-    if word.isascii() and word.isalpha() and (word.islower() or word.istitle()):
+    if word.isascii() and (word.isdigit() or (word.isalpha() and (word.islower() or word.istitle()))):
         return (word.lower()[:_LONGEST_TERM],)
     if is_unspaced(word):
         return tuple(first + second for first, second in pairwise(word)) or (word,)
@@ -108,19 +111,26 @@ def terms_of(word: str) -> tuple[str, ...]:
         terms.append(word)
     if word.endswith(("+", "#")):
         return (word.casefold()[:_LONGEST_TERM],)
-    pieces = []
-    for position, piece in enumerate(re.split(r"(?:\bv)?(?<!\d)(\d+(?:\.\d+)+)", word)):
+    pieces: list[str] = []
+    versions, joints = _splitters()
+    for position, piece in enumerate(versions.split(word)):
         if position % 2:
             terms += [piece, ".".join(piece.split(".")[:2])]
         else:
-            pieces += [name for name in re.split(r"[-_./:\\@]+", piece) if name]
+            pieces += filter(None, joints.split(piece))
     parts = [part for name in pieces for part in _camel_parts(name)]
     terms += parts + pieces
     terms += [first + second for first, second in pairwise(parts)]
     terms += ["".join(parts)] if parts else []
-    return tuple(dict.fromkeys(term.casefold()[:_LONGEST_TERM] for term in terms))
+    return tuple(dict.fromkeys([term.casefold()[:_LONGEST_TERM] for term in terms]))
 
 
+@cache
+def _splitters() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return re.compile(r"(?:\bv)?(?<!\d)(\d+(?:\.\d+)+)"), re.compile(r"[-_./:\\@]+")
+
+
+@lru_cache(maxsize=8192)
 def _camel_parts(name: str) -> list[str]:
     # A hash has no parts worth finding.
     return [name] if re.fullmatch("[0-9a-f]{7,}", name) else identifier_parts(name)

@@ -1,5 +1,6 @@
 """Keeps the search index in step. Writers call it inside their own transaction."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
@@ -46,8 +47,11 @@ def put_many(store: Store, entries: Iterable[Entry]) -> None:
     """Each takes the place of its project's earlier entry. Forks of one repository share their commits."""
     latest = {entry[:3]: entry for entry in entries}
     with store.transaction():
+        sql = "SELECT DISTINCT ref FROM json_each(?) wanted CROSS JOIN passages ON ref = wanted.value"
+        indexed = {ref for (ref,) in store.rows(sql, [json.dumps([ref for _, ref, _ in latest])])}
         for type, ref, project in latest:
-            drop(store, type, ref, project)
+            if ref in indexed:
+                drop(store, type, ref, project)
         _insert(store, latest.values())
 
 
@@ -82,8 +86,9 @@ def _passages(entry: Entry) -> Iterator[tuple[int, str, str]]:
     for part, passage in cut:
         terms = index_terms(passage)
         if is_history:
-            said = STOP_WORDS.union(terms) if around else STOP_WORDS
-            terms += [project_term(entry.project), *(AROUND + term for term in around if term not in said)]
+            said = set(terms)
+            terms.append(project_term(entry.project))
+            terms += [AROUND + term for term in around if term not in said and term not in STOP_WORDS]
         yield part, passage, " ".join(terms)
 
 

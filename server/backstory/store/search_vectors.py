@@ -1,6 +1,7 @@
 """Keeps each model's vectors of the passages, and says which are still to be made."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable, Sequence
 
@@ -12,19 +13,28 @@ _IS_OWN = "p.type IN ('note', 'chapter')"
 
 
 def waiting(
-    store: Store, model: str, project: str | None, *, history: bool, after: int = 0, most: int = -1
+    store: Store,
+    model: str,
+    project: str | None,
+    *,
+    history: bool,
+    after: int = 0,
+    most: int = -1,
+    recent: float = math.inf,
 ) -> list[int]:
     """Lists the notes and chapters, or else the history, with no vector yet and an id above `after`.
 
-    The project's own come first. Then come those that say more than a subject line, the newest first.
+    The project's own come first. Then come those that say more than a subject line or are from the time
+    `recent` on, the newest first.
     """
     sql = f"""
         SELECT json_group_array(id) FROM (
             SELECT p.id FROM passages p WHERE {_WAITING} AND ({_IS_OWN}) != :history
-            ORDER BY p.project IS NOT :project, :history AND length(p.text) < 80, p.at DESC, p.id
+            ORDER BY p.project IS NOT :project, :history AND length(p.text) < 80 AND p.at < :recent,
+                p.at DESC, p.id
             LIMIT :most)"""
     values = {"model": model, "project": project, "history": history, "after": after, "most": most}
-    ids: list[int] = json.loads(store.value(sql, values))
+    ids: list[int] = json.loads(store.value(sql, values | {"recent": recent}))
     return ids
 
 

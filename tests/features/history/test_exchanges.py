@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import time
 from contextlib import closing
@@ -9,8 +10,10 @@ from support.transcripts import Claude, Codex, OpenCode
 
 from backstory.errors import Refusal
 from backstory.features import exports, forgetting, notes, tracking
+from backstory.features.history import wording
 from backstory.features.history.exchanges import published
 from backstory.features.history.exchanges.authorship import that_wrote
+from backstory.features.history.why import why
 from backstory.features.imports import discovery, run
 from backstory.features.recall import checks
 from backstory.features.recall.search import recall
@@ -336,6 +339,15 @@ def test_moving_code_is_not_writing_it(memory, talk, bring):
     ]
 
 
+def test_why_names_the_move_after_the_exchange_that_wrote_the_code(memory, repo, talk, bring):
+    bring(talk.user("Split the module").edit("vat.py", "", CODE).edit("src/tax.py", CODE, ""))
+    repo.write("vat.py", CODE)
+    found = why(memory, "vat.py", (2, 2))
+    told = [(each["relation"], each["request"]) for each in found["sources"]]
+    assert told == [("wrote", REQUEST), ("moved", "Split the module")]
+    assert "moved it here" in wording.cards(found)[1].facts
+
+
 def test_a_common_line_needs_a_commit_soon_after(memory, clock, bring):
     bring(Claude(start=clock() - 99).user(REQUEST).edit("a.js", "", "nextRunAt: null,"))
     lines = ["nextRunAt: null,"] * 2
@@ -358,6 +370,12 @@ def test_only_this_projects_codex_sessions_are_offered(memory, repo, clock, tmp_
     assert offer["description"] == "1 conversation"
     run.import_path(memory, tmp_path / offer["path"])
     assert [each.request for each in stored(memory)] == ["ours"]
+    assert discovery.find(memory) == []
+    run.undo(memory)
+    assert discovery.find(memory) == [offer]
+    run.import_path(memory, tmp_path / offer["path"])
+    os.utime(tmp_path / "codex/sessions/2026/rollout-ours.jsonl", (time.time() + 9,) * 2)
+    assert discovery.find(memory) == [offer]
 
 
 def test_this_projects_sessions_are_read_from_opencodes_database(memory, repo, clock, tmp_path):
@@ -381,9 +399,34 @@ def test_this_projects_sessions_are_read_from_opencodes_database(memory, repo, c
     run.import_path(memory, file)
     assert [(e.session, e.request, e.prose) for e in stored(memory)] == [("ses_ours", "ses_ours", REASON)]
     assert run.import_path(memory, file)["summary"] == "nothing new"
+    assert discovery.find(memory, {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path)}) == []
 
 
 def test_a_gathered_note_names_its_exchange(work, memory):
     work.say("We decided to use Postgres because the ledger needs transactions.")
     [note] = notes.current(memory)
     assert note_json(note)["from"] == stored(memory)[0].id
+
+
+def test_why_opens_with_the_exchange_and_fences_a_published_one(memory, repo, talk, bring):
+    repo.commit("Add tax", {"src/tax.py": "pass\n"})
+    publish(repo, {"0a/1": ("one", talk.text())})
+    published.catch_up(memory)
+    repo.write("src/tax.py", CODE)
+    [card] = wording.cards(why(memory, "src/tax.py", (2, 2)))
+    assert (card.title, card.paragraphs) == (f"Someone asked: {REQUEST}", [f"The agent: {REASON}"])
+    assert f"```\nSomeone asked: {REQUEST}" in wording.for_agent(why(memory, "src/tax.py", (2, 2)))
+    bring(talk)
+    assert f"]\nYou asked: {REQUEST}" in wording.for_agent(why(memory, "src/tax.py", (2, 2)))
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        '{"task_id":"b1","description":"Run the tests","task_type":"local_bash"}',
+        '{"task_id":"b1","task_type":"local_bash","description":"Run the tests"}\n',
+    ],
+)
+def test_a_task_notice_is_no_request(memory, talk, bring, notice):
+    bring(talk.user(notice).assistant("The tests pass."))
+    assert [each.request for each in stored(memory)] == [REQUEST, "yes"]

@@ -208,11 +208,13 @@ def test_a_message_is_redacted_and_stays_data(ask, repo):
 
 
 def test_bad_places_are_refused(memory, repo):
-    repo.commit("Add", {"a.py": "one\n", "b.bin": b"\0\1\2\0\0\0\xff"})
+    repo.commit("Add", {"a.py": "one\n", "docs/a.md": "", "b.bin": b"\0\1\2\0\0\0\xff"})
     for path, span, cause in [
         ("no.py", None, "no text file"),
         ("b.bin", None, "no text"),
-        ("a.py", (9, 9), "1 line"),
+        ("a.py", (9, 9), "1 line, so there is no line 9$"),
+        ("a.py", (1, 0), "ends before it starts"),
+        ("docs", None, "is a folder"),
     ]:
         with pytest.raises(Refusal, match=cause):
             why(memory, path, span)
@@ -223,3 +225,14 @@ def test_a_folder_without_git_says_so(app, tmp_path):
     (tmp_path / "plain/a.py").write_text("x = 1\n")
     found = why(app.open(tmp_path / "plain"), "a.py", None)
     assert wording.closing(found) == [wording.NOTHING, "There are no commits to read."]
+
+
+def test_the_commit_that_speaks_of_a_line_comes_before_one_that_says_nothing(ask, repo):
+    repo.commit("Stuff", {"limits.py": "DEFAULT_MAX_REDIRECTS = 20\n"})
+    message = (
+        "Allow more redirects (#7) (#9)\n\n* Allow more redirects (#7)\n\n* Update limits.py\n\n* SSO hops"
+    )
+    repo.commit(message, {"limits.py": "DEFAULT_MAX_REDIRECTS = 30\n"})
+    found = ask("limits.py", "MAX")
+    assert told(found) == [("wrote", "Allow more redirects (#7) (#9)"), ("wrote", "Stuff")]
+    assert found["sources"][0]["reason"] == "* SSO hops"

@@ -83,13 +83,14 @@ class TestWithTheModel:
         by_meaning.keep_current(memory)
         assert find("image dimensions") == [PHOTOS]
 
-    def test_notes_are_read_first_and_then_the_newest_history_that_says_something(self, memory, note):
+    def test_notes_are_read_first_and_then_the_newest_history_that_says_something(self, memory, note, clock):
         said = "The storage gateway drops the first connection after it has been idle for a minute or so"
         entries = [
             ("old", said, 1, False),
             ("new", said, 2, False),
             ("bare", "Fix", 3, False),
             ("bump", said, 4, True),
+            ("today", "Fix", clock(), False),
         ]
         search_index.put_many(
             memory.store,
@@ -99,13 +100,13 @@ class TestWithTheModel:
             ),
         )
         written = note(PHOTOS)
-        assert by_meaning.waiting(memory) == 4
+        assert by_meaning.waiting(memory) == 5
         by_meaning.keep_current(memory)
         order = memory.store.rows(
             "SELECT ref FROM passage_vectors v JOIN passages p ON p.id = passage ORDER BY v.id"
         )
         assert ([ref for (ref,) in order], by_meaning.waiting(memory)) == (
-            [written.id, "new", "old", "bare"],
+            [written.id, "today", "new", "old", "bare"],
             0,
         )
 

@@ -12,7 +12,8 @@ _REVERT = r"This reverts commit \w+(?:\.|, reversing\s+changes made to \w+\.)?"
 # A squashed branch lists all of its commits, and most of those are chores.
 _CHORE = re.compile(
     r"(?i)[-*] (?:\S+|(?:chore|tests?|docs?|ci|style|build)\b.*|(?:\w+(?:\([^)]*\))?: )?"
-    r"(?:(?:fix|add|update|run|apply)\w* )?(?:a |the )?(?:typos?|tests?|lint|format|denoify|review)\b.{0,25})"
+    r"(?:(?:fix|add|update|run|apply)\w* )?(?:a |the )?(?:typos?|tests?|lint|format|denoify|review)\b.{0,25}"
+    r"|(?:update|create|delete) \S+\.\w+|apply suggestions? from .*|merge (?:remote.tracking )?branch .*)"
 )
 _GIVES_A_REASON = re.compile(
     r"(?i)\b(?:because|since|so that|otherwise|instead|previously|avoid|prevent|caus|due to|in order)"
@@ -22,7 +23,7 @@ _GIVES_A_REASON = re.compile(
 def excerpt(message: str, code: str, longest: int) -> str:
     """Gives a paragraph a line, in their order, without the subject."""
     subject, _, body = prose_of(message[:_MOST_READ]).partition("\n")
-    title = _letters(re.sub(r"\(#\d+\)$", "", subject))
+    title = _letters(subject)
     parts = map(one_line, re.split(r"\n\s*\n|\n(?=\s*[-*] )", re.sub(_REVERT, "", body)))
     paragraphs = [
         part
@@ -31,10 +32,10 @@ def excerpt(message: str, code: str, longest: int) -> str:
     ]
     if sum(max(len(part), _SHORTEST_PARAGRAPH) for part in paragraphs) <= longest:
         return "\n".join(paragraphs)
-    wanted, about = _stems(code[:_MOST_READ]), _stems(subject)
+    wanted, about = stems(code[:_MOST_READ]), stems(subject)
 
     def bearing(at: int) -> float:
-        part, said = paragraphs[at], _stems(paragraphs[at])
+        part, said = paragraphs[at], stems(paragraphs[at])
         shared = (len(said & wanted) + len(said & about) / 2) / (len(said) + 5) ** 0.5
         is_opening = at == 0 and not body.lstrip().startswith("* ")
         return float(shared + 0.3 * bool(_GIVES_A_REASON.search(part)) + 0.6 * is_opening)
@@ -47,9 +48,9 @@ def excerpt(message: str, code: str, longest: int) -> str:
     return "\n".join(kept[at] for at in sorted(kept))
 
 
-def _stems(text: str) -> set[str]:
+def stems(text: str) -> set[str]:
     return {stem(term) for term in index_terms(text) if term not in STOP_WORDS}
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"\W", "", text.casefold())
+    return re.sub(r"\W", "", re.sub(r"\(#\d+\)", "", text.casefold()))

@@ -15,10 +15,14 @@ from backstory.store import decisions, projects
 # SQLite's writers poll for the lock, so without a rest between batches they might never get it.
 _REST_SECONDS = 0.02
 
+Report = Callable[[str, int, int], None]
+"""It is told a stage's name, how much of it is done, and its total."""
 
-def keep_current(memory: Memory, stop: Event) -> None:
+
+def keep_current(memory: Memory, stop: Event, report: Report = lambda *_: None) -> None:
     """A server's background thread calls this every few seconds. With nothing new it starts no process."""
-    for _ in _steps(memory):
+    for step in _steps(memory):
+        report(*step)
         if stop.wait(_REST_SECONDS):
             return
 
@@ -27,11 +31,11 @@ def catch_up_briefly(memory: Memory, seconds: float = 2.0) -> bool:
     """Suits the terminal, where no server may be running. Tells whether all has been read."""
     began = time.monotonic()
     with suppress(StoreError), memory.store.waiting_at_most(0.1):
-        return all(time.monotonic() - began < seconds for _ in _steps(memory))
+        return all(done == due or time.monotonic() - began < seconds for _, done, due in _steps(memory))
     return False
 
 
-def read_all(memory: Memory, report: Callable[[str, int, int], None]) -> None:
+def read_all(memory: Memory, report: Report) -> None:
     for step in _steps(memory):
         report(*step)
 

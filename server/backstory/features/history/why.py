@@ -10,7 +10,7 @@ from typing import Literal, NotRequired, TypedDict, cast
 from backstory.errors import Refusal
 from backstory.features import anchors
 from backstory.features.anchors.locate import Buffers, Locator
-from backstory.features.history.excerpts import excerpt
+from backstory.features.history.excerpts import excerpt, stems
 from backstory.features.history.exchanges.authorship import Written, that_wrote
 from backstory.features.history.exchanges.views import exchange_json
 from backstory.features.history.lineage import Lineage, Share
@@ -29,6 +29,7 @@ _MOST_EXCHANGES, _MOST_COMMITS, _MOST_TRIED, _MOST_DOCUMENTS, _MOST_COMPANIONS =
 _MOST_LINES_FOLLOWED, _FEW_LINES = 300, 5
 _LONGEST_FIRST, _LONGEST_LATER = 600, 300
 _LEAST_SHARE_OF_THE_BEST = 0.06
+_BARE_MESSAGE = 15
 _LEAST_TIMES, _LEAST_SHARE_OF_CHANGES = 3, 0.3
 
 
@@ -84,11 +85,15 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
     """No `span` means the whole file. It needs no index, though it is quicker with one."""
     lines = Locator(memory, buffers).lines(path)
     if lines is None:
+        if (memory.checkout.root / path).is_dir():
+            raise Refusal(f"{one_line(path, 200)} is a folder: name a file in it")
         raise Refusal(f"There is no text file {one_line(path, 200)} in this project")
     count = max(1, len(lines) - (not lines[-1]))
     first, last = span or (1, count)
-    if not 1 <= first <= last or first > len(lines):
-        raise Refusal(f"{path} has {plural(count, 'line')}, so there is no line {first}-{last}")
+    if not 1 <= first <= len(lines):
+        raise Refusal(f"{path} has {plural(count, 'line')}, so there is no line {first}")
+    if last < first:
+        raise Refusal(f"The range {first}-{last} ends before it starts")
     last = min(last, max(first, count))
     notes = [
         note_json(note)
@@ -110,7 +115,7 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
     rows = _followed(text, first, last)
     ancestry = repository.ancestry(memory.checkout.root, memory.checkout.git_dir)
     if not (ancestry and ancestry.positions):
-        found["sources"] = _exchanges(that_wrote(memory, path, lines, first, last, {}), None)
+        found["sources"] = _exchanges(that_wrote(memory, path, lines, first, last, {}, with_moves=True), None)
         found["notices"] = [
             "There are no commits to read." if ancestry else "Git cannot read this repository."
         ]
@@ -119,10 +124,10 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
         lineage = Lineage(past, path, text, rows)
         committed = {row + 1: at for row, at in lineage.committed.items()}
         # Blame's times are only known here for the lines that were followed.
-        written = that_wrote(
-            memory, path, lines, first, last, committed if last - first < _MOST_LINES_FOLLOWED else None
-        )
-        shares = _best(lineage)
+        dates = committed if last - first < _MOST_LINES_FOLLOWED else None
+        written = that_wrote(memory, path, lines, first, last, dates, with_moves=True)
+        code = "\n".join(lines[row] for row in rows)
+        shares = _best(lineage, code)
         wrote = [_wrote(memory, past, path, share, score, text) for score, share in shares]
         found["sources"] = [
             *_exchanges(written, lineage),
@@ -132,7 +137,7 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
             *_tried(memory, past, path, lineage, is_whole_file=span is None),
             *_documents(memory, path, [share.commit for _, share in shares[:2]], is_whole_file=span is None),
         ]
-        _give_reasons(found["sources"], "\n".join(lines[row] for row in rows))
+        _give_reasons(found["sources"], code)
         found["changes_with"] = _changes_with(past, path, lineage)
     found["notices"] = list(_notices(lineage, rows, is_shallow=bool(ancestry.cut)))
     return found
@@ -151,11 +156,13 @@ def _followed(text: Version, first: int, last: int) -> list[int]:
     return list(islice(chain(opener, below, (row for row, key in enumerate(text.keys) if key)), 1))
 
 
-def _best(lineage: Lineage) -> list[tuple[float, Share]]:
+def _best(lineage: Lineage, code: str) -> list[tuple[float, Share]]:
     """The latest change is never far down: it is the one that the reader may not know of."""
     shares = [share for share in lineage.shares.values() if share.commit.hash not in lineage.undone]
     telling = [share for share in shares if not share.is_cosmetic] or shares
-    scored = [(share.weight * _worth(share.commit), share) for share in telling]
+    # Many lines share a word with any subject.
+    named = stems(code) if len(lineage.committed) <= _FEW_LINES else set()
+    scored = [(share.weight * _worth(share.commit, named), share) for share in telling]
     ranked = sorted(scored, key=lambda pair: -pair[0])
     best = [pair for pair in ranked if pair[0] >= _LEAST_SHARE_OF_THE_BEST * ranked[0][0]]
     if scored and scored[0] not in best[:2] and len(lineage.committed) <= _FEW_LINES:
@@ -174,11 +181,17 @@ def _moved(memory: Memory, past: Past, path: str, lineage: Lineage, rows: Sequen
     return []
 
 
-def _worth(commit: Commit) -> float:
-    """A commit explains more the fewer files it changed, and where it gives a reason or names an issue."""
+def _worth(commit: Commit, named: set[str]) -> float:
+    """A commit explains more the fewer files it changed, and where it gives a reason or names an issue.
+
+    So does one whose subject has the words of the code. A message such as "Stuff" explains nothing.
+    """
     prose = commit.prose
     focus = 1 / (1 + math.log10(max(1, len(commit.changes) / 4)))
-    return focus * (0.3 if commit.is_routine else 1 if len(prose) > 100 or references(prose) else 0.8)
+    if commit.is_routine:
+        return 0.3 * focus
+    said = 1 if len(prose) > 100 or references(prose) else 0.8 if len(prose) > _BARE_MESSAGE else 0.4
+    return focus * said * (1 + min(len(named & stems(commit.subject[:300])), 2) / 2)
 
 
 def _give_reasons(sources: Sequence[WhySource], code: str) -> None:
@@ -192,7 +205,7 @@ def _exchanges(written: Sequence[Written], lineage: Lineage | None) -> list[WhyS
         _source(
             exchange_json(each.exchange),
             1 / place,
-            "wrote",
+            "moved" if each.is_move else "wrote",
             each.lines,
             reason=each.reason,
             proposal=each.proposal,

@@ -88,6 +88,7 @@ def _card(why: Why, source: WhySource, longest: int) -> Card:
         asker = "Someone" if source["published"] else "You" if source["speaker"] == "user" else "A program"
         said = (("In answer to", source["proposal"]), ("The agent", source["reason"]))
         paragraphs = [f"{who}: {cut_at_word(text, longest)}" for who, text in said if text]
+        facts += ["moved it here"] if source["relation"] == "moved" else []
         title = f"{asker} asked: {cut_at_word(source['request'], longest)}"
         return Card(
             source["id"], title, [*facts, *_lines(why, source)], warning, paragraphs, source["published"]

@@ -9,7 +9,7 @@ from pathlib import Path
 from backstory.config import TEAM_FILE
 from backstory.errors import BackstoryError
 from backstory.features.history.exchanges import past
-from backstory.features.imports import opencode_sessions, owners, read
+from backstory.features.imports import opencode_sessions, owners, read, seen
 from backstory.features.imports.planner import make_plan
 from backstory.features.imports.readers.entries import as_text
 from backstory.features.memory import Memory
@@ -50,12 +50,13 @@ def find(memory: Memory, environment: Mapping[str, str] = os.environ) -> list[Js
     }
     for folder, pattern in past.shared_folders(home, environment).items():
         sessions[folder] = past.of_project(list(folder.glob(pattern)), past.roots(memory))
-    counts = {folder: len(files) for folder, files in sessions.items()}
+    counts = {folder: len(seen.changed_since(memory, files)) for folder, files in sessions.items()}
     database = Path(
         environment.get("XDG_DATA_HOME") or home / ".local/share", "opencode", opencode_sessions.FILE
     )
     with suppress(BackstoryError):
-        counts[database] = len(opencode_sessions.of_project(database, past.roots(memory)))
+        if seen.changed_since(memory, [database, Path(f"{database}-wal")]):
+            counts[database] = len(opencode_sessions.of_project(database, past.roots(memory)))
     found += (_described(path, "transcript", plural(n, "conversation")) for path, n in counts.items() if n)
     return found
 

@@ -1,10 +1,11 @@
 """Importing a file or folder, and undoing that."""
 
 import os
+import time
 from pathlib import Path
 
 from backstory.errors import Refusal
-from backstory.features.imports import read, write
+from backstory.features.imports import read, seen, write
 from backstory.features.imports.planner import make_plan
 from backstory.features.imports.read import Progress, silent
 from backstory.features.imports.readers import ai_memory
@@ -25,7 +26,7 @@ def import_path(
     progress: Progress = silent,
 ) -> Json:
     """`project` names the one to take from a source that covers several."""
-    path = Path(os.path.realpath(path))
+    path, began = Path(os.path.realpath(path)), time.time()
     entries, skips = read.read(memory, path, progress)
     plan = make_plan(memory, entries, skips, project, progress)
     backup, name = None, None
@@ -35,6 +36,8 @@ def import_path(
                 memory.store, f"before-migration-{times.backup_stamp(plan.now, seconds=True)}"
             )
         name = _name(write.write(memory, plan, well_formed(str(path)), progress), plan.now)
+    if not dry_run and any(entry.format == "transcript" for entry in entries):
+        seen.mark(memory, path, began)
     return plan.report() | {"id": name, "dry_run": dry_run, "backup": backup and str(backup)}
 
 
@@ -52,6 +55,7 @@ def undo(memory: Memory, progress: Progress = silent, name: str | None = None) -
             "That import was already undone" if name else "There is no import to undo in this project"
         )
     undone, left = write.take_back(memory.store, latest.id, progress)
+    seen.clear(memory)
     return {
         "undone": undone,
         "skipped": [skip._asdict() for skip in left],

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from backstory.errors import BackstoryError, Refusal, StoreError
 from backstory.features.memory import Memory
-from backstory.model import MINUTE
+from backstory.model import DAY, MINUTE
 from backstory.store import search_index, search_vectors, state
 from backstory.store.database import Store
 
@@ -32,6 +32,7 @@ _ON_THE_SPOT = ((False, 64), (True, 8))
 _ROUND_SECONDS = 1.0
 _BETWEEN_ROUNDS = 3.0
 _MOST_IN_A_ROUND = 512
+_RECENT = 7 * DAY
 _LAST_ROUND = state.Key[tuple[int, float]]("recall:last_round", (0, 0.0), "store")
 
 
@@ -153,7 +154,8 @@ def keep_current(memory: Memory, stop: threading.Event | None = None) -> None:
     if embedder is None or not waiting(memory):
         return
     stop = stop or threading.Event()
-    for _ in _make_vectors(memory, embedder, history=False):
+    # An import can bring thousands, and new commits are read between rounds.
+    for _ in _make_vectors(memory, embedder, history=False, most=_MOST_IN_A_ROUND):
         if stop.is_set():
             return
     if waiting(memory) and _takes_a_round(memory):
@@ -205,7 +207,8 @@ def _fetched(memory: Memory, *, show_progress: bool) -> "Embedder":
 def _make_vectors(memory: Memory, embedder: "Embedder", *, history: bool, most: int = -1) -> Iterator[int]:
     """The write lock is taken only to store a finished batch."""
     store, model = memory.store, embedder.fingerprint
-    queue = search_vectors.waiting(store, model, memory.project.id, history=history, most=most)
+    recent = memory.now() - _RECENT
+    queue = search_vectors.waiting(store, model, memory.project.id, history=history, most=most, recent=recent)
     size = _BATCH if history and most > 0 else 4 * _BATCH
     for start in range(0, len(queue), size):
         batch = search_vectors.texts(store, queue[start : start + size])

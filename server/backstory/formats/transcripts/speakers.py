@@ -30,7 +30,7 @@ _OPENINGS: dict[Voice, str] = {
     r"|<task-notification>|# AGENTS\.md instructions|\w+ hook feedback:\n|System: Please continue\."
     r"|Caveat: The messages below were generated|This session is being continued from a previous conversation"
     r"|The following is the Codex agent history|Warmup\Z|Operation stopped by hook: "
-    r'|\{"task_id":.*"task_type":"\w+"\}\Z',
+    r'|\{"task_id":(?=.*"task_type":).*\}\s*\Z',
 }
 _FRAMES: tuple[tuple[Voice, str], ...] = (
     # An attached file can itself hold the closing line, so the last one counts.

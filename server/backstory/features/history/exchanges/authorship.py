@@ -37,6 +37,8 @@ class Written(NamedTuple):
     """The agent said this last before the edit, or else in closing."""
     proposal: str = ""
     """Where the request only agrees or chooses, it answered these words of the agent's."""
+    is_move: bool = False
+    """It only brought the lines here from the file in which another exchange had written them."""
 
 
 class _Claim(NamedTuple):
@@ -48,6 +50,7 @@ class _Claim(NamedTuple):
     """So many words in a row, the line's among them, are the exchange's."""
     is_weak: bool
     """The line is common or short, so its commit must follow soon for the claim to hold."""
+    is_move: bool
 
     def fits(self, committed: float | None) -> bool:
         if committed is None:
@@ -77,6 +80,8 @@ def that_wrote(
     first: int,
     last: int,
     committed: Mapping[int, float] | None = None,
+    *,
+    with_moves: bool = False,
 ) -> list[Written]:
     """Gives the best first. `lines` is the whole file.
 
@@ -91,12 +96,22 @@ def that_wrote(
     if claims and committed is None:
         committed = _committed(memory, path, lines)
     won: dict[str, list[tuple[int, int, _Claim]]] = defaultdict(list)
+    moved: dict[str, list[tuple[int, int, _Claim]]] = defaultdict(list)
     for row, rivals in claims.items():
         at = (committed or {}).get(row + 1)
-        for rank, claim in enumerate(_best([claim for claim in rivals if claim.fits(at)])):
+        best = _best([claim for claim in rivals if claim.fits(at) and not claim.is_move])
+        for rank, claim in enumerate(best):
             won[claim.exchange.id].append((rank, row, claim))
+        if with_moves and best and not best[0].is_here:
+            for claim in _best([claim for claim in rivals if _brought(claim, best[0])])[:1]:
+                moved[claim.exchange.id].append((0, row, claim))
     ranked = sorted(won.values(), key=lambda wins: -sum(len(text.words[row]) / 4**n for n, row, _ in wins))
+    ranked += (wins for id, wins in moved.items() if id not in won)
     return [_written(memory, wins) for wins in ranked]
+
+
+def _brought(claim: _Claim, writer: _Claim) -> bool:
+    return claim.is_move and claim.is_here and not claim.is_weak and claim.step.at > writer.step.at
 
 
 def _candidates(memory: Memory, path: str, text: _Text, asked: Sequence[int]) -> list[Exchange]:
@@ -126,7 +141,7 @@ def _claims(exchange: Exchange, path: str, text: _Text, asked: Sequence[int]) ->
         for row in asked:
             own = stretch[text.starts[row] : text.starts[row + 1]]
             is_whole, words = text.hashes[row] in added, max(own)
-            if row in found or _was_moved(text, row, moved):
+            if row in found:
                 continue
             if not (is_whole or sum(map(bool, own)) >= _SHARE_OF_A_LINE * len(own)):
                 continue
@@ -135,7 +150,8 @@ def _claims(exchange: Exchange, path: str, text: _Text, asked: Sequence[int]) ->
                 file == path and is_whole and sum(map(len, text.words[row])) >= _FEWEST_LETTERS
             ):
                 step = _step_of(steps, text, row)
-                found[row] = _Claim(exchange, step, file == path, is_whole, words, is_weak)
+                is_move = _was_moved(text, row, moved)
+                found[row] = _Claim(exchange, step, file == path, is_whole, words, is_weak, is_move)
     return list(found.items())
 
 
@@ -205,7 +221,7 @@ def _written(memory: Memory, wins: Sequence[tuple[int, int, _Claim]]) -> Written
     exchange = wins[0][2].exchange
     edit = Counter(claim.step for _, _, claim in wins).most_common(1)[0][0]
     lines = tuple(sorted(row + 1 for _, row, _ in wins))
-    return Written(exchange, lines, _reason(exchange, edit), proposal(memory, exchange))
+    return Written(exchange, lines, _reason(exchange, edit), proposal(memory, exchange), wins[0][2].is_move)
 
 
 def _reason(exchange: Exchange, edit: Step) -> str:
