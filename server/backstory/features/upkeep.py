@@ -1,7 +1,6 @@
 """Lists the slow work that a running server does in the background."""
 
 from collections.abc import Callable
-from functools import partial
 from threading import Event
 
 from backstory.features import anchors, backup_schedule, forgetting
@@ -24,7 +23,8 @@ STEPS: list[Callable[[Memory, Event], None]] = [
 
 def upkeep(memory: Memory, stop: Event, report: reading.Report = lambda *_: None) -> None:
     """Commits come first: in a fresh clone they are all that there is to find."""
-    for step in (partial(reading.keep_current, report=report), *STEPS):
+    reading.keep_current(memory, stop, report)
+    for step in STEPS:
         if not stop.is_set():
             step(memory, stop)
     report("Indexing by meaning", 0, by_meaning.waiting(memory))

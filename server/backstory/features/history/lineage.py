@@ -20,6 +20,7 @@ _LEAST_LIKENESS, _LEAST_LIKENESS_IF_COSMETIC = 0.62, 0.45
 _LEAST_EDIT = 0.25
 _FADED = 0.08
 _FILES_SEARCHED = 40
+_LINES_OF_A_COPY, _BYTES_OF_A_COPY = 3, 50
 _FEW_FILES, _FEW_LINES = 4, 6
 
 
@@ -65,7 +66,7 @@ class Lineage:
         self.tried: dict[str, tuple[Commit, Commit]] = {}
         """Each is a commit that changed this place, with its revert."""
         self.committed: dict[int, float] = {}
-        """This says when each line got the text that it has now, layout aside."""
+        """This says by when each line had its present text, layout aside, here or where it was copied."""
         self.uncommitted: set[int] = set()
         self.renamed_from: set[str] = set()
         self.is_cut_off = False
@@ -101,7 +102,7 @@ class Lineage:
         sources = [Source(path, *head)] if head else []
         found = self._origins(
             text, threads, list(zip(sources, parents, strict=True)), others, _LEAST_LIKENESS
-        )
+        ).found
         for thread in threads:
             source, origin = found.get(thread.line, (None, Origin(0, 1)))
             if origin.novelty:
@@ -160,11 +161,14 @@ class Lineage:
             return
         is_cosmetic = commit.is_cosmetic or commit.hash in past.ignored
         least = _LEAST_LIKENESS_IF_COSMETIC if is_cosmetic else _LEAST_LIKENESS
-        found = self._origins(text, threads, compared, lambda: self._others(path, commit), least)
+        search = self._origins(text, threads, compared, lambda: self._others(path, commit), least)
         if len(compared) == 1 and not is_cosmetic:
             self._credit_small_changes(path, commit, compared[0][1], threads)
         for thread in threads:
-            source, origin = found.get(thread.line, (None, Origin(0, 1)))
+            source, origin = search.found.get(thread.line, (None, Origin(0, 1)))
+            original = None if source or thread.is_edited_since else search.copied.get(thread.line)
+            if original and (maker := past.maker(original.path, original.blob, position)):
+                self.committed.setdefault(thread.asked, maker.committed)
             if origin.novelty:
                 self._credit(path, commit, thread, min(1, _LEAST_EDIT + origin.novelty), is_cosmetic)
             elif source and not is_cosmetic and len(compared) < 2 and not thread.is_edited_since:
@@ -279,7 +283,7 @@ class Lineage:
         parents: list[tuple[Source, Comparison]],
         others: Callable[[], Iterable[Other]],
         least_likeness: float,
-    ) -> dict[int, tuple[Source, Origin]]:
+    ) -> "_Search":
         """Finds where each line came from: the same place, elsewhere in the file, or another file."""
         search = _Search(text, {thread.line for thread in threads}, parents, least_likeness)
         for source, change in parents:
@@ -298,7 +302,9 @@ class Lineage:
                 search.take_moved(source, shared.difference(staying.keys if staying else ()))
             if not search.missing:
                 break
-        return search.found
+            if shared:
+                search.note_copies(source)
+        return search
 
 
 @dataclass
@@ -310,6 +316,8 @@ class _Search:
     parents: list[tuple[Source, Comparison]]
     least_likeness: float
     found: dict[int, tuple[Source, Origin]] = field(default_factory=dict)
+    copied: dict[int, Source] = field(default_factory=dict)
+    """These lines were in another file with their neighbours, and stayed there."""
 
     @property
     def missing(self) -> set[int]:
@@ -333,6 +341,18 @@ class _Search:
         for added in () if gone.isdisjoint(self.text.telling) else self._stretches():
             if change := moved_from(source.version, gone, self.text, added):
                 self.take(source, change, self.unsettled.intersection(added))
+
+    def note_copies(self, source: Source) -> None:
+        keys, theirs = self.text.keys, set(source.version.keys)
+        lines = [line for line in self.missing - self.copied.keys() if keys[line] in theirs]
+        held = b"\n".join([b"", *filter(None, source.version.keys), b""]) if lines else b""
+        for line in lines:
+            before = list(filter(None, keys[max(0, line - 20) : line]))[1 - _LINES_OF_A_COPY :]
+            near = before + list(filter(None, keys[line : line + 20]))[:_LINES_OF_A_COPY]
+            starts = range(len(near) - _LINES_OF_A_COPY + 1)
+            runs = (b"\n".join([b"", *near[at : at + _LINES_OF_A_COPY], b""]) for at in starts)
+            if any(len(run) >= _BYTES_OF_A_COPY and run in held for run in runs):
+                self.copied[line] = source
 
     def _stretches(self) -> list[range]:
         whole = Hunk(range(0), range(len(self.text.keys)))
