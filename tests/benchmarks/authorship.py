@@ -16,7 +16,7 @@ from datetime import datetime
 from pathlib import Path
 
 from backstory.app import App
-from backstory.features.history import reading
+from backstory.features.history import commits
 from backstory.features.history.exchanges import keeping
 from backstory.features.history.exchanges.authorship import that_wrote
 from backstory.features.history.exchanges.from_transcript import exchanges_of
@@ -125,7 +125,7 @@ def measure(root, folder, options):
     with tempfile.TemporaryDirectory() as home:
         memory = App(Path(home)).open(root)
         memory.store.connection.execute("PRAGMA synchronous = OFF")
-        reading.read_all(memory, lambda *_: None)
+        list(commits.read(memory))
         for file in sorted(folder.glob("*.jsonl")):
             for change in keeping.changes(memory, exchanges_of(memory, file, file.stem)):
                 exchanges.put(memory.store, change.exchange)

@@ -6,7 +6,7 @@ python -m benchmarks.recall_history why CLONES [--keep FOLDER]
 CLONES holds a clone of each repository, named OWNER+NAME, and SESSIONS a folder of transcripts under the same
 name. Each line of LABELS has a `repo`, a `question`, and `evidence` with a `quote` each. Everything is
 imported and indexed as a user would, so commits, documents and conversations compete.
---keep saves the stores for the next run.
+--keep saves the stores for the next run, and --only OWNER+NAME asks of one repository.
 """
 
 import argparse
@@ -71,6 +71,7 @@ def main():
     parser.add_argument("what", choices=["lessons", "why"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--keep", type=Path)
+    parser.add_argument("--only", action="append")
     given = parser.parse_args()
     if given.what == "lessons":
         (labels, clones, sessions), is_found = given.paths, lesson_found
@@ -80,6 +81,8 @@ def main():
     rows = {}
     with tempfile.TemporaryDirectory() as scratch:
         for name, questions in by_repository(labels).items():
+            if given.only and name not in given.only:
+                continue
             home = (given.keep or Path(scratch)) / name
             app, memory = indexed(home, clones / name, sessions and sessions / name)
             found = (sum(is_found(app, memory, each, kind) for each in questions) for kind in (None, True))

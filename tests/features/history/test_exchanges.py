@@ -348,12 +348,11 @@ def test_why_names_the_move_after_the_exchange_that_wrote_the_code(memory, repo,
     assert "moved it here" in wording.cards(found)[1].facts
 
 
-def test_copying_older_code_is_not_writing_it(memory, repo, bring, monkeypatch):
+def test_copying_older_code_is_not_writing_it(memory, repo, bring, clock):
     own = "def refunded(invoice):\n    return negated(invoice.total, keep_rounding=True)\n"
-    with monkeypatch.context() as long_ago:
-        long_ago.setenv("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z")
-        repo.commit("Add tax", {"tax.py": CODE})
-    bring(Claude(start=time.time() - 99).user(REQUEST).edit("vat.py", "", own + CODE))
+    repo.commit("Add tax", {"tax.py": CODE})
+    clock.advance(hours=5)
+    bring(Claude(start=clock() - 99).user(REQUEST).edit("vat.py", "", own + CODE))
     repo.commit("Add VAT", {"vat.py": own + CODE, "tax.py": f"import vat\n{CODE}"})
     kinds = [[each["type"] for each in why(memory, "vat.py", (n, n))["sources"]] for n in (2, 4)]
     assert kinds == [["message", "commit"], ["commit"]]

@@ -71,7 +71,7 @@ def hit_entries(hits: Sequence[Hit], query: str) -> list[str]:
         if hit.other_side and hit.title == "user":
             hit = hit._replace(title="assistant", text=hit.other_side, other_side=hit.text)
         if hit.record:
-            least, share = (500, 0.7) if place < 2 else (350, 0.55)
+            least, share = (PASSAGE_CHARACTERS, 0.85) if place < 3 else (350, 0.55)
             hit = hit._replace(
                 text=excerpt(hit.text, query_terms(query), max(least, int(share * len(hit.text))))
             )
