@@ -76,7 +76,14 @@ def test_a_prompt_that_names_the_file_needs_no_reading(chat, agent):
     assert DECISION in agent.prompt(f"{REPORT} See format.py.")
 
 
-@pytest.mark.parametrize("prompt", ["go on", "/plan docs/sizes/displayed/upload/german.md"])
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "go on",
+        "Translate the docstrings into formal German prose",
+        "/plan docs/sizes/displayed/upload/german.md",
+    ],
+)
 def test_nothing_comes_for_other_work_until_its_line_is_about_to_change(chat, agent, repo, prompt):
     chat()
     assert told(agent, prompt) == ""

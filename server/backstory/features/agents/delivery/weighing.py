@@ -42,7 +42,7 @@ class Signs(NamedTuple):
 
 class Request:
     def __init__(self, text: str, lexicon: Lexicon | None) -> None:
-        self.words = words_in(subject_of(text))
+        self.words = words_in(text)
         self._lexicon = lexicon
         self._vector = lexicon.vector(self.words) if lexicon else []
         self.has_meaning = bool(self._vector)
@@ -68,10 +68,13 @@ class Weights(NamedTuple):
 
 
 # `benchmarks.delivery` fits both: with the file of word vectors, and by words alone.
-WEIGHTS = Weights(Signs(7.86, 9.78, 0.24, -0.35, -0.76, -0.76), -0.9)
+WEIGHTS = Weights(Signs(8.3, 9.78, 0.24, -0.34, -0.79, -0.94), -0.84)
 WEIGHTS_BY_WORDS = Weights(Signs(0, 18.65, 0.4, -0.36, -0.8, -0.67), -0.71)
 
 
 def margin(signs: Signs, *, by_meaning: bool) -> float:
+    """However good a reason is, it needs something in common with the request."""
+    if signs.meaning <= 0 and not signs.shared:
+        return -math.inf
     weights = WEIGHTS if by_meaning else WEIGHTS_BY_WORDS
     return sum(sign * weight for sign, weight in zip(signs, weights.signs, strict=True)) - weights.bar

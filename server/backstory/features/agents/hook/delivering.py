@@ -8,7 +8,7 @@ from contextlib import suppress
 from backstory.errors import StoreError
 from backstory.features.agents.delivery import for_file, lexicon, log, reasons
 from backstory.features.agents.delivery.reasons import Code, Reason
-from backstory.features.agents.delivery.weighing import Request
+from backstory.features.agents.delivery.weighing import Request, subject_of
 from backstory.features.agents.hook.conversation import Conversation, Reply, changing, digest
 from backstory.features.memory import Memory
 from backstory.formats.markdown import code as code_span
@@ -130,7 +130,7 @@ class _Turn:
 
     def _request(self, said: Sequence[str]) -> Request | None:
         """A bare "go ahead" carries on the request before it."""
-        telling = (text[:_LONGEST_REQUEST] for text in said)
+        telling = (subject_of(text[:_LONGEST_REQUEST]) for text in said)
         text = next((text for text in telling if len(lexicon.words_in(text)) >= _FEWEST_WORDS), None)
         return Request(text, lexicon.load(self._memory)) if text else None
 
