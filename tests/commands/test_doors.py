@@ -68,6 +68,7 @@ STEPS = [
     ("connect", {"host": "gemini", "project": True}),
     ("disconnect", {"host": "gemini", "project": True}),
     ("doctor", {}),
+    ("review", {"range": "HEAD^!"}),
 ]
 
 
