@@ -12,6 +12,7 @@ import { recall } from "./commands/recall";
 import { register } from "./commands/register";
 import { rememberCommands } from "./commands/remember";
 import { reviewCommands } from "./commands/review";
+import { review } from "./commands/reviewChange";
 import { sharingCommands } from "./commands/sharing";
 import { windowCommands } from "./commands/window";
 import { whyCommands } from "./commands/why";
@@ -30,6 +31,7 @@ import { showStatus } from "./ui/statusBar";
 import { restoreTimeline } from "./ui/timeline";
 
 const commands = {
+  review,
   recall,
   rememberCode,
   ...whyCommands,
