@@ -26,6 +26,7 @@ from backstory.features.agents.delivery import for_file, lexicon, preparing, wei
 from backstory.features.agents.delivery.reasons import Code
 from backstory.features.history import reading
 from backstory.features.imports.run import import_path
+from backstory.features.lessons import learning
 from backstory.formats.text import one_line
 from backstory.store import decisions, events
 
@@ -54,6 +55,7 @@ def learn(memory, sessions):
     import_path(memory, sessions)
     reading.read_all(memory, lambda *_: None)
     preparing.catch_up(memory)
+    learning.catch_up(memory, is_final=True)
     memory.write(decisions.TRUSTED, True)
     memory.store.close()
 
