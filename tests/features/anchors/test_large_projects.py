@@ -26,13 +26,10 @@ def test_an_agent_follows_its_own_moves_and_gets_the_others_from_a_search(app, r
     noted(memory, repo)
     Agent(app, repo.root).edit("billing.py", "import ledger\n", f"import ledger\n\n{TOTAL}")
     (repo.root / "total.py").unlink()
-    (repo.root / "shop/after").mkdir(parents=True)  # A hook does look at the files beside the old one.
-    repo.git("mv", "refund.py", "shop/after/returns.py")
-    for_agent = memory._replace(for_agent=True)
+    repo.git("mv", "refund.py", "returns.py")
+    for_agent = memory._replace(for_agent=True, session="")  # A hook would also look nearby.
     assert places(for_agent) == [("billing.py", "fresh"), ("refund.py", "gone")]
-    assert (
-        places(memory) == places(for_agent) == [("billing.py", "fresh"), ("shop/after/returns.py", "fresh")]
-    )
+    assert places(memory) == places(for_agent) == [("billing.py", "fresh"), ("returns.py", "fresh")]
 
 
 def test_among_many_notes_a_file_brings_its_own_and_those_seen_to_move_there(repo, memory, monkeypatch):
