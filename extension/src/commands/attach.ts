@@ -51,7 +51,7 @@ function prompt(words: string): vscode.Disposable[] {
   const follow = () => {
     for (const editor of vscode.window.visibleTextEditors) {
       const { selection, document } = editor;
-      const step = selection.isEmpty ? `Select the code for “${words}”` : `Enter attaches “${words}” here`;
+      const step = selection.isEmpty ? "Select the note's code" : "Enter attaches the note";
       const after = {
         contentText: `${step} · Esc cancels`,
         color: new vscode.ThemeColor("editorWarning.foreground"),

@@ -25,6 +25,7 @@ def test_a_note_follows_its_function_into_another_file_and_is_reviewed(desk):
         window.keys.press("ControlOrMeta+X")
         window.save()
         window.open("billing/invoice.py", 6)
+        expect(window.page.locator('.monaco-editor.focused[data-uri$="invoice.py"]')).to_be_visible()
         window.keys.press("ControlOrMeta+V")
         window.save()
         window.hover("scaleb", showing=WHY)
