@@ -161,6 +161,13 @@ def test_a_lesson_and_its_exchange_count_as_one(chat, memory, app, repo, clock):
     assert told(Agent(app, repo.root, session="two")) == ""
 
 
+def test_a_lesson_needs_more_of_a_prompt_than_two_words(memory, agent, clock):
+    lesson = Note(DECISION, "decision", created=clock() - 60, source="auto:conversation", extra={"from": "x"})
+    notes.gather(memory, lesson)
+    assert agent.prompt("Make the displayed sizes bold") == ""
+    assert DECISION in agent.prompt("Should displayed sizes round to nearest?")
+
+
 def test_a_forgotten_note_leaves_the_account(memory, agent):
     note = notes.remember(memory, "Refunds are paid through the ledger queue")
     assert note.text in agent.prompt("How are refunds paid through the ledger?")

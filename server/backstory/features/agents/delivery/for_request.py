@@ -4,13 +4,14 @@ import math
 from collections import defaultdict
 
 from backstory.features.agents.delivery import reasons
+from backstory.features.agents.delivery.lexicon import words_in
 from backstory.features.agents.delivery.reasons import Reason
 from backstory.features.agents.delivery.weighing import reasoning, subject_of
 from backstory.features.memory import Memory
 from backstory.features.recall.by_words import EVERYDAY_WORDS, relevant
 from backstory.formats.text import cut_at_word
-from backstory.model import Note
-from backstory.rules.terms import Passage, query_terms
+from backstory.model import RULE, Note
+from backstory.rules.terms import Passage, query_terms, stem
 from backstory.store import commits, exchanges, search_query
 from backstory.store.search_query import Reach
 
@@ -33,7 +34,17 @@ def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
         if not (note.origin or "").startswith("fix:")
         and not ("from" in note.extra and note.created >= before)
     ]
-    return placed(memory, found)
+    return placed(memory, [note for note in found if _is_near_enough(note, prompt)])
+
+
+def _is_near_enough(note: Note, prompt: str) -> bool:
+    """Lessons are many and nobody chose them, so two shared words are chance. The user's rules are few."""
+    if "from" not in note.extra or note.source == RULE:
+        return True
+    asked, told = ({*map(stem, words_in(text))} for text in (subject_of(prompt[:2000]), note.text))
+    shared = len(asked & told)
+    is_most_of_prompt = shared >= max(3, len(asked) / 2)
+    return is_most_of_prompt or shared >= max(5, math.sqrt(len(asked) * len(told)) / 4)
 
 
 def placed(memory: Memory, found: list[Note]) -> list[Note]:
