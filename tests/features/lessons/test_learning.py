@@ -8,11 +8,11 @@ from support.agent import Agent
 
 from backstory.config import Settings
 from backstory.features import anchors, forgetting, notes
-from backstory.features.book import chapters, promote_queue
+from backstory.features.book import promote_queue
 from backstory.features.history import reading
 from backstory.features.lessons import learning, stances
 from backstory.features.lessons.corrections import correction_of
-from backstory.store import decisions, exchanges
+from backstory.store import chapters, decisions, exchanges
 
 RULE = "never use f-strings here, use _()"
 CAUSE = (
@@ -69,7 +69,7 @@ def test_a_lesson_joins_the_chapter_that_closed_before_it_was_learned(app, repo,
     agent.stop()
     agent.event("SessionEnd")
     learning.catch_up(memory)
-    assert chapters.listing(memory, 1)[0].decisions == (f"Convention: {RULE}",)
+    assert chapters.newest_first(memory.store, memory.project.id)[0].decisions == (f"Convention: {RULE}",)
 
 
 def test_a_rule_is_proposed_once_it_is_given_twice_and_stays_away_once_discarded(talk, memory):
