@@ -266,6 +266,7 @@ export interface NextTask {
 
 export interface Note {
   from: string | null;
+  disputed?: boolean;
   id: string;
   text: string;
   kind: string;
@@ -282,6 +283,7 @@ export interface Note {
 
 export interface NoteHit {
   from: string | null;
+  disputed?: boolean;
   id: string;
   text: string;
   kind: string;
@@ -365,6 +367,7 @@ export interface RecentCommit {
 
 export interface Remembered {
   from: string | null;
+  disputed?: boolean;
   id: string;
   text: string;
   kind: string;
