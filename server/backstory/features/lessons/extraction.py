@@ -18,6 +18,9 @@ _MOST = 4
 _SAME_POINT = 0.42
 # What the user confirmed or took back is worth more than its words show, and too rare to learn a weight for.
 _CONFIRMED = 1.5
+_NAMES_A_CAUSE = {"diagnosis", "root", "cause", "remedy", "choice"}
+_REASONS = {"cause", "effect", "diagnosis", "contrast", "rival", "limit", "harm", "purpose", "remedy"}
+_IN_PASSING = {"class doubt", "gap", "opens report", "opens progress", "opens wavering", "opens incident"}
 _PROPOSES = r"(?i)\b(?:I(?:'d| would)? (?:recommend|suggest|propose|go with)|(?:my )?recommendation)\b"
 _FAILED = (
     r"(?i)\b(?:(?:approach|idea|attempt|that|this|plan) (?:\w+ ){0,3}(?:won't|didn't|doesn't"
@@ -98,7 +101,15 @@ def score(candidate: Candidate, weights: Weights) -> float:
     if is_proposal and "go ahead" not in signs:
         return float("-inf")
     is_confirmed = "reasons 1" in signs and (is_proposal or _is_taken_back(candidate))
+    if not (is_confirmed or _explains(signs)):
+        return float("-inf")
     return weights[""] + sum(weights.get(sign, 0) for sign in signs) + _CONFIRMED * is_confirmed
+
+
+def _explains(signs: frozenset[str]) -> bool:
+    """A passage that only describes or reports is half of the time not worth keeping, whatever its score."""
+    classes = {sign.removeprefix("class ") for sign in signs}
+    return bool(classes & _NAMES_A_CAUSE) and len(classes & _REASONS) >= 2 and signs.isdisjoint(_IN_PASSING)
 
 
 def _scored(exchange: Exchange, following: Exchange | None, weights: Weights | None) -> Iterator[Lesson]:
