@@ -7,6 +7,7 @@ from backstory.features import anchors, backup_schedule, forgetting
 from backstory.features.agents.delivery import preparing
 from backstory.features.history import reading
 from backstory.features.history.exchanges import published
+from backstory.features.lessons import learning
 from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning
 
@@ -17,6 +18,7 @@ STEPS: list[Callable[[Memory, Event], None]] = [
     lambda memory, _stop: backup_schedule.if_due(memory),
     published.keep_current,
     preparing.keep_current,
+    learning.catch_up,
     by_meaning.keep_current,
 ]
 
