@@ -274,3 +274,15 @@ def test_an_exit_code_of_0_that_is_no_pass_clears_nothing(work, memory, command,
     work.run("pytest tests/a.py", 1, FAILURE)
     work.run(command, 0, output)
     assert [each["test"] for each in situation(memory)["failing"]] == ["tests/a.py::test_total"]
+
+
+def test_an_announced_fix_is_not_handed_over_as_still_to_come(app, repo, memory):
+    agent = Agent(app, repo.root)
+    agent.prompt("The tax rate is wrong, please correct it")
+    session = app.open(repo.root, session="claude:one", for_agent=True)
+    tracking.record(
+        session, "message", {"role": "assistant", "text": "The rate is still 1. Let me fix that:"}
+    )
+    agent.edit("tax.py", "rate = 1", "rate = 2")
+    agent.event("SessionEnd")
+    assert "Let me fix that: (After that it edited `tax.py`.)" in Agent(app, repo.root, session="two").start()

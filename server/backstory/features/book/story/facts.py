@@ -25,6 +25,7 @@ class Exchange:
     asked: str
     replies: list[str] = field(default_factory=list)
     edits: int = 0
+    edited_since_reply: dict[str, None] = field(default_factory=dict)
     is_answered: bool = False
     """It is true if the agent's words are the last thing in it."""
     correction: str = ""
@@ -110,6 +111,7 @@ class Facts:
     def _add_message(self, role: str, text: str) -> None:
         if role != "user":
             self.exchanges[-1].replies.append(text)
+            self.exchanges[-1].edited_since_reply.clear()
             self.exchanges[-1].is_answered, self.exchanges[-1].is_agreed = True, False
         elif asked := gist.request(text):
             correction = gist.correction(text) if len(self.exchanges) > 1 or self.exchanges[0].replies else ""
@@ -129,6 +131,8 @@ class Facts:
         self.unchecked[path] = None
         self.cursor = (path, lines[-1]) if lines and edit.get("by") != "agent" else None
         self.exchanges[-1].edits += 1
+        if edit.get("by") == "agent":
+            self.exchanges[-1].edited_since_reply[path] = None
         take_edit(self.checks, path)
         for trouble in self._troubles.values():
             trouble.edited_since[path] = None

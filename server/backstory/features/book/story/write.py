@@ -69,7 +69,10 @@ def ending(last: Exchange) -> Iterator[str]:
         if last.asked:
             yield f"{wording.UNFINISHED}“{last.asked}”"
         if final:
-            yield wording.LAST_SAID + cut_at_word(final.replace("**", ""), 240)
+            # "Let me fix that" alone would read as if the fix were still to come.
+            edited = ", ".join(map(code, list(last.edited_since_reply)[:3]))
+            afterwards = f" (After that it edited {edited}.)" if edited else ""
+            yield wording.LAST_SAID + cut_at_word(final.replace("**", ""), 240) + afterwards
     elif step := gist.next_step(final):
         yield wording.NEXT + step
 
