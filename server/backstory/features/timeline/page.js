@@ -141,8 +141,12 @@ function textView(tag, { text, html }) {
 function codeLink(path, line) {
   const file = `${story.root.slice("file://".length)}/${path.split("/").map(encodeURIComponent).join("/")}`;
   const href = editor ? "#" : `vscode://file${file}:${line ?? 1}`;
-  const onclick = editor && (() => editor.postMessage({ path, line }));
-  return element("a", { href, onclick }, line ? `${path}:${line}` : path);
+  const open = (event) => {
+    event.preventDefault();
+    event.stopPropagation();
+    editor.postMessage({ path, line });
+  };
+  return element("a", { href, onclick: editor ? open : null }, line ? `${path}:${line}` : path);
 }
 
 /** A page at a time, so that a year of notes costs no more than a week's. */
