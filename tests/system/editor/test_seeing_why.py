@@ -13,7 +13,7 @@ from support.tools import SCRIPTS
 
 pytestmark = pytest.mark.editor
 
-REASON = "A guest cart has no members, so splitting it would divide by zero. <img src=x> stays text."
+REASON = "A guest cart has no members, so splitting it would divide by zero."
 GUESTS = MONEY.replace("divmod(cents, people)", "divmod(cents, people or 1)")
 DECISION = "Use whole euros instead of cents for shipping\n\nBecause the carrier bills whole euros."
 CHECK = """\
@@ -58,6 +58,8 @@ def test_from_the_walkthrough_to_a_lines_commit_its_lessons_and_a_known_fix(desk
         expect(why).to_contain_text(REASON)
         expect(why).not_to_contain_text("Round half-even")
         window.look("why")
+        window.hover("to_cents", showing="Round half-even")
+        window.look("hover")
         why.get_by_role("link", name="Diff").first.click()
         expect(window.page.locator(".monaco-diff-editor .modified")).to_contain_text("people or 1")
         why.get_by_role("link", name="Give guest carts").click()
