@@ -36,6 +36,12 @@ def get(store: Store, scope: Scope, id: str) -> Section | None:
     return Section(*row) if row else None
 
 
+def starting_with(store: Store, scope: Scope, prefix: str) -> list[Section]:
+    """Lists enough of the sections whose id starts so to tell whether that names one."""
+    sql = "SELECT DISTINCT id FROM history_sections WHERE id BETWEEN ?1 AND ?1 || '~' LIMIT 2"
+    return [section for (id,) in store.rows(sql, [prefix]) if (section := get(store, scope, id))]
+
+
 def about(
     store: Store, checkout: int, text: str, paths: Sequence[str], *, records_only: bool
 ) -> list[Section]:

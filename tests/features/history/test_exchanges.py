@@ -212,7 +212,8 @@ def test_the_export_carries_exchanges_to_another_store(app, memory, repo, talk, 
 
 
 def test_a_damaged_record_is_skipped_with_its_cause(memory, tmp_path):
-    (file := tmp_path / "x.jsonl").write_text('{"type": "exchange", "request": "Hi", "created": "soon"}\n')
+    damaged = '{"type": "exchange", "request": "Hi", "created": "soon"}\n'
+    (file := tmp_path / "x.jsonl").write_text(damaged + '{"text": "Amounts are whole cents"}\n')
     assert 'no usable "created"' in run.import_path(memory, file)["skipped"][0]["why"]
 
 

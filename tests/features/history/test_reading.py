@@ -144,3 +144,11 @@ def test_references_and_reverts_as_hosts_word_them():
     log = [("c" * 40, 'Revert "Cache it" (#6)'), ("b" * 40, "Cache it (#5)"), ("a" * 40, "Cache it")]
     assert reverts_among(log) == {"b" * 40: "c" * 40}
     assert reverts_among([("c" * 40, "Partially revert bbbbbbb"), ("b" * 40, "Cache it")]) == {}
+
+
+def test_a_document_is_shown_by_the_start_of_its_id(repo, cli):
+    repo.commit(
+        "Add a guide", {"README.md": "# Tax\n\nThe zebra tax is rounded once, on the whole invoice.\n"}
+    )
+    [hit] = cli.json("recall", "zebra tax")
+    assert cli.json("show", hit["id"][:10])["id"] == hit["id"]

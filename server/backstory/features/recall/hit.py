@@ -115,7 +115,7 @@ def _starting(memory: Memory, start: str) -> Iterator[Hit]:
     for commit in {each.hash: each for each in reversed(commits.starting_with(store, scope, start))}.values():
         hit = _whole(memory, "commit", commit.hash, commit.message, commit.at)
         yield hit._replace(title=commit.subject, record=commit)
-    if section := documents.get(store, scope, start):
+    for section in documents.starting_with(store, scope, start):
         hit = _whole(memory, "doc", section.id, section.text, section.at)
         yield hit._replace(title=section.title, record=section)
 
