@@ -8,6 +8,7 @@ from support.transcripts import Codex, LinkedClaude
 
 from backstory.features import notes
 from backstory.features.imports import run
+from backstory.features.lessons import learning
 from backstory.features.summary import summarise
 from backstory.formats.times import iso
 from backstory.store import chapters
@@ -17,6 +18,7 @@ CRON = "We decided to use cron because it is already installed."
 
 
 def texts(memory):
+    learning.catch_up(memory)
     return sorted(note.text for note in notes.current(memory))
 
 
