@@ -117,6 +117,7 @@ def test_long_work_lets_others_write_between_its_turns(app, memory, repo, monkey
 
     monkeypatch.setattr(pace.Pace, "rest", write)
     monkeypatch.setattr(turns, "_TURN_SECONDS", 0)
+    monkeypatch.setattr("backstory.store.sweeps._ROWS", 10)
     monkeypatch.setattr(slack, "_PAGES_A_TURN", 10)
     memory.store.connection.set_trace_callback(statements.append)
     if job == "forget":

@@ -5,6 +5,7 @@ from support.work import Work
 
 from backstory.errors import BackstoryError
 from backstory.features.contexts import actions
+from backstory.features.team import trust
 
 
 def detail(work, name, field):
@@ -137,12 +138,14 @@ def test_debugging_lasts_until_nothing_is_broken(work):
     assert work.contexts == []
 
 
-def test_a_repository_can_add_aliases_and_keywords(app, repo, clock):
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_a_repository_can_add_aliases_and_keywords(app, repo, clock, is_trusted):
     rules = "contexts:\n    aliases: {inv: invoicing}\n    keywords: {vat: taxes}"
     repo.write(".memory.md", f"---\nmemory:\n  {rules}\n---\n")
+    trust.choose(app.open(repo.root), is_trusted)
     work = Work(app, app.open(repo.root), clock)
     work.focus("inv/vat.py")
-    assert work.contexts == ["invoicing", "taxes"]
+    assert work.contexts == (["invoicing", "taxes"] if is_trusted else ["inv"])
 
 
 def test_a_glance_does_not_take_the_lead_and_lasting_work_does(work):
