@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from backstory.formats.markdown import code
@@ -19,34 +18,34 @@ if TYPE_CHECKING:
     from backstory.event_data import CommandData, EditData, GitData
 
 
-@dataclass
+# A session's start loads this module, and would wait for `dataclasses`.
 class Exchange:
-    prompt: str
-    asked: str
-    replies: list[str] = field(default_factory=list)
-    edits: int = 0
-    edited_since_reply: dict[str, None] = field(default_factory=dict)
-    is_answered: bool = False
-    """It is true if the agent's words are the last thing in it."""
-    correction: str = ""
-    is_agreed: bool = False
-    """The user said yes to the agent's last words."""
+    def __init__(self, prompt: str, asked: str, correction: str = "") -> None:
+        self.prompt, self.asked, self.correction = prompt, asked, correction
+        self.replies: list[str] = []
+        self.edits = 0
+        self.edited_since_reply: dict[str, None] = {}
+        self.is_answered = False
+        """It is true if the agent's words are the last thing in it."""
+        self.is_agreed = False
+        """The user said yes to the agent's last words."""
 
 
-@dataclass
 class FileEdits:
-    lines: dict[int, None] = field(default_factory=dict)
-    added: list[str] = field(default_factory=list)
-    edits: int = 0
+    def __init__(self) -> None:
+        self.lines: dict[int, None] = {}
+        self.added: list[str] = []
+        self.edits = 0
 
 
-@dataclass
 class Trouble:
-    subject: str
-    """This is the command that failed, or the file that had an error."""
-    error: str
-    is_command: bool = True
-    edited_since: dict[str, None] = field(default_factory=dict)
+    def __init__(
+        self, subject: str, error: str, is_command: bool = True, edited_since: dict[str, None] | None = None
+    ) -> None:
+        self.subject = subject
+        """This is the command that failed, or the file that had an error."""
+        self.error, self.is_command = error, is_command
+        self.edited_since = edited_since or {}
 
 
 class Facts:
