@@ -89,6 +89,8 @@ def test_init_keeps_what_is_there_and_sets_no_bad_setting(app, memory, repo):
     assert attributes == b"*.png binary\r\n*.sh text\r\n.memory.md merge=union\r\n"
     assert app.open(repo.root).settings.problems == []
     assert texts(memory) == []
+    repo.git("add", "-A")  # The brief names uncommitted files.
+    repo.git("commit", "-qm", "Start team memory")
     assert ".memory.md" not in brief(memory)
 
 
