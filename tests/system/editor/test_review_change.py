@@ -7,6 +7,7 @@ pytestmark = pytest.mark.editor
 def test_source_control_reviews_the_work_against_memory(desk):
     desk.ask("remember", "Money is never a float", "--at", "billing", "--never", "float(")
     desk.shop.write("billing/rate.py", "RATE = float(19)\n")
+    desk.vscode.configure("User", {"git.enabled": True})
     with desk.window() as window:
         window.ready().command("View: Show Source Control")
         window.page.locator(".pane-header", has_text="Changes").first.hover()
