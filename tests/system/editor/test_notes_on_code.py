@@ -113,6 +113,7 @@ def test_writing_a_long_note_loses_nothing_and_it_reads_as_markdown(desk):
         window.keys.press("Enter")
         eventually(lambda: desk.ask("notes", "--kind", "task")[0]["critical"])
 
+        window.open("billing/money.py", 8)
         window.hover("ROUND_HALF_EVEN)", showing="Read all").get_by_text("Read all").click()
         expect(window.webview()).to_contain_text("Reason 8")
 
