@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -18,7 +19,8 @@ def test_each_root_of_an_untrusted_workspace_has_its_own_memory(desk):
     with desk.window(workspace, trust_all=False) as window:
         expect(window.ready().status_bar).to_contain_text("Restricted Mode")
         window.select("rates.py", 1, 2)
-        expect(window.status).to_contain_text("interest")
+        expect(window.status).to_contain_text("bank")
+        expect(window.status).to_have_attribute("aria-label", re.compile("interest"))
         window.remember("Rates are monthly")
         expect(window.view("Notes")).to_contain_text("Rates are monthly")
         window.open("orders.py")
