@@ -73,11 +73,14 @@ class Annotations:
                 cards += filter(None, [await self._window.aside(lsp_cards.hover, memory, errors)])
         if not cards:
             return None
-        # It names no range, which editors would shade.
+        # Editors shade the range, so it is this line and not all of the note's code.
+        place = notes[0].place if notes else None
+        where = document.range_of(place._replace(start_line=line, end_line=line)) if place else None
         text = "\n\n---\n\n".join(cards)
         if self._window.abilities.reads_markdown:
-            return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text))
-        return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, note_markdown.without_marks(text)))
+            return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), where)
+        plain = note_markdown.without_marks(text)
+        return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, plain), where)
 
     def _room(self, note: Note, line: int, count: int) -> Room:
         """Without the extension's link to the rest, a note is whole on its first line."""
