@@ -45,7 +45,9 @@ def test_a_dry_run_an_import_a_repeat_and_an_undo(name, memory, bring, tmp_path)
     source = contents(tmp_path / "in")
     assert exports.all_records(memory) == []
 
-    assert bring({}) == planned | {"dry_run": False}
+    done = bring({})
+    assert done["id"]
+    assert done == planned | {"dry_run": False, "id": done["id"]}
     assert planned["imported"] > 0
     records = exports.all_records(memory)
     assert len(records) == planned["imported"] + planned["contexts"]

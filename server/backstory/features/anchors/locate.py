@@ -22,6 +22,9 @@ from backstory.workspace.project_files import files_near, project_files
 Buffers = Mapping[str, Sequence[str]]
 """These are the lines of open editors by path. They stand in for the files, saved or not."""
 
+AWAITS_CODE = ""
+"""An anchor has this for its commit until the code at its lines has been read."""
+
 # This is the size of git's index for about 5,000 files.
 _LARGE_INDEX_BYTES = 500_000
 _RECENT_EDITS = 30
@@ -104,9 +107,9 @@ class Locator:
         return memory.in_hook or bool(memory.for_agent and is_large)
 
     def _names_only_lines(self, anchor: Anchor) -> bool:
-        """A team note that a person typed may still wait for its code."""
-        is_bare = not (anchor.code or anchor.surroundings)
-        return is_bare and anchor.start_line <= len(self.lines(anchor.path) or ())
+        """A typed team note may still wait for its code. Any other note without code is gone."""
+        is_waiting = anchor.commit == AWAITS_CODE and not (anchor.code or anchor.surroundings)
+        return is_waiting and anchor.start_line <= len(self.lines(anchor.path) or ())
 
     def _is_beyond_a_hook(self, path: str) -> bool:
         return self._memory.in_hook and (

@@ -9,6 +9,7 @@ from typing import TypedDict
 from backstory.config import DOCUMENT_BYTES, NOTE_BYTES, TEAM_FILE
 from backstory.errors import BackstoryError, Refusal
 from backstory.features import anchors
+from backstory.features.anchors.locate import AWAITS_CODE
 from backstory.features.memory import Memory
 from backstory.features.notes import BOOTSTRAP_TEXT, ENTRY, READ_FROM
 from backstory.features.team.entries import TeamEntry
@@ -189,7 +190,8 @@ def _store(memory: Memory, note: Note, before: Note | None) -> None:
         return
     if note.anchor and not note.anchor.surroundings:
         # Lines that a person typed: the code may have moved since.
-        note = note.with_extra({anchors.UNVERIFIED: True})
+        waiting = note.anchor._replace(commit=AWAITS_CODE)
+        note = note._replace(anchor=waiting).with_extra({anchors.UNVERIFIED: True})
     if before:
         notes.update(memory.store, note._replace(id=before.id))
     else:
