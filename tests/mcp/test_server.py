@@ -80,7 +80,7 @@ def test_a_long_note_is_read_by_its_id(memory, call):
         ("remember", {"text": "  "}, "needs some text"),
         ("remember", {}, "text: Field required"),
         ("remember", {"text": "x", "at": "../outside.py:1"}, "outside the project"),
-        ("remember", {"text": "x", "at": "README.md"}, "FILE:LINE"),
+        ("remember", {"text": "x", "at": "README.md:nothing"}, "defines no nothing"),
         ("recall", {"q": "x"}, "recall takes query"),
         ("propose", {"id": "abcd"}, "no note"),
         ("promote", {}, "no tool"),

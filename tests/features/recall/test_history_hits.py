@@ -95,7 +95,7 @@ def test_an_agent_gets_one_hit_for_an_exchange_with_its_telling_sentences(memory
     answer = ask("gateway")
     assert answer.count("- [message") == 1
     assert re.search(r"(?s)Asked: Fix it.*times out when idle\..*….*gets a retry\.", answer)
-    assert len(answer) < len(filler)
+    assert answer.count("Let me read") < 16  # It holds 32.
 
 
 def test_a_request_that_matches_comes_whole_with_its_answer(memory, ask):

@@ -175,7 +175,7 @@ class TestWithTheModel:
     def test_index_then_recall_in_the_terminal(self, repo):
         cli = Terminal(repo.root, BACKSTORY_RECALL__BY_MEANING="true")
         cli("remember", PHOTOS)
-        assert cli.json("index")["embedded"] == 1
+        assert cli.json("index")["embedded"] == 2  # The repository's one commit is read too.
         assert PHOTOS in cli("recall", "image", "dimensions")
 
 
