@@ -9,7 +9,6 @@ from support.work import Work
 
 from backstory.features import notes
 from backstory.features.book import chapters
-from backstory.store import events
 from backstory.workspace import log
 
 PAGE = Path(__file__).parents[1] / "docs" / "plugins.md"
@@ -19,7 +18,8 @@ from backstory.features.hookspecs import hookimpl
 
 @hookimpl
 def register_compaction_strategies():
-    return [Strategy("broken", lambda memory, why: 1 / 0)]
+    after = Strategy("after", lambda memory, why: memory.put_project_state("ran_after", why))
+    return [Strategy("broken", lambda memory, why: 1 / 0), after]
 """
 
 
@@ -58,12 +58,11 @@ def test_a_strategy_that_fails_is_logged_and_the_rest_goes_on(app, repo, clock, 
     (package / "entry_points.txt").write_text("[backstory]\nfailing = failing_strategy\n")
     (package.parent / "failing_strategy.py").write_text(FAILING)
     monkeypatch.syspath_prepend(package.parent)
-    monkeypatch.setenv("BACKSTORY_RETENTION__MESSAGES", "1")
 
     work = Work(app, app.open(repo.root, session="claude:one"), clock)
     work.say("Add paging to the orders endpoint")
     work.say("Orders are paged by cursor now.", "assistant")
     work.event("closed", why="exit")
     assert "plugin broken" in "".join(log.last_lines(home, 100))
-    assert len(events.searchable_messages(app.store, work.memory.project.id)) == 1
+    assert work.memory.project_state("ran_after") == "session_end"
     assert len(chapters.listing(work.memory)) == 1

@@ -18,7 +18,7 @@ from backstory.features.agents.connect import config_files
 from backstory.features.book.brief import brief
 from backstory.features.saves import snapshots
 from backstory.features.team import trust
-from backstory.lsp.cards import card
+from backstory.lsp.cards import ALONE, SHARED, WHOLE, card
 from backstory.model import Note
 from backstory.workspace import git
 
@@ -198,11 +198,13 @@ MARKUP = st.lists(
 ).map("".join)
 
 
-@given(text=MARKUP, label=MARKUP, diff=MARKUP)
-def test_a_note_in_a_hover_makes_no_link_image_or_html(text, label, diff):
+@given(text=MARKUP, label=MARKUP, diff=MARKUP, room=st.sampled_from([WHOLE, ALONE, SHARED]))
+def test_a_note_in_a_hover_makes_no_command_image_or_html(text, label, diff, room):
     note = Note(text, id=label, context=label, source=label)
-    blocks = MarkdownIt().parse(card(note, 0, diff, {"Edit": "edit"}, f"file:///{label}"))
+    blocks = MarkdownIt().parse(card(note, 0, diff, {"Edit": "edit"}, f"file:///{label}", room))
     tokens = [token for block in blocks for token in (block, *(block.children or ()))]
     assert {"image", "html_inline", "html_block"}.isdisjoint(token.type for token in tokens)
     links = [token.attrs["href"].partition("?")[0] for token in tokens if token.type == "link_open"]
-    assert links == ["command:backstory.edit"]
+    # A note's links to the web stay links, which do nothing until they are clicked.
+    others = [link for link in links if not link.startswith("https://")]
+    assert others in (["command:backstory.edit"], ["command:backstory.edit", "command:backstory.read"])
