@@ -13,7 +13,8 @@ export function forwardEditor(server: Server): vscode.Disposable[] {
     server.notify("focus", { uri: editor.document.uri.toString(), position: { line, character } });
   };
   return [
-    server.onStart(sendFocus),
+    // The server knows the extension by this message, so it is sent also when no file is open.
+    server.onStart(() => (activeFileEditor() ? sendFocus() : server.notify("focus", { uri: "" }))),
     vscode.window.onDidChangeActiveTextEditor(sendFocus),
     vscode.window.onDidChangeTextEditorSelection(debounce(1500, sendFocus)),
     vscode.window.onDidChangeWindowState(({ focused, active }) => {
