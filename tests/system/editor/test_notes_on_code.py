@@ -79,6 +79,8 @@ def test_writing_a_long_note_loses_nothing_and_it_reads_as_markdown(desk):
         window.keys.press("Shift+Enter")
         window.keys.press("Shift+Enter")
         window.paste(pasted)
+        # A paste waits for extensions, and the box may be scrolled to either end of it.
+        expect(window.box.locator(".monaco-editor.focused")).to_contain_text(re.compile("to_cents|Reason"))
         window.look("writing")
         window.press_in_box("Save as Decision")
         eventually(lambda: texts(desk, "--kind", "decision") == [f"Call `scaleb` once\n\n{pasted}"])
