@@ -119,8 +119,10 @@ def _key(section: Section) -> str:
 def _fields(document: Document) -> Iterator[tuple[str, str]]:
     """Fields stand in front matter, under headings of their own, or in lines or a table at the top."""
     for name, value in document.front_matter.items():
-        if value:
-            yield _field_name(name), ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        # YAML's aliases can make a nested value endless when it is spelled out, and no field is nested.
+        items = value if isinstance(value, list) else [value]
+        if plain := [str(item) for item in items if item and not isinstance(item, list | tuple | dict)]:
+            yield _field_name(name), ", ".join(plain)
     for section in document.sections:
         if re.fullmatch(_LABELS, _key(section)) and section.content:
             body = join_blocks(section.content)
