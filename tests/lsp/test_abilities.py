@@ -54,7 +54,8 @@ def test_a_simple_client_gets_plain_text_and_bare_commands_and_a_clean_end(repo,
     item = document | {"languageId": "python", "version": 1, "text": "rate = 0.19\n"}
     wire.send("textDocument/didOpen", {"textDocument": item})
     shown = wire.ask("textDocument/hover", hover)["result"]
-    assert shown == {"contents": {"kind": "plaintext", "value": "Note · just now\nKeep rate in [0, 1]"}}
+    assert shown["contents"] == {"kind": "plaintext", "value": "Note · just now\nKeep rate in [0, 1]"}
+    assert shown["range"] == {"start": start, "end": {"line": 0, "character": 11}}
 
     def actions(**context):
         asked = {"textDocument": document, "range": {"start": start, "end": start}}
