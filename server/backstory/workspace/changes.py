@@ -130,7 +130,8 @@ class _Refs:
             if name == head.branch:
                 return head.commit, "the uncommitted work"
         if self._cut:
-            fetch = "git fetch origin main:refs/remotes/origin/main"
+            # Such a clone does not know the default branch's name.
+            fetch = 'git fetch origin "refs/heads/*:refs/remotes/origin/*"'
             raise Refusal(f"This shallow clone lacks the default branch: {_DEEPEN}, and `{fetch}`")
         return head.commit, "the uncommitted work (no default branch was found: name a range for more)"
 

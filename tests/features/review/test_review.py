@@ -182,7 +182,9 @@ def test_a_missing_base_says_what_to_fetch(shop, tmp_path):
     for asked in ("main..HEAD", "HEAD^!", "HEAD~1"):
         with pytest.raises(Refusal, match="git fetch --unshallow"):
             span_of(shallow, shallow / ".git", asked)
-    assert "git fetch --unshallow" in Terminal(shallow).error("review")
+    advice = Terminal(shallow).error("review")
+    assert "git fetch --unshallow" in advice
+    assert "refs/heads/*:refs/remotes/origin/*" in advice
     with pytest.raises(Refusal, match="no commit --output"):
         span_of(shop.root, shop.root / ".git", "--output=x")
 
