@@ -4,7 +4,7 @@ import json
 import mmap
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypedDict
@@ -147,15 +147,9 @@ def forget_exchanges(
         for note in quoting:
             erase(memory, note, memory.now())
     texts = [text for each in doomed for text in (each.request, *(step.text for step in each.steps))]
-    uneditable = []
-    for backup in backups.listing(memory.store.path):
-        uneditable.append(backup)
-        with suppress(StoreError), closing(Store(backup, is_backed_up=False)) as store:
-            if backups.schema_of(backup) == len(schema.MIGRATIONS):
-                with store.transaction():
-                    erasing.erase(store, doomed, until)
-                _leave_no_byte(store)
-                uneditable.pop()
+    uneditable = _edit_backups(
+        backups.listing(memory.store.path), lambda backup: erasing.erase(backup, doomed, until)
+    )
     _erase_files(memory, uneditable, [*ids, *_traces([each.request for each in doomed]), *_traces(texts)])
     erasing.erase(memory.store, doomed, until)
     scrub.scrub_files(memory, quotations.has_part_of)
@@ -185,13 +179,19 @@ def finish(memory: Memory) -> None:
     traces = [trace for erasure in erasures.values() for trace in _traces(erasure["texts"])]
     edited: set[Path] = set()
 
+    def erase_in(backup: Store) -> None:
+        for tombstone in tombstones:
+            _remove_note(backup, tombstone)
+        _amend(backup, dict.fromkeys(tombstone.id for tombstone in tombstones))
+        _erase_rows(backup, traces)
+        scrub.scrub_chapters(memory._replace(store=backup), texts)
+
     def erase_beside_the_store() -> None:
         for draft in backups.drafts(store.path):  # First, or one could become a backup unseen.
             remove(draft)
         new = set(backups.listing(store.path)) - edited
         edited.update(new)
-        uneditable = [file for file in new if not _edit(memory, file, tombstones, texts, traces)]
-        _erase_files(memory, uneditable, [*erasures, *traces])
+        _erase_files(memory, _edit_backups(new, erase_in), [*erasures, *traces])
 
     _erase_rows(store, traces)
     scrub.scrub(memory, texts)
@@ -223,21 +223,18 @@ def _leave_no_byte(store: Store) -> None:
     slack.clear(store)
 
 
-def _edit(
-    memory: Memory, backup: Path, tombstones: list[Tombstone], texts: list[str], traces: list[str]
-) -> bool:
-    """Returns False for a backup that is damaged or of another schema."""
-    with suppress(StoreError), closing(Store(backup, is_backed_up=False)) as store:
-        if backups.schema_of(backup) == len(schema.MIGRATIONS):
-            with store.transaction():
-                for tombstone in tombstones:
-                    _remove_note(store, tombstone)
-                _amend(store, dict.fromkeys(tombstone.id for tombstone in tombstones))
-                _erase_rows(store, traces)
-                scrub.scrub_chapters(memory._replace(store=store), texts)
-            _leave_no_byte(store)
-            return True
-    return False
+def _edit_backups(backup_files: Iterable[Path], erase_in: Callable[[Store], object]) -> list[Path]:
+    """Returns those that it cannot edit, because they are damaged or of another schema."""
+    uneditable = []
+    for file in backup_files:
+        uneditable.append(file)
+        with suppress(StoreError), closing(Store(file, is_backed_up=False)) as backup:
+            if backups.schema_of(file) == len(schema.MIGRATIONS):
+                with backup.transaction():
+                    erase_in(backup)
+                _leave_no_byte(backup)
+                uneditable.pop()
+    return uneditable
 
 
 def _erase_files(memory: Memory, uneditable: list[Path], traces: list[str]) -> None:
