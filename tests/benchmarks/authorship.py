@@ -115,7 +115,7 @@ def is_right(memory, exchange, truth):
 def answers(memory, path, number, arguments):
     """Without arguments for `that_wrote` it asks `why`, where commits compete for the first two places."""
     if arguments:
-        return [each.exchange for each in that_wrote(memory, *arguments)]
+        return [each.exchange for each in that_wrote(memory, *arguments, blame=False)]
     sources = why(memory, path, (number, number))["sources"][:2]
     return [exchanges.get(memory.store, each["id"]) for each in sources if each["type"] == "message"]
 
@@ -134,9 +134,9 @@ def measure(root, folder, options):
         ):
             ways = {
                 "why": None,
-                "fingerprints alone": (path, lines, number, number, {}),
-                "reformatted": (path, *reformatted(lines, number), {}),
-                "renamed": ("moved/elsewhere.txt", lines, number, number, {}),
+                "fingerprints alone": (path, lines, number, number),
+                "reformatted": (path, *reformatted(lines, number)),
+                "renamed": ("moved/elsewhere.txt", lines, number, number),
             }
             for way, arguments in ways.items():
                 began = time.process_time()

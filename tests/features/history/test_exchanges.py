@@ -329,7 +329,7 @@ def test_a_line_that_was_committed_before_the_exchange_is_not_its_work(memory, r
     repo.git("add", "-A")
     repo.git("commit", "-qm", "Add tax")
     bring(Claude(start=time.time() + DAY).user(REQUEST).edit("src/tax.py", "", CODE))
-    assert that_wrote(memory, "src/tax.py", CODE.split("\n"), 2, 2, {})
+    assert that_wrote(memory, "src/tax.py", CODE.split("\n"), 2, 2, blame=False)
     assert that_wrote(memory, "src/tax.py", CODE.split("\n"), 2, 2) == []
 
 
@@ -356,6 +356,17 @@ def test_copying_older_code_is_not_writing_it(memory, repo, bring, clock):
     bring(Claude(start=clock() - 99).user(REQUEST).edit("vat.py", "", own + CODE))
     repo.commit("Add VAT", {"vat.py": own + CODE, "tax.py": f"import vat\n{CODE}"})
     kinds = [[each["type"] for each in why(memory, "vat.py", (n, n))["sources"]] for n in (2, 4)]
+    assert kinds == [["message", "commit"], ["commit"]]
+
+
+def test_typing_older_lines_again_in_another_order_is_not_writing_them(memory, repo, bring, clock):
+    old = "CREATE INDEX IF NOT EXISTS tasks_by_next_run ON scheduled_tasks (next_run_at, is_enabled);"
+    own = "ALTER TABLE scheduled_tasks ADD COLUMN runs_once INTEGER NOT NULL DEFAULT 0 CHECK (runs_once < 2);"
+    repo.commit("Add tasks", {"first.sql": f"-- The first schema\n{old}\n"})
+    clock.advance(hours=5)
+    bring(Claude(start=clock() - 99).user(REQUEST).edit("second.sql", "", f"{own}\n{old}\n"))
+    repo.commit("Run tasks once", {"second.sql": f"{own}\n{old}\n", "first.sql": f"-- Schema one\n{old}\n"})
+    kinds = [[each["type"] for each in why(memory, "second.sql", (n, n))["sources"]] for n in (1, 2)]
     assert kinds == [["message", "commit"], ["commit"]]
 
 

@@ -115,7 +115,7 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
     rows = _followed(text, first, last)
     ancestry = repository.ancestry(memory.checkout.root, memory.checkout.git_dir)
     if not (ancestry and ancestry.positions):
-        found["sources"] = _exchanges(that_wrote(memory, path, lines, first, last, {}, with_moves=True), None)
+        found["sources"] = _exchanges(that_wrote(memory, path, lines, first, last, with_moves=True), None)
         found["notices"] = [
             "There are no commits to read." if ancestry else "Git cannot read this repository."
         ]
@@ -123,9 +123,7 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
     with closing(Past(memory, ancestry)) as past:
         lineage = Lineage(past, path, text, rows)
         committed = {row + 1: at for row, at in lineage.committed.items()}
-        # Blame's times are only known here for the lines that were followed.
-        dates = committed if last - first < _MOST_LINES_FOLLOWED else None
-        written = that_wrote(memory, path, lines, first, last, dates, with_moves=True)
+        written = that_wrote(memory, path, lines, first, last, committed, with_moves=True)
         code = "\n".join(lines[row] for row in rows)
         shares = _best(lineage, code)
         wrote = [_wrote(memory, past, path, share, score, text) for score, share in shares]

@@ -1,6 +1,7 @@
 """Finds the exchanges that wrote some lines, wherever those have moved and however they are laid out."""
 
 import re
+import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -82,10 +83,12 @@ def that_wrote(
     committed: Mapping[int, float] | None = None,
     *,
     with_moves: bool = False,
+    blame: bool = True,
 ) -> list[Written]:
     """Gives the best first. `lines` is the whole file.
 
-    `committed` says when blame's commit for each line was committed: no later exchange can have written it.
+    No exchange can have written a line that was committed before it. Blame says when that was, and the caller
+    may know of earlier times in `committed`. Without `blame` only those count.
     """
     text = _Text(lines)
     asked = [row for row in range(max(first, 1) - 1, min(last, len(lines))) if text.words[row]]
@@ -93,12 +96,13 @@ def that_wrote(
     for exchange in _candidates(memory, path, text, asked):
         for row, claim in _claims(exchange, path, text, asked):
             claims[row].append(claim)
-    if claims and committed is None:
-        committed = _committed(memory, path, lines)
+    committed = dict(committed or {})
+    for line, blamed in _blamed(memory, path, lines, claims).items() if claims and blame else ():
+        committed[line] = min(blamed, committed.get(line, blamed))
     won: dict[str, list[tuple[int, int, _Claim]]] = defaultdict(list)
     moved: dict[str, list[tuple[int, int, _Claim]]] = defaultdict(list)
     for row, rivals in claims.items():
-        at = (committed or {}).get(row + 1)
+        at = committed.get(row + 1)
         best = _best([claim for claim in rivals if claim.fits(at) and not claim.is_move])
         for rank, claim in enumerate(best):
             won[claim.exchange.id].append((rank, row, claim))
@@ -206,13 +210,22 @@ def _best(rivals: Sequence[_Claim]) -> list[_Claim]:
     )[:2]
 
 
-def _committed(memory: Memory, path: str, lines: Sequence[str]) -> dict[int, float]:
-    """A line that an editor has yet to save is not the one that blame speaks of."""
-    blamed = git.run(memory.checkout.root, "blame", "-w", "-M", "-C", "--line-porcelain", "--", path)
-    entry = r"(?m)^\w{40,} \d+ (\d+).*\n(?:[^\t].*\n)*?committer-time (\d+)\n(?:[^\t].*\n)*\t(.*)"
+def _blamed(
+    memory: Memory, path: str, lines: Sequence[str], claims: Mapping[int, Sequence[_Claim]]
+) -> dict[int, float]:
+    """Looks no further back than the first claim, and dates what is older by the last commit before that.
+
+    A line that an editor has yet to save is not the one that blame speaks of.
+    """
+    # Git dates the working tree by this machine's clock, and a transcript may come from one that is ahead.
+    first = min(claim.step.at for rivals in claims.values() for claim in rivals)
+    since = min(first, time.time()) - 2 * _CLOCKS_DIFFER
+    options = ("-w", "-M", "-C", "--no-textconv", "--line-porcelain", f"--max-age={max(int(since), 0)}")
+    blamed = git.run(memory.checkout.root, "blame", *options, "--", path)
+    entry = r"(?m)^(\w{40,}) \d+ (\d+).*\n(?:[^\t].*\n)*?committer-time (\d+)\n(?:[^\t].*\n)*\t(.*)"
     return {
-        int(line): float(at)
-        for line, at, code in re.findall(entry, blamed or "")
+        int(line): float(at) if commit.strip("0") else memory.now()
+        for commit, line, at, code in re.findall(entry, blamed or "")
         if int(line) <= len(lines) and code.strip() == lines[int(line) - 1].strip()
     }
 
