@@ -125,6 +125,16 @@ def test_a_branch_that_copied_the_mainline_did_not_write_it(ask, repo):
     assert told(ask("net.py", "time.sleep")) == [WROTE]
 
 
+def test_nor_did_one_that_copied_the_whole_file(ask, repo, clock):
+    repo.git("switch", "-qc", "side", "HEAD~")
+    clock.advance(hours=1)
+    repo.commit("Catch up by hand", {"net.py": HEADER + RETRY, "notes.txt": "mine"})
+    repo.git("merge", "-q", "main", "-m", "Merge branch 'main' into side")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "side", "-m", "Merge branch 'side'")
+    assert told(ask("net.py", "time.sleep")) == [WROTE]
+
+
 def test_unsaved_text_counts_and_new_code_has_no_backstory(ask):
     buffers = {"net.py": ["# typed just now", "", *(HEADER + RETRY).split("\n")]}
     assert told(ask("net.py", "time.sleep", buffers=buffers)) == [WROTE]

@@ -72,7 +72,7 @@ class Lineage:
         self.is_cut_off = False
         """This is set when the clone lacks what lies further back."""
         self._past = past
-        self._rejoined: set[str] = set()
+        self._rejoined: set[tuple[str, int]] = set()
         self._waiting: dict[tuple[int, str], tuple[Commit, Version, list[Thread]]] = {}
         weights = {line: _importance(text.keys[line]) for line in lines if text.keys[line]}
         total = sum(weights.values())
@@ -130,15 +130,27 @@ class Lineage:
             self._carry(source, after, [Thread(a, row + line - first, w, e) for a, row, w, e in threads])
         return line is not None
 
-    def _carry_to_mainline(self, path: str, commit: Commit, text: Version, threads: list[Thread]) -> bool:
-        """A branch did not bring what was there before it was merged: its commit only copied that."""
+    def _past_copy(
+        self, path: str, commit: Commit, change: Comparison, threads: list[Thread]
+    ) -> list[Thread]:
+        """A branch did not bring what was there before it was merged: its commit only copied that.
+
+        This takes such lines to the main line, and returns the other threads.
+        """
         ancestry = self._past.ancestry
         merge = ancestry.merged_by.get(commit.hash)
-        if merge is None or merge in self._rejoined or not (found := self._past.at(f"{merge}^1", path)):
-            return False
-        if self._carry_unchanged(Source(path, *found), ancestry.positions[merge], text, threads):
-            self._rejoined.add(merge)
-        return merge in self._rejoined
+        new = [t for t in threads if t.line not in change.kept and (merge, t.asked) not in self._rejoined]
+        if not (merge and new and (found := self._past.at(f"{merge}^1", path))):
+            return threads
+        kept = Comparison(found[1], change.new).kept
+        copied = [thread for thread in new if thread.line in kept]
+        if copied:
+            self._rejoined.update((merge, thread.asked) for thread in copied)
+            there = [thread._replace(line=kept[thread.line]) for thread in copied]
+            # A copy of the whole file has the very content of the original.
+            is_whole = found[0] == commit.blobs(path)[1]
+            self._carry(Source(path, *found), ancestry.positions[commit.hash if is_whole else merge], there)
+        return [thread for thread in threads if thread not in copied]
 
     def _step(self, path: str, commit: Commit, text: Version, threads: list[Thread]) -> None:
         past, position = self._past, self._past.position(commit)
@@ -157,7 +169,8 @@ class Lineage:
         compared = [(parent, Comparison(parent.version, text)) for parent in parents]
         if len(compared) == 1 and not (threads := self._past_revert(path, commit, compared[0][1], threads)):
             return
-        if self._carry_to_mainline(path, commit, text, threads):
+        change = compared[0][1] if compared else Comparison(Version(b""), text)
+        if not (threads := self._past_copy(path, commit, change, threads)):
             return
         is_cosmetic = commit.is_cosmetic or commit.hash in past.ignored
         least = _LEAST_LIKENESS_IF_COSMETIC if is_cosmetic else _LEAST_LIKENESS
