@@ -1,11 +1,15 @@
 import json
+import random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.secrets import FORMS, judged_forms, made_up_secrets
 
+from backstory.rules.secrets.clues import Clues
 from backstory.rules.secrets.redaction import redact
+from backstory.rules.secrets.tokens import TOKENS
+from backstory.rules.secrets.values import VALUE_CLUES
 
 SECRETS = made_up_secrets()
 HARMLESS = [
@@ -105,6 +109,16 @@ def test_everyday_forms_are_caught_and_their_lookalikes_are_not(file):
     results = [judged_forms(file, redact, seed) for seed in range(10)]
     assert sum(len(leaked) for leaked, _ in results) <= 0.02 * secret_forms * len(results)
     assert results[0][1] == []
+
+
+def test_the_quick_look_for_clues_misses_none():
+    wanted = [*VALUE_CLUES, *(clue for clues, _ in TOKENS.values() for clue in clues.split())]
+    clues, chance = Clues(wanted), random.Random(1)
+    for _ in range(500):
+        text = "".join(
+            chance.choice([clue, clue[1:], clue[:-1], " ", "\n"]) for clue in chance.sample(wanted, 12)
+        )
+        assert clues.held_by(text) == {clue for clue in wanted if clue in text}
 
 
 def test_text_around_private_passages_stays():

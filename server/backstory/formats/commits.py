@@ -91,6 +91,8 @@ class Commit(NamedTuple):
 def prose_of(message: str) -> str:
     """Gives the message without its trailers and signatures."""
     subject, *body = message.split("\n")
+    if not body:
+        return subject.strip()
     kept = [line for line in body if not (_TRAILER.fullmatch(line) or _BOILERPLATE.fullmatch(line))]
     return re.sub(r"\n{3,}", "\n\n", "\n".join([subject, *kept])).strip()
 

@@ -48,10 +48,22 @@ def index_terms(text: str) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(map(_terms_between_spaces, text.split()))))
 
 
+def first_terms(text: str, most: int) -> list[str]:
+    """Gives the start of `index_terms`, and reads no further than that takes."""
+    found: dict[str, None] = {}
+    for piece in text.split():
+        found |= dict.fromkeys(_terms_between_spaces(piece))
+        if len(found) >= most:
+            break
+    return list(found)[:most]
+
+
 @lru_cache(maxsize=16384)
 def _terms_between_spaces(piece: str) -> tuple[str, ...]:
-    if (bare := piece.strip(_PUNCTUATION)).isascii() and bare.isalnum():
-        return terms_of(bare)
+    # Issues' numbers hardly ever recur, so they take the short way too.
+    if (bare := piece.strip(_PUNCTUATION).removeprefix("#")).isascii() and bare.isalnum():
+        is_plain = bare.isalpha() and (bare.islower() or bare.istitle())
+        return (bare.lower()[:_LONGEST_TERM],) if is_plain else terms_of(bare)
     terms: list[str] = []
     for word in words(piece):
         terms += terms_of(word)

@@ -4,7 +4,8 @@ import json
 import re
 import sqlite3
 from binascii import crc32
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
 
 from backstory.formats.commits import Commit
 from backstory.formats.text import cut_end
@@ -21,6 +22,7 @@ IN_CHECKOUT = """EXISTS (
 _LONGEST_MESSAGE = 50_000
 _LONGEST_INDEXED = 6000
 _FILES_INDEXED = 20
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _REACHED = "history_commits c JOIN history_reach r ON r.commit_id = c.id"
 _COMMIT = "c.hash, c.at, c.committed, c.author, c.message, c.changes, r.reverted_by"
 
@@ -76,32 +78,42 @@ def messages(store: Store, checkout: int) -> dict[str, str]:
 
 
 def redacted(store: Store, commit: Commit) -> Commit:
-    return commit._replace(
-        author=store.redact(commit.author),
-        message=cut_end(store.redact(commit.message), _LONGEST_MESSAGE),
-        changes={store.redact(path): blobs for path, blobs in commit.changes.items()},
+    return _redacted(commit, store.redact)
+
+
+def _redacted(commit: Commit, redact: Callable[[str], str]) -> Commit:
+    return Commit(
+        *commit[:3],
+        redact(commit.author),
+        cut_end(redact(commit.message), _LONGEST_MESSAGE),
+        dict(zip(map(redact, commit.changes), commit.changes.values(), strict=True)),
+        commit.reverted_by,
     )
 
 
 def add(store: Store, scope: Scope, commits: Iterable[Commit]) -> None:
-    """Redacts before it takes the write lock."""
-    safe = [redacted(store, commit) for commit in commits]
-    entries = {commit.hash: _entry(scope.project, commit) for commit in safe}
+    """All that takes long is done before the write lock is taken."""
+    redact, checksum = cache(store.redact), cache(_checksum)
+    safe = {commit.hash: _redacted(commit, redact) for commit in commits}
+    cuts = {hash: search_index.cut(_entry(scope.project, commit)) for hash, commit in safe.items()}
+    changes = {hash: _COMPACT.encode(commit.changes) for hash, commit in safe.items()}
     with store.transaction():
-        paths: list[tuple[int, int | None]] = []
-        for commit in safe:
-            changes = json.dumps(commit.changes, ensure_ascii=False, separators=(",", ":"))
-            added = store.execute(
-                "INSERT OR IGNORE INTO history_commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                [scope.project, *commit[:5], changes],
-            )
-            if added.rowcount:
-                paths += ((_checksum(path), added.lastrowid) for path in commit.changes)
-            else:
-                del entries[commit.hash]  # Another process was first.
-        store.execute_many("INSERT OR IGNORE INTO history_paths VALUES (?, ?)", paths)
-        search_index.put_many(store, list(entries.values()))
-        reach(store, scope, [commit.hash for commit in safe])
+        # Another process may have been first.
+        missing = reach(store, scope, list(safe))
+        first = (store.value("SELECT max(id) FROM history_commits") or 0) + 1
+        new = list(enumerate(missing, first))
+        store.execute_many(
+            "INSERT INTO history_commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [(id, scope.project, *safe[hash][:5], changes[hash]) for id, hash in new],
+        )
+        store.execute_many(
+            "INSERT OR IGNORE INTO history_paths SELECT value, ? FROM json_each(?)",
+            [(id, str(list(map(checksum, safe[hash].changes)))) for id, hash in new],
+        )
+        store.execute_many(
+            "INSERT OR IGNORE INTO history_reach VALUES (?, ?, NULL)", [(id, scope.checkout) for id, _ in new]
+        )
+        search_index.put_cut(store, [cuts[hash] for hash in missing])
 
 
 def reach(store: Store, scope: Scope, hashes: Sequence[str]) -> list[str]:

@@ -1,12 +1,13 @@
 """Keeps the search index in step. Writers call it inside their own transaction."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from backstory.errors import StoreBusyError, StoreError
-from backstory.rules.terms import STOP_WORDS, index_terms, passages
+from backstory.rules.terms import STOP_WORDS, first_terms, index_terms, passages
 from backstory.store import turns
 from backstory.store.database import Store
 
@@ -37,15 +38,26 @@ class Entry(NamedTuple):
     """A minor entry ranks low and is found by words alone."""
 
 
+class Cut(NamedTuple):
+    """Holds an entry's passages, each between its part and its terms. Making one needs no lock."""
+
+    entry: Entry
+    passages: list[tuple[int, str, str]]
+
+
 def put(store: Store, type: EntryType, ref: str, project: str | None, text: str, at: float) -> None:
     """Indexes text that is already redacted, in place of an earlier entry of any project."""
     drop(store, type, ref)
-    _insert(store, [Entry(type, ref, project, [text], at)])
+    _insert(store, [cut(Entry(type, ref, project, [text], at))])
 
 
 def put_many(store: Store, entries: Iterable[Entry]) -> None:
     """Each takes the place of its project's earlier entry. Forks of one repository share their commits."""
-    latest = {entry[:3]: entry for entry in entries}
+    put_cut(store, map(cut, entries))
+
+
+def put_cut(store: Store, cuts: Iterable[Cut]) -> None:
+    latest = {each.entry[:3]: each for each in cuts}
     with store.transaction():
         sql = "SELECT DISTINCT ref FROM json_each(?) wanted CROSS JOIN passages ON ref = wanted.value"
         indexed = {ref for (ref,) in store.rows(sql, [json.dumps([ref for _, ref, _ in latest])])}
@@ -60,13 +72,13 @@ def project_term(project: str | None) -> str:
     return f"#{(project or '').encode().hex()}"
 
 
-def _insert(store: Store, entries: Iterable[Entry]) -> None:
+def _insert(store: Store, cuts: Iterable[Cut]) -> None:
     with store.transaction():
         id = last_passage(store)
         rows: list[tuple[object, ...]] = []
         terms: dict[str, list[tuple[int, str]]] = {table: [] for table in _TERM_TABLES}
-        for entry in entries:
-            for part, text, words in _passages(entry):
+        for entry, pieces in cuts:
+            for part, text, words in pieces:
                 id += 1
                 rows.append((id, *entry[:3], entry.at, text, part, entry.minor))
                 terms[_terms_table(entry.type)].append((id, words))
@@ -77,19 +89,20 @@ def _insert(store: Store, entries: Iterable[Entry]) -> None:
                 store.execute_many(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", held)
 
 
-def _passages(entry: Entry) -> Iterator[tuple[int, str, str]]:
-    """Gives each passage between its part and its terms. How an entry opens says what the rest is about."""
-    cut = [(part, passage) for part, text in enumerate(entry.parts) for passage in passages(text)]
-    is_history = entry.type in HISTORY_TYPES
-    opening = cut[0][1][:_OPENING_CHARACTERS] if len(cut) > 1 else ""
-    around = index_terms(f"{opening} {entry.about}")[:_MOST_AROUND] if is_history else []
-    for part, passage in cut:
-        terms = index_terms(passage)
-        if is_history:
-            said = set(terms)
-            terms.append(project_term(entry.project))
-            terms += [AROUND + term for term in around if term not in said and term not in STOP_WORDS]
-        yield part, passage, " ".join(terms)
+def cut(entry: Entry) -> Cut:
+    """How an entry opens says what the rest is about."""
+    pieces = [(part, passage) for part, text in enumerate(entry.parts) for passage in passages(text)]
+    if entry.type not in HISTORY_TYPES:
+        return Cut(entry, [(part, passage, " ".join(index_terms(passage))) for part, passage in pieces])
+    opening = pieces[0][1][:_OPENING_CHARACTERS] if len(pieces) > 1 else ""
+    around = first_terms(f"{opening} {entry.about}", _MOST_AROUND)
+    found = []
+    for part, passage in pieces:
+        said = index_terms(passage)
+        unsaid = filterfalse(STOP_WORDS.__contains__, filterfalse(set(said).__contains__, around))
+        own = " ".join([*said, project_term(entry.project)])
+        found.append((part, passage, f" {AROUND}".join([own, *unsaid])))
+    return Cut(entry, found)
 
 
 def _terms_table(type: str) -> str:

@@ -11,6 +11,8 @@ MOST_COMMITS = 200_000
 """Older commits than these are not looked at, which bounds the time and memory that a history takes."""
 
 BLOB_DIGITS = 16
+# So many fit the command line of Windows, even as SHA-256.
+_HASHES_A_COMMAND = 400
 # Finding renames would read the files themselves, which a partial clone lacks.
 _CHANGES = ("--raw", "-c", "--root", "--no-renames", "--no-abbrev")
 _LOG = ("log", "-z", "--no-notes", "--encoding=UTF-8", "--format=%x00%H %at %ct %aN%n%B")
@@ -71,10 +73,12 @@ def _ancestry(root: Path, git_dir: Path | None, basis: str) -> Ancestry:
 
 
 def read(root: Path, hashes: Sequence[str], *, with_changes: bool = True) -> list[Commit]:
-    """A few hundred hashes fit every system's command line."""
-    return (
-        _log(root, *(_CHANGES if with_changes else ()), "--no-walk=unsorted", *hashes, "--") if hashes else []
-    )
+    options = (*(_CHANGES if with_changes else ()), "--no-walk=unsorted")
+    return [
+        commit
+        for start in range(0, len(hashes), _HASHES_A_COMMAND)
+        for commit in _log(root, *options, *hashes[start : start + _HASHES_A_COMMAND], "--")
+    ]
 
 
 def touching(root: Path, paths: Sequence[str], revision: str = "HEAD") -> list[Commit]:

@@ -1,6 +1,7 @@
 """Keeps the cache of commits in step with the checkout's head."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from backstory.features.memory import Memory
 from backstory.formats.commits import Commit, reverts_among
@@ -9,6 +10,8 @@ from backstory.workspace import commits as repository
 
 # A batch is one transaction, which hooks and editors may have to wait for.
 _BATCH = 200
+# Each transaction writes most pages of the indexes anew, so batches grow after a quick first one.
+_LATER_BATCH = 1200
 
 
 def is_current(memory: Memory) -> bool:
@@ -56,7 +59,7 @@ def _read_ahead(memory: Memory, due: Sequence[str]) -> Iterator[tuple[Sequence[s
     with ThreadPoolExecutor(1, "commits") as reader:
         asked = (
             (batch, reader.submit(_from_git, memory, cache.reach(memory.store, memory.scope, batch)))
-            for batch in _batches(due)
+            for batch in chain(_batches(due[:_BATCH]), _batches(due[_BATCH:], _LATER_BATCH))
         )
         current = next(asked, None)
         while current:
@@ -90,5 +93,5 @@ def _drop_abandoned(memory: Memory) -> None:
             cache.remove(memory.store, memory.project.id, batch)
 
 
-def _batches(hashes: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (hashes[start : start + _BATCH] for start in range(0, len(hashes), _BATCH))
+def _batches(hashes: Sequence[str], size: int = _BATCH) -> Iterator[Sequence[str]]:
+    return (hashes[start : start + size] for start in range(0, len(hashes), size))

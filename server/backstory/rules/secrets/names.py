@@ -63,7 +63,7 @@ _OTHER_SCRIPTS = _by_word(
     ),
     (KEY, "ключ κλειδ clé schlüssel klíč khóa nøgle nøkkel キー 鍵 키 कुंजी מפתח مفتاح کلید คีย์"),
 )
-_CLUES = (*_STEMS, *_ENDINGS, *_WORDS)
+NAME_CLUES = {clue: order for order, clue in enumerate((*_STEMS, *_ENDINGS, *_WORDS))}
 _LOOKALIKES = frozenset(
     "bypass compass surpass overpass subpass multipass monkey donkey turkey hockey hotkey secretary".split()
 )
@@ -91,10 +91,10 @@ _IDENTIFIER = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-
 _LONGEST_SIDE = 60
 
 
-def mentions(text: str, lowered: str) -> list[Mention]:
-    """Returns them in order. `lowered` is as long as `text`."""
+def mentions(text: str, lowered: str, held: set[str]) -> list[Mention]:
+    """Returns them in order. `lowered` is as long as `text`, and holds the clues `held`."""
     found: dict[int, Mention] = {}
-    for clue in [clue for clue in _CLUES if clue in lowered]:
+    for clue in sorted(NAME_CLUES.keys() & held, key=NAME_CLUES.__getitem__):
         at = lowered.find(clue)
         while at >= 0:
             end = at + len(clue)
@@ -169,4 +169,6 @@ def parts_of(name: str) -> list[str]:
 
 def names_a_secret(value: str) -> bool:
     """Tells whether a value is itself a variable, a label or a message about one, such as `db_pass`."""
-    return any(mention.sort >= KEY for mention in mentions(value, value.replace("İ", "i").lower()))
+    lowered = value.replace("İ", "i").lower()
+    held = set(filter(lowered.__contains__, NAME_CLUES))
+    return any(mention.sort >= KEY for mention in mentions(value, lowered, held))

@@ -44,8 +44,10 @@ def nearby_values(text: str, names: list[Mention]) -> Iterator[Span]:
         while position < name.end + _REACH:
             if not (found := pattern.search(text, position)):
                 return
+            position, word = found.end(), found[0]
+            if _is_plain(word):
+                continue
             start, end = found.span("quoted" if found["quoted"] else 0)
-            position = found.end()
             value = (
                 text[start:end]
                 if found["quoted"]
@@ -55,11 +57,15 @@ def nearby_values(text: str, names: list[Mention]) -> Iterator[Span]:
                 value = re.sub(r"[&?][a-z_]+$", "", value)  # The next name of a query is no part of it.
             if found["quoted"] and re.search(r"[=:,]\w|\w\(", value) and not _is_one_word(value):
                 position = start  # It is read word by word.
-            elif len(value) >= 6 and not (value.isalpha() and value[1:].islower()):
+            elif not _is_plain(value):
                 start = text.index(value, start)
                 near = names[bisect_left(starts, start - 2 * _REACH) : bisect_left(starts, end + _REACH)]
                 if _is_secret(text, (start, start + len(value)), bool(found["quoted"]), near):
                     yield start, start + len(value)
+
+
+def _is_plain(word: str) -> bool:
+    return len(word) < 6 or (word.isalpha() and word[1:].islower())
 
 
 def _is_one_word(value: str) -> bool:

@@ -6,13 +6,16 @@ Hooks run this, so a pattern is compiled only once a text holds one of its clues
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from backstory.rules.secrets.clues import Clues
 from backstory.rules.secrets.syntax import Span
 from backstory.rules.secrets.tokens import TOKENS
-from backstory.rules.secrets.values import secret_values
+from backstory.rules.secrets.values import VALUE_CLUES, secret_values
 
 REDACTED = "[redacted]"
 
 _TOKEN_CLUES = [(clue, pattern) for clues, pattern in TOKENS.values() for clue in clues.split()]
+_OF_TOKENS = frozenset(clue for clue, _ in _TOKEN_CLUES)
+_CLUES = Clues((*_OF_TOKENS, *VALUE_CLUES))
 # A token starts a word, or follows an escaped line end, a colour code or a percent escape.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\[;\d]\dm)|(?<=%[0-9A-F]{2}))"
 _KEY_MARKER = r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}|PuTTY-User-Key-File-\d"
@@ -38,10 +41,12 @@ def _secrets(text: str) -> Iterator[Span]:
     if "private" in lowered:
         yield from _private_passages(text)
         yield from _private_keys(text)
-    for pattern in {pattern for clue, pattern in _TOKEN_CLUES if clue in lowered}:
-        for match in re.finditer(_WORD_START + pattern, text):
-            yield match.span(match.lastindex or 0)
-    yield from secret_values(text, lowered)
+    held = _CLUES.held_by(lowered)
+    if not held.isdisjoint(_OF_TOKENS):
+        for pattern in {pattern for clue, pattern in _TOKEN_CLUES if clue in held}:
+            for match in re.finditer(_WORD_START + pattern, text):
+                yield match.span(match.lastindex or 0)
+    yield from secret_values(text, lowered, held)
 
 
 def _private_passages(text: str) -> Iterator[Span]:

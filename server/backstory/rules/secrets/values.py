@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from backstory.rules.secrets import shapes
-from backstory.rules.secrets.names import mentions, names_a_secret
+from backstory.rules.secrets.names import NAME_CLUES, mentions, names_a_secret
 from backstory.rules.secrets.shapes import GENERATED, MIXED, NO_VALUE, ODD, grade
 from backstory.rules.secrets.syntax import Span, Value, bound_values, value_at
 
@@ -17,12 +17,14 @@ _ARGUMENTS = r"\b[^\n|;&]{0,200}? "
 _USER_AND = r"[^\s:/\"'<>]{0,100}:"
 
 
-def secret_values(text: str, lowered: str) -> Iterator[Span]:
+def secret_values(text: str, lowered: str, held: set[str]) -> Iterator[Span]:
+    """`held` has those of `VALUE_CLUES` that the text holds."""
     if "\\" in text or "\x1b" in text:
         # Escaped line ends and colour codes become blanks of the same length.
         text = re.sub(r"\\[nrt]|(?:\x1b|\\u001b)\[[\d;]{0,20}m", _blank, text)
         lowered = text.replace("İ", "i").lower()
-    if names := mentions(text, lowered):
+        held = set(filter(lowered.__contains__, VALUE_CLUES))
+    if names := mentions(text, lowered, held):
         from backstory.rules.secrets.nearby import nearby_values
 
         position = 0
@@ -31,8 +33,8 @@ def secret_values(text: str, lowered: str) -> Iterator[Span]:
                 position = span[1]
                 yield span
         yield from nearby_values(text, names)
-    for clues, pattern, is_secret in _PLACES:
-        if any(map(lowered.__contains__, clues)):
+    for clues, pattern, is_secret in _PLACES if held else ():
+        if not held.isdisjoint(clues):
             for found in re.finditer(pattern, text):
                 is_whole = found.lastindex is not None
                 value = (
@@ -153,3 +155,4 @@ _PLACES: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
     ),
     (("new ",), r"new [A-Z][\w.]{1,40}\([\"']([\w-]{24,300})[\"']", _is_odd),
 ]
+VALUE_CLUES = (*NAME_CLUES, *(clue for clues, _, _ in _PLACES for clue in clues))
