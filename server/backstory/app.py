@@ -41,6 +41,7 @@ class App:
         *,
         session: str = "",
         for_agent: bool = False,
+        in_hook: bool = False,
         fallback_root: Path | None = None,
         editor_settings: Mapping[str, Any] = NOTHING,
     ) -> Memory:
@@ -51,7 +52,9 @@ class App:
         settings = layers.in_force(self.store, project, checkout, self.environment, editor_settings)
         self.store.secret_patterns = settings.privacy.patterns
         plugins = Plugins(self.store, _built_in_plugins, settings.plugins.disabled, self.log, _hookspecs)
-        return Memory(self.store, settings, project, checkout, self.clock, plugins, session, for_agent)
+        return Memory(
+            self.store, settings, project, checkout, self.clock, plugins, session, for_agent, in_hook
+        )
 
     def tick(self, memory: Memory) -> None:
         """Acts on all that is new. Any process may call it at any time: each event is acted on once."""

@@ -1,8 +1,9 @@
-"""Lets the simulated developer work for many days, and counts the false claims and missing failures.
+"""Lets the simulated developer work for many days, and counts the projects with each kind of fault.
 
 Run from tests/: python -m benchmarks.developer [DAYS [FIRST_SEED [MOST_SECONDS [PROCESSES]]]]
 
-Projects run side by side, by default one on every core.
+Projects run side by side, by default one on every core. Each lasts five days and has its own seed, so
+`5 SEED` plays a fault again. It is quicker with TMPDIR on a disk in memory.
 """
 
 import os
@@ -20,7 +21,7 @@ PYTEST_SHARE = 0.03
 
 
 def project(seed):
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         developer = Developer(Path(folder), seed, PYTEST_SHARE)
         for _ in range(DAYS_A_PROJECT):
             developer.day()
@@ -35,11 +36,10 @@ def main(days=2000, first_seed=0, most_seconds=10**9, processes=None):
     with Pool(processes) as pool:
         for seed, counts, found in pool.imap_unordered(project, seeds):
             totals.update(counts)
-            for kind, text, story in found:
-                if not faults[kind]:
-                    print(f"\nSeed {seed}: {kind}", *story, text, sep="\n")
+            for kind, (text, story) in {kind: rest for kind, *rest in reversed(found)}.items():
+                print(f"\nSeed {seed}: {kind}", *([*story, text] if faults[kind] < 2 else []), sep="\n")
                 faults[kind] += 1
-            print(dict(totals), dict(faults) or "no faults", flush=True)
+            print(f"After seed {seed}:", dict(totals), dict(faults) or "no faults", flush=True)
             if time.monotonic() > end:
                 break
     return bool(faults)

@@ -29,7 +29,7 @@ class Agent:
         self.app.clock.advance(seconds=1)
         hook = payloads.read(self.host, sent, os.urandom(4).hex())._replace(directory=str(self.folder))
         reply = Reply(hook)
-        memory = self.app.open(self.folder, session=hook.conversation, for_agent=True)
+        memory = self.app.open(self.folder, session=hook.conversation, for_agent=True, in_hook=True)
         respond(memory, reply, self.app.tick, self.app.clock())
         output = payloads.reply(hook, reply.text)
         assert len(output.encode()) < 10_000

@@ -14,9 +14,10 @@ from support.clock import Clock
 from support.repository import Repository
 
 from backstory.app import App
-from backstory.features import tracking
+from backstory.features import gathering, tracking
 from backstory.features.book import working_memory
 from backstory.features.book.brief import brief
+from backstory.formats.transcripts.turns import Todo, Turn
 from backstory.workspace import log
 
 MODULES = ("cart", "tax", "stock")
@@ -24,6 +25,7 @@ TESTS = {f"test_{module}_{part}": module for module in MODULES for part in ("sum
 SOURCE = "SUM = {}\nSIGN = {}\n\n\n\nREVISION = {}\n"
 CHECK = "def test_{0}_{1}():\n    assert {0}.{2} == 1\n\n\n"
 BRANCHES = ("main", "feature", "hotfix")
+_STATUS = ("status", "--porcelain")
 
 
 def project_files():
@@ -87,9 +89,13 @@ class Developer:
         """It holds the branches on which each request was made or worked on."""
         self.latest = {}
         """It holds the request that each session last began or changed files for, on each branch."""
-        self.unanswered, self.subjects = set(), set()
+        self.edited = {branch: set() for branch in BRANCHES}
+        self.listed = {}
+        """It holds the session and branch of each open item of an agent's todo list, by its number."""
+        self.unanswered, self.went_on = set(), set()
+        """An agent can go on with a request after its answer."""
         self.faults, self.story = [], []
-        self._answers = None
+        self._answers = {}
         self.windows = [self._window(), self._window()]
         self.agents = [self._agent("claude"), self._agent("claude")]
 
@@ -104,6 +110,7 @@ class Developer:
             self.hot_fix,
             self.pause,
             self.squash,
+            self.plan,
         ]
         for _ in range(steps):
             self.clock.advance(seconds=self.random.choice([1, 20, 200]))
@@ -136,10 +143,13 @@ class Developer:
     def edit(self, who=None):
         who, path = who or self._anyone(), f"{self.random.choice(MODULES)}.py"
         text = SOURCE.format(*(int(self.random.random() < 0.7) for _ in range(2)), self._number())
+        self.edited[self.branch].add(path)
+        self._answers.pop(_STATUS, None)
         if isinstance(who, Agent):
             who.edit(path, (self.repo.root / path).read_text(), text)
             self.worked_on[who.request].add(self.branch)
             self.latest[who.session, self.branch] = who.request
+            self.went_on.add(who.request)
         else:
             self.repo.write(path, text)
             tracking.record(who, "edit", {"lines": [1], "by": "editor"}, path=path)
@@ -154,7 +164,7 @@ class Developer:
         else:
             results, output, code = run_here(self.repo.root, modules, "-x" in arguments)
         command = " ".join(["pytest", *arguments])
-        way = self.random.choice(["plain"] * 4 + ["piped", "piped", "killed", "silenced"])
+        way = self.random.choice(["plain"] * 4 + ["piped", "piped", "killed", "silenced", "negated"])
         self.story.append(f"{command} ({way}): {results}")
         if way == "killed":
             self._ran(who, command, "", 143)
@@ -162,9 +172,9 @@ class Developer:
         if way == "silenced":
             self._ran(who, f"{command} > /dev/null; echo done", "done", 0)
             return
-        self._ran(
-            who, *((f"{command} 2>&1 | tail -80", output, 0) if way == "piped" else (command, output, code))
-        )
+        told = {"piped": (f"{command} 2>&1 | tail -80", 0), "negated": (f"! {command}", int(not code))}
+        line, code = told.get(way, (command, code))
+        self._ran(who, line, output, code)
         failed = {name for name, passed in results.items() if not passed}
         # After a run that stopped early, its output need not show which tests passed.
         shown_to_pass = set() if failed and "-x" in arguments else results.keys() - failed
@@ -180,6 +190,7 @@ class Developer:
     def _ran(self, who, command, output="", code=0):
         if isinstance(who, Agent):
             who.run(command, output, code)
+            self.went_on.add(who.request)
             self.worked_on[who.request].add(self.branch)
         else:
             tracking.record(who, "command", {"command": command, "exit_code": code, "output": output})
@@ -202,50 +213,65 @@ class Developer:
     def _answer(self, agent):
         agent.stop(f"Orders of kind job{agent.request} now go through the new handler.")
         self.unanswered.discard(agent.request)
+        self.went_on.discard(agent.request)
+
+    def plan(self):
+        """An agent at work writes its todo list anew."""
+        if (agent := self.random.choice(self.agents)).request:
+            place, number = (agent.session, self.branch), self._number()
+            self._prompt(agent)
+            self.edit(agent)
+            self.listed = {item: where for item, where in self.listed.items() if where != place}
+            self.listed[number] = place
+            memory = self.app.open(self.repo.root, session=f"claude:{agent.session}", for_agent=True)
+            gathering.keep_todos(memory, [Turn("todos", todos=(Todo(f"Split the ledger of item{number}"),))])
 
     def _ask(self, *arguments):
-        """Nothing changes during a check, so git is asked each thing once."""
-        answers = {} if self._answers is None else self._answers
-        if arguments not in answers:
-            answers[arguments] = self.repo.git(*arguments, check=arguments[0] != "merge-tree")
-        return answers[arguments]
+        """Git is asked each thing once, until the developer next changes something."""
+        if arguments not in self._answers:
+            self._answers[arguments] = self.repo.git(*arguments, check=arguments[0] != "merge-tree")
+        return self._answers[arguments]
+
+    def _git(self, *arguments, check=True):
+        self._answers = {}
+        return self.repo.git(*arguments, check=check)
 
     def _dirty(self):
-        return {line.split()[-1] for line in self._ask("status", "--porcelain").splitlines()}
+        return {line.split()[-1] for line in self._ask(*_STATUS).splitlines()}
 
     def commit(self):
         if dirty := sorted(self._dirty()):
             subject = f"Adjust the figures of batch{self._number()}"
             self.clock.advance(seconds=1)
-            self.repo.git(
+            self._git(
                 "commit", "-qm", subject, *self.random.sample(dirty, self.random.randint(1, len(dirty)))
             )
 
     def stash(self):
         if self._dirty():
-            self.repo.git("stash", "-q")
-        elif self.repo.git("stash", "list"):
-            self.repo.git("stash", "pop", "-q", check=False)
-            if self.repo.git("ls-files", "--unmerged"):
-                self.repo.git("reset", "-q", "--hard")
-                self.repo.git("stash", "drop", "-q")
+            self._git("stash", "-q")
+        elif self._git("stash", "list"):
+            self._git("stash", "pop", "-q", check=False)
+            if self._git("ls-files", "--unmerged"):
+                self._git("reset", "-q", "--hard")
+                self._git("stash", "drop", "-q")
 
     def switch(self, branch=None):
         if self._dirty():
-            self.repo.git("stash", "-q")
+            self._git("stash", "-q")
         self.branch = branch or self.random.choice([each for each in BRANCHES if each != self.branch])
-        self.repo.git("switch", "-q", self.branch)
+        self._git("switch", "-q", self.branch)
 
     def rebase(self):
         if not self._dirty():
             others = [each for each in BRANCHES if each != self.branch]
-            self.repo.git("rebase", "-q", "-X", "theirs", self.random.choice(others))
+            self._git("rebase", "-q", "-X", "theirs", self.random.choice(others))
 
     def squash(self):
         if not self._dirty():
             other = self.random.choice([each for each in BRANCHES if each != self.branch])
-            self.repo.git("merge", "-q", "--squash", "-X", "theirs", other)
-            self.repo.git("commit", "-qm", f"Take in batch{self._number()}", check=False)
+            self._git("merge", "-q", "--squash", "-X", "theirs", other)
+            self._git("commit", "-qm", f"Take in batch{self._number()}", check=False)
 
     def _holds(self, line, branch):
         """Merging the branch into the line would change nothing."""
@@ -256,8 +282,8 @@ class Developer:
         )
 
     def undo_commit(self):
-        if "batch" in self.repo.git("log", "-1", "--format=%s"):
-            self.repo.git("reset", "-q", "HEAD~1")
+        if "batch" in self._git("log", "-1", "--format=%s"):
+            self._git("reset", "-q", "HEAD~1")
 
     def hot_fix(self):
         """It is asked for on one branch and made on another, between two looks at git."""
@@ -299,7 +325,6 @@ class Developer:
 
     def check(self):
         self.app.tick(self.terminal)
-        self._answers = {}
         agent = self.random.choice(self.agents)
         reader = self.app.open(self.repo.root, session=f"claude:{agent.session}", for_agent=True)
         self._check_brief(brief(reader), agent)
@@ -310,7 +335,6 @@ class Developer:
             if "session" not in line or self.branch not in self.worked_on[_jobs(line)[0]]:
                 self._fault("working memory gives a request without its strand", text)
         self._check_standup()
-        self._answers = None
         for line in log.last_lines(self.app.home, 3):
             self._fault("an error was logged", line)
 
@@ -328,8 +352,11 @@ class Developer:
         if said - past - self.failing[self.branch]:
             self._fault(f"{where} names a failure that is none", text)
         for command in re.findall(r"Passed on \w+ last run: `(.+?)`", here):
-            if command.partition(" 2>&1")[0] not in self.passed[self.branch]:
+            if command.removeprefix("! ").partition(" 2>&1")[0] not in self.passed[self.branch]:
                 self._fault(f"{where} claims a pass", text)
+        for line in re.findall(r"(?m)^- (?:Last edits: |Key files: |Changed ).*", here):
+            if set(re.findall(r"`(\w+\.py)", line)) - self.edited[self.branch]:
+                self._fault(f"{where} names a file that was edited on another branch only", text)
         head = self._ask("rev-parse", "HEAD")
         if any(
             (branch, commit) != (self.branch, head[:8])
@@ -348,7 +375,10 @@ class Developer:
         subjects = set(re.findall(r"Committed: (.+)", text))
         if subjects and subjects - set(self._ask("log", "--format=%s").split("\n")):
             self._fault("the brief names a commit that the branch does not hold", text)
+        if "is stashed" in text and f" {self.branch}: " not in self._ask("stash", "list"):
+            self._fault("the brief names a stash that this branch does not have", text)
         self._check_branches(text, sections)
+        self._check_todos(text, agent)
         self._check_tasks(text, sections, agent)
 
     def _check_branches(self, text, sections):
@@ -356,6 +386,8 @@ class Developer:
             branch = re.search(r" on `(\w+)`", line)[1]
             if set(re.findall(r"test_\w+_\w+", line)) - self.failing[branch]:
                 self._fault("the brief names a failure that another branch does not have", text)
+            if "with a stash" in line and f" {branch}: " not in self._ask("stash", "list"):
+                self._fault("the brief names a stash that another branch does not have", text)
             if "merged into" in line and not self._holds("HEAD", branch):
                 self._fault("the brief calls a branch merged", text)
             if any(branch not in self.worked_on[job] for job in _jobs(line)):
@@ -364,12 +396,23 @@ class Developer:
             if not self._holds(line, "HEAD"):
                 self._fault("the brief calls this branch merged", text)
 
+    def _check_todos(self, text, agent):
+        shown = {int(item) for item in re.findall(r"(?m)^- (?:Next: )?Split the ledger of item(\d+)", text)}
+        if any(self.listed.get(item, ("", ""))[1] != self.branch for item in shown):
+            self._fault("the brief lists a todo that is finished, or of another branch", text)
+        if agent and {i for i, place in self.listed.items() if place == (agent.session, self.branch)} - shown:
+            self._fault("an agent is not given its own todo list", text)
+
     def _check_tasks(self, text, sections, agent):
         for heading, body in sections.items():
             if heading.startswith(("Current Task", "Unfinished", "Hand-over")):
                 self._check_strand(text, heading, body, agent)
         wanted = agent and self.latest.get((agent.session, self.branch))
         task = next((body for heading, body in sections.items() if heading.startswith("Current Task")), "")
+        if "That request has no final answer" in text and set(_jobs(task)) - self.unanswered - self.went_on:
+            self._fault("the brief calls an answered request open", text)
+        if "The last request was answered" in text and self.unanswered.intersection(_jobs(task)):
+            self._fault("the brief calls an open request answered", text)
         if wanted and not any(job >= wanted for job in _jobs(task)):
             self._fault("an agent is not given its own task", text)
 
@@ -392,7 +435,7 @@ class Developer:
         except ImportError:
             return  # An earlier release, which is run for comparison, has none.
         found = standup(self.terminal, "today")
-        subjects = self.repo.git("log", "--branches", "--format=%s").split("\n")
+        subjects = self._ask("log", "--branches", "--format=%s").split("\n")
         for line in found["done"]:
             if ("batch" in line and line not in subjects) or self.unanswered.intersection(_jobs(line)):
                 self._fault("the stand-up calls unfinished work done", found["text"])

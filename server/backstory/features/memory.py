@@ -29,6 +29,8 @@ class Memory(NamedTuple):
     session: str = ""
     """This is an editor window or an agent's conversation; empty in the terminal."""
     for_agent: bool = False
+    in_hook: bool = False
+    """An agent's session waits for this process, so slow work is left for later."""
 
     @property
     def home(self) -> Path:
@@ -38,11 +40,6 @@ class Memory(NamedTuple):
     def folder(self) -> Path:
         """This is where the project's readable files are."""
         return self.home / "projects" / self.project.id
-
-    @property
-    def in_hook(self) -> bool:
-        """An agent's session waits, under its host's name."""
-        return self.for_agent and ":" in self.session
 
     @property
     def scope(self) -> Scope:

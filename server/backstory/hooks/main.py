@@ -72,7 +72,9 @@ class _Run:
             self.app.store.wait *= 2  # A patch cannot be taken later.
         self.reply = Reply(hook := _located(self.app, hook, folder))
         hook = self.reply.hook = whereabouts.as_remembered(self.app.store, hook)
-        memory = self.app.open(Path(hook.launched_in), session=hook.conversation, for_agent=True)
+        memory = self.app.open(
+            Path(hook.launched_in), session=hook.conversation, for_agent=True, in_hook=True
+        )
         self.settings = memory.settings
         # Plugins may print, and only the reply belongs on standard output.
         sys.stdout = sys.stderr

@@ -46,6 +46,7 @@ class Step(NamedTuple):
     hides_exit_code: bool
     hides_output: bool
     is_last: bool
+    is_negated: bool
 
     def covers(self, other: "Step") -> bool:
         """Tells whether the other would pass if this does, as `pytest` covers `pytest tests/a.py`."""
@@ -101,6 +102,7 @@ def check_steps(command: str, folder: str = "") -> tuple[Step, ...]:
     steps = []
     for index, (text, _) in enumerate(parts):
         bare = re.sub(_REDIRECTION, "", text).strip()
+        shell_words, bare = re.findall(r"(?s)((?:(?:!|if|elif|while|until|then|else)\s+)*)(.*)", bare)[0]
         words = next(simple_commands(bare), [""])
         if words[0] == "cd" and words[1:]:
             folder = posixpath.normpath(posixpath.join(folder, words[1])).removeprefix("./")
@@ -115,9 +117,10 @@ def check_steps(command: str, folder: str = "") -> tuple[Step, ...]:
                     folder,
                     *_arguments(words),
                     piped_to=tuple(each.strip() for each, _ in parts[index + 1 : index + 1 + piped]),
-                    hides_exit_code=any(joint not in ("&&", "") for joint in joints),
+                    hides_exit_code="!" in shell_words or any(joint not in ("&&", "") for joint in joints),
                     hides_output="&" in joints or bool(re.search(r"(?:\s|&|1)>\s*[^\s&]", text)),
                     is_last=index == len(parts) - 1,
+                    is_negated="!" in shell_words,
                 )
             )
     return tuple(steps)

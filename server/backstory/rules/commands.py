@@ -17,7 +17,8 @@ _GIT_LOOKING_AROUND = frozenset("status log diff show branch fetch".split())
 _GH_LOOKING_AROUND = frozenset("view list diff checks status search api".split())
 
 _WRAPPERS = frozenset(
-    "sudo doas time env command exec nohup nice xargs timeout npx bunx uvx pnpx xvfb-run then do else".split()
+    """sudo doas time env command exec nohup nice xargs timeout npx bunx uvx pnpx xvfb-run
+    ! if elif then else while until do""".split()
 )
 _RUNNERS = frozenset(
     {(tool, "run") for tool in ("uv", "poetry", "pdm", "hatch", "pipenv", "pipx", "rye", "coverage")}

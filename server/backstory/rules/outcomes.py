@@ -51,9 +51,13 @@ def verdict(command: str, exit_code: int | None, output: str) -> Literal["passed
     hidden = [step for step in steps if step.hides_exit_code]
     if (hidden or exit_code is None) and _shows_failed_check(steps, command, output):
         return "failed"
+    if exit_code and steps[-1].is_negated:
+        return "passed" if all(_shows_success(step, output) for step in steps) else None
     if exit_code:
         # `pytest | grep FAILED` fails when the tests pass.
         return None if steps[-1].hides_exit_code else "failed"
+    if steps[-1].is_negated and steps[-1].is_last:
+        return None if exit_code is None else "failed"
     return "passed" if exit_code == 0 and all(_shows_success(step, output) for step in hidden) else None
 
 

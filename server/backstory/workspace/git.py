@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,7 +35,7 @@ _HARMLESS_ENVIRONMENT = {
 # These read no working file and write nothing, so they start no filter and no hook.
 _ONLY_READS_HISTORY = frozenset(
     """cat-file cherry config diff-tree for-each-ref log ls-files ls-tree merge-base reflog rev-list rev-parse
-    show show-ref symbolic-ref version""".split()
+    show show-ref symbolic-ref var version""".split()
 )
 # A git hook that calls Backstory sets these, and they would point git at another repository.
 _POINT_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -150,7 +151,12 @@ def without_commands(root: Path) -> dict[str, str] | None:
 
 def common_dir(git_dir: Path) -> Path:
     """Returns the git directory that a repository's worktrees share."""
-    return Path(os.path.realpath(git_dir / _read(git_dir / "commondir")))
+    return _resolved(git_dir, _read(git_dir / "commondir"))
+
+
+@lru_cache(64)
+def _resolved(folder: Path, relative: str) -> Path:
+    return Path(os.path.realpath(folder / relative))
 
 
 def head(git_dir: Path | None) -> Head:
@@ -166,11 +172,23 @@ def head(git_dir: Path | None) -> Head:
     if not pointer.startswith("ref: refs/") or ".." in pointer:
         return Head(None, _commit_id(pointer))
     ref = pointer.removeprefix("ref: ")
+    return Head(ref.removeprefix("refs/heads/"), _commit_in_files(common, ref))
+
+
+def tip(git_dir: Path, branch: str) -> str | None:
+    """Gives the newest commit of a local branch."""
+    common, ref = common_dir(git_dir), f"refs/heads/{branch}"
+    if (common / "reftable").is_dir():
+        return run(git_dir, "rev-parse", "-q", "--verify", ref, environment={"GIT_DIR": str(git_dir)})
+    return None if ".." in ref else _commit_in_files(common, ref)
+
+
+def _commit_in_files(common: Path, ref: str) -> str | None:
     commit = _read(common / ref)
     if not commit:
         packed = _read(common / "packed-refs").split("\n")
         commit = next((line.split()[0] for line in packed if line.endswith(f" {ref}")), "")
-    return Head(ref.removeprefix("refs/heads/"), _commit_id(commit))
+    return _commit_id(commit)
 
 
 def branch_of_work(git_dir: Path | None) -> str:

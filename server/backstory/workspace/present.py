@@ -1,6 +1,8 @@
 """Asks git how the work stands now. Ask inside `git.within`: None then also means that time ran out."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +10,7 @@ from backstory.rules.paths import is_generated
 from backstory.workspace import files, git
 
 _MAINLINES = ("main", "master", "trunk", "develop")
+_FORMAT = "--format=%x01%H%x00%at%x00%s%x00"
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -36,8 +39,10 @@ def uncommitted(root: Path) -> list[str] | None:
     )
 
 
-def commits(root: Path, limit: int) -> list[Commit] | None:
-    """Gives the newest of the branch."""
+def commits(root: Path, limit: int, head: str | None = None) -> list[Commit] | None:
+    """Gives the newest of the branch, or those that lead to the commit `head`."""
+    if head:
+        return _commits_in(_of_history(root, "log", _FORMAT, f"-{limit}", head, "--"))
     return _log(root, f"-{limit}", "HEAD")
 
 
@@ -51,34 +56,36 @@ def own_commits(root: Path, since: float, limit: int) -> list[Commit] | None:
     return None if listed is None else [commit for commit in listed if commit.at >= int(since)]
 
 
-def branches_inside_head(root: Path) -> list[str] | None:
-    """Gives the branches whose every commit is in the current one."""
-    listed = git.run(root, "for-each-ref", "--format=%(refname:strip=2)", "--merged=HEAD", "refs/heads")
-    return None if listed is None else listed.split("\n")
+def merged_into(root: Path, git_dir: Path, branch: str) -> str | None:
+    """Gives a main branch that holds this one."""
+    lines = () if branch in _MAINLINES else _MAINLINES
+    tip = git.tip(git_dir, branch)
+    return next((line for line in lines if holds(root, git.tip(git_dir, line), tip)), None)
 
 
-def merged_into(root: Path, branch: str) -> str | None:
-    """Gives a main branch that holds every commit of this one, or a squash of them."""
-    if branch in _MAINLINES:
-        return None
-    refs = [f"refs/heads/{name}" for name in _MAINLINES]
-
-    def listed(option: str) -> list[str]:
-        found = git.run(root, "for-each-ref", "--format=%(refname)", option, *refs) or ""
-        return [ref for ref in found.split("\n") if ref in refs]
-
-    holding = listed("--contains=HEAD") or (
-        ref for ref in listed("--no-merged=HEAD") if is_squashed(root, "HEAD", ref)
-    )
-    return next((ref.removeprefix("refs/heads/") for ref in holding), None)
-
-
-def is_squashed(root: Path, tip: str, line: str) -> bool:
-    """Tells whether `tip` changed files, and each of them is the same in `line`."""
-    listing = ("diff", "--name-only", "--no-renames", "-z")
-    changed = set(filter(None, (git.run(root, *listing, f"{line}...{tip}", "--") or "").split("\0")))
-    differing = git.run(root, *listing, line, tip, "--") if changed else None
+def holds(root: Path, line: str | None, tip: str | None) -> bool:
+    """Tells whether the commit `line` descends from `tip`, or agrees in every file that `tip` changed."""
+    base = line and tip and (tip if line == tip else _of_history(root, "merge-base", line, tip))
+    if not (line and tip and base) or base == tip:
+        return bool(base)
+    listing = ("diff-tree", "-r", "--name-only", "--no-renames", "-z")
+    changed = set(filter(None, (_of_history(root, *listing, base, tip) or "").split("\0")))
+    differing = _of_history(root, *listing, line, tip) if changed and base != line else None
     return differing is not None and changed.isdisjoint(differing.split("\0"))
+
+
+def _of_history(root: Path, *arguments: str) -> str | None:
+    """What git says of commits that are named by their ids stays true, so a process asks it once."""
+    with suppress(LookupError):
+        return _answer(root, arguments)
+    return None
+
+
+@lru_cache(64)
+def _answer(root: Path, arguments: tuple[str, ...]) -> str:
+    if (answer := git.run(root, *arguments)) is None:
+        raise LookupError  # Git may only have run out of time.
+    return answer
 
 
 def is_gone(git_dir: Path, branch: str) -> bool:
@@ -101,7 +108,10 @@ def operation(git_dir: Path) -> str | None:
 
 
 def _log(root: Path, *options: str) -> list[Commit] | None:
-    listed = git.run(root, "log", "--format=%x01%H%x00%at%x00%s%x00", *options, "--")
+    return _commits_in(git.run(root, "log", _FORMAT, *options, "--"))
+
+
+def _commits_in(listed: str | None) -> list[Commit] | None:
     if listed is None:
         return None
     rows = (row.split("\0") for row in listed.split("\x01") if row.count("\0") == 3)

@@ -79,10 +79,16 @@ def mark(memory: Memory) -> str:
 
 
 def files_in_play(memory: Memory) -> list[str]:
-    """Gives the key files of the active contexts, then those of work outside any."""
+    """Gives the key files of the active contexts, then those of work outside any.
+
+    A context can span branches. What was edited only on another one, such as a hot fix, is not in play here.
+    """
+    running = stretches.load(memory)
+    edited = [(each["branch"], path) for each in running.strands for path in each["edits"]]
+    elsewhere = {path for _, path in edited} - {path for branch, path in edited if branch == running.branch}
     names = [*(context.name for context in leadership.active(memory)[:3]), None]
     paths = dict.fromkeys(file.path for name in names for file in key_files.of(memory, name))
-    return list(paths)[: memory.settings.contexts.key_files]
+    return [path for path in paths if path not in elsewhere][: memory.settings.contexts.key_files]
 
 
 def stale_since(memory: Memory) -> float | None:

@@ -137,13 +137,13 @@ def read(memory: Memory, most_tasks: int = 50) -> Reading:
     root, git_dir = memory.checkout.root, memory.checkout.git_dir
     running, problems = stretches.load(memory), failing.load(memory)
     strand = hand_over.followed(memory, running)
+    head = git.head(git_dir).commit
     with git.within(git_seconds(memory)):
-        commits = present.commits(root, _MOST_COMMITS) if git_dir else None
+        commits = present.commits(root, _MOST_COMMITS, head) if git_dir else None
         uncommitted = present.uncommitted(root) if git_dir else None
-        committed_on = {each["branch"] for each in running.strands if each["has_commits"]}
-        merged = _merged_branches(memory, running) if committed_on - {running.branch} else []
-        is_at_rest = running.branch in committed_on and running.branch != DETACHED
-        merged_into = present.merged_into(root, running.branch) if is_at_rest else None
+        merged = _merged_branches(memory, running, head)
+        is_at_rest = any(each["has_commits"] and each["branch"] == running.branch for each in running.strands)
+        merged_into = present.merged_into(root, git_dir, running.branch) if git_dir and is_at_rest else None
     found, unfinished, story = _handed_over(memory, running, strand, commits)
     if found and not strand and hand_over.is_at_work(memory, running, found.chapter.session):
         # What it has not finished is not for the reader to take up.
@@ -158,7 +158,7 @@ def read(memory: Memory, most_tasks: int = 50) -> Reading:
     stashes = present.stashed_on(git_dir) if git_dir else []
     result: Situation = {
         "branch": _named(running.branch),
-        "commit": git.head(git_dir).commit,
+        "commit": head,
         "strand": _whose(memory, running, strand["session"]) or None if strand else None,
         "request": (strand and hand_over.request_of(memory, strand)) or None,
         "unfinished": unfinished,
@@ -197,15 +197,13 @@ def read(memory: Memory, most_tasks: int = 50) -> Reading:
     )
 
 
-def _merged_branches(memory: Memory, running: Stretches) -> list[str]:
-    """A squash takes a question for each branch, so only those that may be shown are asked about."""
-    root, since = memory.checkout.root, memory.now() - _OTHERS_DAYS * DAY
-    inside = present.branches_inside_head(root) or []
+def _merged_branches(memory: Memory, running: Stretches, head: str | None) -> list[str]:
+    """Each branch takes a question, so only those that may be shown are asked about."""
+    root, git_dir, since = memory.checkout.root, memory.checkout.git_dir, memory.now() - _OTHERS_DAYS * DAY
     recent = (each["branch"] for each in running.worked() if each["has_commits"] and each["ended"] >= since)
-    rest = [name for name in dict.fromkeys(recent) if name not in (*inside, running.branch, DETACHED)]
-    return inside + [
-        name for name in rest[:_MOST_OTHERS] if present.is_squashed(root, f"refs/heads/{name}", "HEAD")
-    ]
+    names = [name for name in dict.fromkeys(recent) if name not in (running.branch, DETACHED)]
+    tips = [(name, tip) for name in names if git_dir and (tip := git.tip(git_dir, name))]
+    return [name for name, tip in tips[:_MOST_OTHERS] if present.holds(root, head, tip)]
 
 
 def failures(memory: Memory, running: Stretches, problems: failing.Problems) -> list[Failing]:
@@ -337,6 +335,8 @@ def _handed_over(
         # A conversation that has only just gone on is understood from its chapter before.
         same = (each for each in candidates if each.chapter.session == chapter.session)
         if len(said) < 2 and is_conversation(chapter.session) and (earlier := next(same, None)):
+            if not (said or unfinished):  # Without a word since, what was open then still is.
+                unfinished = list(filter(wording.is_open_end, earlier.chapter.continuity))
             said = [line for line in _exchanges(earlier.chapter)[-2:] if line not in said] + said
         return found, unfinished, [*said, *outcomes, *rest]
     return first or (None, [], [])
