@@ -1,5 +1,8 @@
 """What the editor reports becomes contexts and saves."""
 
+import os
+
+import pytest
 from lsprotocol import types
 from support.lsp import editor_in, span
 
@@ -133,3 +136,19 @@ async def test_a_malformed_notification_is_named_and_the_server_goes_on(repo):
         editor.notify("command", cwd=5)
         assert (await editor.command("status"))["project"]["name"] == "shop"
         assert "backstory/command: command" in editor.client.messages[0].message
+
+
+@pytest.mark.parametrize("is_typed", [True, False])
+async def test_a_save_that_reaches_the_disk_before_its_notice_is_no_reload(repo, is_typed):
+    repo.commit("Add a rate", {"a.py": "rate = 1\n"})
+    file = repo.root / "a.py"
+    async with editor_in(repo.root) as editor:
+        editor.open(file)
+        editor.type(file, span(0, 7, 0, 8), "2")
+        file.write_text("rate = 2\n")
+        if not is_typed:
+            os.utime(file, (0, 0))
+        await editor.command("status")
+        # Saving what was only reloaded writes the file once more.
+        editor.save(file, None if is_typed else "rate = 2\n")
+        assert ("rate = 2" in (await editor.command("view.where"))["html"]) == is_typed

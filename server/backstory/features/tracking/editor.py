@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
@@ -48,26 +48,44 @@ _MOST_ERRORS = 20
 _RELOAD_SECONDS = 120
 
 
+class _Doubt(NamedTuple):
+    """Holds a change that was found on disk, which a save whose notice is still on its way explains too."""
+
+    stamp: str
+    at: float
+    edit: "EditData"
+
+
 class Buffer:
     """Holds an open file's text from when it was last saved, and when its edits were last recorded."""
 
     def __init__(self, lines: Sequence[str], *, is_new: bool) -> None:
         self._saved = self._recorded = list(lines)
         self._reload = (0.0, "")
+        self._doubt: _Doubt | None = None
         self.is_new = is_new
         self.saves_ahead: list[list[str]] = []
         """The editor has saved these texts, while the events before those saves still wait in its queue."""
 
     def edited(self, memory: Memory, path: str, at: float, *, lines: list[str], operation: str) -> None:
+        data: EditData = {
+            "lines": changed_lines(self._recorded, lines),
+            "by": "editor",
+            "operation": operation,
+        }
         if lines not in self.saves_ahead and _is_on_disk(memory, path, lines):
             # The editor only caught up with a checkout, an agent's edit or a discard.
             self._reload, self._saved = (at, self._diff(memory, lines)), lines
-        elif changed := changed_lines(self._recorded, lines):
-            data: EditData = {"lines": changed, "by": "editor", "operation": operation}
+            self._doubt = _Doubt(_stamp(memory, path), at, data) if data["lines"] else self._doubt
+        elif data["lines"]:
             tracking.record(memory, "edit", data, path=path, at=at)
         self._recorded = lines
 
     def saved(self, memory: Memory, path: str, at: float, *, lines: list[str], automatic: bool) -> None:
+        if self._doubt and self._doubt.stamp == _stamp(memory, path):
+            # The file was not written again, so what looked like a reload was this very save.
+            tracking.record(memory, "edit", self._doubt.edit, path=path, at=self._doubt.at)
+        self._doubt = None
         if self.is_new:
             tracking.record(memory, "files", {"operation": "create", "paths": [path], "folders": []}, at=at)
             self.is_new = False
@@ -142,6 +160,10 @@ def changed_outside(memory: Memory, files: Mapping[Path, bool], at: float) -> No
             by_operation.setdefault("delete", []).append(path)
     for operation, changed in by_operation.items():
         tracking.record(memory, "files", {"operation": operation, "paths": changed, "folders": []}, at=at)
+
+
+def _stamp(memory: Memory, path: str) -> str:
+    return project_files.stamp(memory.checkout.root / path)
 
 
 def _is_on_disk(memory: Memory, path: str, lines: list[str]) -> bool:
