@@ -11,8 +11,7 @@ export interface ActiveContext {
   seconds: number;
 }
 
-export interface Brief {
-  text: string;
+export interface Brief extends Text {
   tokens: number;
 }
 
@@ -42,16 +41,7 @@ export interface Chapter {
   branch: string | null;
 }
 
-export interface ChapterHit {
-  score: number;
-  snippet: string;
-  marks: [number, number][];
-  project?: string;
-  project_id?: string;
-  unsure?: boolean;
-  id: string;
-  text: string;
-  created: string;
+export interface ChapterHit extends Passage {
   type: "chapter";
   title: string;
 }
@@ -62,7 +52,7 @@ export interface Check {
   detail: string;
 }
 
-export interface CommitHit {
+export interface Commit {
   type: "commit";
   id: string;
   text: string;
@@ -71,12 +61,9 @@ export interface CommitHit {
   files: string[];
   reverted_by: string | null;
   references: string[];
-  score: number;
-  snippet: string;
-  marks: [number, number][];
-  project?: string;
-  project_id?: string;
-  unsure?: boolean;
+}
+
+export interface CommitHit extends Commit, Found {
   title: string;
 }
 
@@ -116,7 +103,11 @@ export interface Delivered {
   unhelpful: boolean;
 }
 
-export interface DocHit {
+export interface Disputed {
+  disputed?: boolean;
+}
+
+export interface Doc {
   type: "doc";
   id: string;
   text: string;
@@ -125,13 +116,9 @@ export interface DocHit {
   line: number;
   title: string;
   status: string | null;
-  score: number;
-  snippet: string;
-  marks: [number, number][];
-  project?: string;
-  project_id?: string;
-  unsure?: boolean;
 }
+
+export type DocHit = Doc & Found;
 
 export interface Examination {
   ok: boolean;
@@ -139,13 +126,7 @@ export interface Examination {
   repairs: string[];
 }
 
-export interface Exported {
-  imported: number;
-  skipped: Skip[];
-  notes: number;
-  chapters: number;
-  contexts: number;
-  exchanges: number;
+export interface Exported extends Report {
   path: string;
   format: string;
 }
@@ -187,6 +168,15 @@ export interface Forgotten {
   notes: string[];
 }
 
+export interface Found {
+  score: number;
+  snippet: string;
+  marks: [number, number][];
+  project?: string;
+  project_id?: string;
+  unsure?: boolean;
+}
+
 export interface Host {
   host: string;
   name: string;
@@ -194,13 +184,7 @@ export interface Host {
   connected: boolean;
 }
 
-export interface Imported {
-  imported: number;
-  skipped: Skip[];
-  notes: number;
-  chapters: number;
-  contexts: number;
-  exchanges: number;
+export interface Imported extends Report {
   id: string | null;
   updated: number;
   unchanged: number;
@@ -229,6 +213,10 @@ export interface LastEdit {
   at: string;
 }
 
+export interface Learned {
+  from: string | null;
+}
+
 export interface Link {
   source: string;
   kind: string;
@@ -241,16 +229,7 @@ export interface Marked {
   unhelpful: boolean;
 }
 
-export interface MessageHit {
-  score: number;
-  snippet: string;
-  marks: [number, number][];
-  project?: string;
-  project_id?: string;
-  unsure?: boolean;
-  id: string;
-  text: string;
-  created: string;
+export interface MessageHit extends Passage {
   type: "message";
   role: string;
   request: string;
@@ -264,9 +243,7 @@ export interface NextTask {
   text: string;
 }
 
-export interface Note {
-  from: string | null;
-  disputed?: boolean;
+export interface Note extends Learned, Disputed {
   id: string;
   text: string;
   kind: string;
@@ -281,27 +258,7 @@ export interface Note {
   never: string[];
 }
 
-export interface NoteHit {
-  from: string | null;
-  disputed?: boolean;
-  id: string;
-  text: string;
-  kind: string;
-  scope: "project" | "global";
-  context: string | null;
-  critical: boolean;
-  created: string;
-  source: string;
-  status: "current" | "superseded" | "done";
-  anchor: Place | null;
-  paths: string[];
-  never: string[];
-  score: number;
-  snippet: string;
-  marks: [number, number][];
-  project?: string;
-  project_id?: string;
-  unsure?: boolean;
+export interface NoteHit extends Note, Found {
   type: "note";
 }
 
@@ -335,6 +292,12 @@ export interface Page {
   path: string | null;
 }
 
+export interface Passage extends Found {
+  id: string;
+  text: string;
+  created: string;
+}
+
 export interface Passed {
   command: string;
   at: string;
@@ -365,21 +328,7 @@ export interface RecentCommit {
   at: string;
 }
 
-export interface Remembered {
-  from: string | null;
-  disputed?: boolean;
-  id: string;
-  text: string;
-  kind: string;
-  scope: "project" | "global";
-  context: string | null;
-  critical: boolean;
-  created: string;
-  source: string;
-  status: "current" | "superseded" | "done";
-  anchor: Place | null;
-  paths: string[];
-  never: string[];
+export interface Remembered extends Note {
   alike: Note[];
   contradicts: Note[];
   redacted: boolean;
@@ -387,6 +336,15 @@ export interface Remembered {
 
 export interface Rendered {
   markdown: string;
+}
+
+export interface Report {
+  imported: number;
+  skipped: Skip[];
+  notes: number;
+  chapters: number;
+  contexts: number;
+  exchanges: number;
 }
 
 export interface ResumePlan {
@@ -416,12 +374,7 @@ export interface Save {
   state: object;
 }
 
-export interface SaveWithPatch {
-  id: number;
-  at: string;
-  triggers: string[];
-  has_patch: boolean;
-  state: object;
+export interface SaveWithPatch extends Save {
   patch: string;
 }
 
@@ -524,14 +477,7 @@ export interface WaitingProject {
   name: string;
 }
 
-export interface WholeChapter {
-  id: string;
-  title: string;
-  started: string;
-  ended: string;
-  seconds: number;
-  contexts: string[];
-  branch: string | null;
+export interface WholeChapter extends Chapter {
   text: string;
 }
 
@@ -999,6 +945,10 @@ export interface Commands {
     result: View;
   };
   "view.outline": {
+    arguments: object;
+    result: View;
+  };
+  "view.review": {
     arguments: object;
     result: View;
   };

@@ -50,6 +50,11 @@ time.time = lambda: real() - behind
 from backstory.__main__ import main
 main()
 """
+LISTENER = """\
+#!/bin/sh
+[ "$1" = lsp ] || exec "{server}" "$@"
+tee "{sent}" | "{server}" lsp
+"""
 
 
 class Desk:
@@ -71,6 +76,14 @@ class Desk:
         server.chmod(0o755)
         self.set_clock_back(0)
         self.vscode.configure("Machine", {"backstory.server.path": str(server)})
+
+    def overhear_the_editor(self):
+        """Returns a function that gives all that the editor has sent to the server so far."""
+        sent, listener = self.folder / "sent.txt", self.folder / "listener"
+        listener.write_text(LISTENER.format(sent=sent, server=self.folder / "backstory"))
+        listener.chmod(0o755)
+        self.vscode.configure("Machine", {"backstory.server.path": str(listener)})
+        return sent.read_text
 
     def set_clock_back(self, seconds):
         (self.folder / "clock").write_text(str(seconds))

@@ -1,6 +1,9 @@
 """Builds extension/src/protocol.ts from the commands' definitions. `support.reference` writes it."""
 
+import ast
+import inspect
 import json
+import sys
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
@@ -36,7 +39,7 @@ def typescript(kind, shapes):
     if origin is dict:
         return "object"
     if is_typeddict(kind):
-        name = kind.__name__.removesuffix("Json")
+        name = kind.__name__.removesuffix("Json").removeprefix("_")
         assert shapes.setdefault(name, kind) is kind, f"Two result types are called {name}"
         return name
     if origin in (Union, UnionType):
@@ -66,13 +69,35 @@ def command_lines(name, command, shapes):
     return block(f"{key}:", [*arguments, field("result", True, command.result, shapes)], ";")
 
 
+def bases_of(shape):
+    """Python before 3.12 does not keep a TypedDict's bases, so they are read from its source."""
+    module = sys.modules[shape.__module__]
+    classes = (each for each in ast.parse(inspect.getsource(module)).body if isinstance(each, ast.ClassDef))
+    named = next((each.bases for each in classes if each.name == shape.__name__), [])
+    bases = [getattr(module, each.id) for each in named if isinstance(each, ast.Name)]
+    return [base for base in bases if is_typeddict(base)]
+
+
+def interface(name, shapes):
+    shape = shapes[name]
+    bases = bases_of(shape)
+    inherited = {key: kind for base in bases for key, kind in get_type_hints(base).items()}
+    fields = [
+        field(key, key in shape.__required_keys__, kind, shapes)
+        for key, kind in get_type_hints(shape).items()
+        if inherited.get(key) != kind
+    ]
+    extends = ", ".join(typescript(base, shapes) for base in bases)
+    if bases and not fields:
+        return [f"export type {name} = {extends.replace(', ', ' & ')};"]
+    return block(f"export interface {name}{extends and f' extends {extends}'}", fields)
+
+
 def generated():
     shapes, interfaces, lines = {}, {}, []
     for name, command in editor_commands().items():
         lines += command_lines(name.removeprefix("backstory."), command, shapes)
     while name := next((name for name in shapes if name not in interfaces), None):
-        required, hints = shapes[name].__required_keys__, get_type_hints(shapes[name])
-        fields = [field(key, key in required, kind, shapes) for key, kind in hints.items()]
-        interfaces[name] = block(f"export interface {name}", fields)
+        interfaces[name] = interface(name, shapes)
     blocks = [*(interfaces[name] for name in sorted(interfaces)), block("export interface Commands", lines)]
     return HEAD + "".join("\n" + "\n".join(each) + "\n" for each in blocks)

@@ -114,10 +114,28 @@ class Window:
         self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
         self.keys.press("ControlOrMeta+V")
 
-    def undo(self):
+    def run(self, line):
+        """Runs a command in the terminal to its end."""
+        marks = self.page.locator(".terminal-command-decoration")
+        ended = self.page.locator(".terminal-command-decoration:not(.default)")
+        self.command("Terminal: Focus Terminal")
+        expect(marks.first).to_be_visible()
+        expect(self.page.locator(".terminal.xterm.focus")).to_be_visible()
+        before = ended.count()
+        self.keys.type(f"{line}\n")
+        expect(ended).to_have_count(before + 1)
+
+    def reload(self, vscode):
+        servers = vscode.language_servers()
+        self.command("Developer: Reload Window")
+        eventually(lambda: set(vscode.language_servers()) - set(servers), seconds=120)
+        return self.ready()
+
+    def undo(self, done=""):
         """A toast goes after a while, and its button stays in the list of notifications."""
         self.command("Notifications: Show Notifications")
-        self.page.locator(".notifications-center").get_by_role("button", name="Undo").first.click()
+        offers = self.page.locator(".notifications-center .notification-list-item", has_text=done)
+        offers.get_by_role("button", name="Undo").first.click()
         expect(self.status_bar).to_contain_text("Undone")
 
     def look(self, name):

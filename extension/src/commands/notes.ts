@@ -3,12 +3,12 @@
 import * as vscode from "vscode";
 import type { Note } from "../protocol";
 import type { Server } from "../server/server";
-import { documentOf, showText } from "../ui/documents";
+import { documentOf } from "../ui/documents";
 import { highlight } from "../ui/gutter";
 import { agree, offerUndo, say, tell } from "../ui/messages";
 import { noteRow, pick, row } from "../ui/pick";
 import { activeFileEditor, openFile } from "../ui/places";
-import { about, gist, isGathered, withoutFences } from "../ui/words";
+import { about, gist, isGathered } from "../ui/words";
 import { attach } from "./attach";
 import { runCommand, type Handler, type Target } from "./register";
 import { write } from "./write";
@@ -51,7 +51,7 @@ const isChanged = (note: Note) => note.anchor?.state === "changed";
 export const noteCommands: Record<string, Handler> = {
   show: onNote("Note", showMenu),
   open: onNote("Open", openNote),
-  fix: onNote("Known fix", (_server, note) => showText("Known fix.diff", withoutFences(note.text))),
+  fix: onNote("Known fix", read),
   read: onNote("Read", read),
   edit: onNote("Edit", edit),
   forget: onNote("Forget", forget),

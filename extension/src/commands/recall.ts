@@ -7,7 +7,7 @@ import type { Server } from "../server/server";
 import { showError } from "../ui/messages";
 import { chosenFrom, noteRow, row, type Row } from "../ui/pick";
 import { openFile } from "../ui/places";
-import { gist } from "../ui/words";
+import { dotted, gist } from "../ui/words";
 import { openNote } from "./notes";
 import { runCommand } from "./register";
 
@@ -74,7 +74,10 @@ function hitRow(hit: Hit): Row<Hit> {
   if (hit.type === "chapter") return row(hit, "book", hit.title, "chapter", snippet);
   if (hit.type === "doc") return row(hit, "file-text", hit.title, `${hit.path}:${hit.line}`, snippet);
   if (hit.type === "commit") {
-    return row(hit, "git-commit", hit.title, hit.reverted_by ? "reverted commit" : "commit", snippet);
+    const title = gist(hit.title, 200);
+    const body = snippet.startsWith(title) ? snippet.slice(title.length).trim() : snippet;
+    const facts = dotted(hit.reverted_by && "reverted", hit.author, hit.created.slice(0, 10), body);
+    return row(hit, "git-commit", title, "", facts);
   }
   return row(hit, "comment", snippet, "message");
 }

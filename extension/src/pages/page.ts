@@ -10,7 +10,7 @@ import type { Server } from "../server/server";
 /** A page can run no other command. */
 const LINKS = new Set(
   `openCode explain source diff chapter.show standup report resume unstash copy sourceControl rememberCode
-  done edit keep discard changes unhelpful`.split(/\s+/),
+  done edit keep discard changes confirm attach unhelpful`.split(/\s+/),
 );
 
 export interface Content {

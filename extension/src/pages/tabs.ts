@@ -11,7 +11,7 @@ const REFRESH_MILLISECONDS = 30_000;
 
 /** It holds all that is needed to load a page again. */
 type Address = { uri?: string } & (
-  | { page: "where" | "outline" | "gathered" | "history" | "delivered" }
+  | { page: "where" | "outline" | "gathered" | "history" | "delivered" | "review" }
   | { page: "standup"; period?: string }
   | { page: "chapter" | "source"; id: string }
 );

@@ -60,7 +60,8 @@ function yieldToLanguages(feature: HoverFeature): void {
 const provideCodeLenses: lsp.Middleware["provideCodeLenses"] = async (document, token, next) => {
   const lenses = await next(document, token);
   for (const { command } of lenses ?? []) {
-    if (command) command.title = command.title.replace(/^✎/, "$$(note)").replace(/^⚠/, "$$(warning)");
+    if (command)
+      command.title = command.title.replace(/^✎ /, "$$(note)\u00a0").replace(/^⚠ /, "$$(warning)\u00a0");
   }
   return lenses;
 };

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { Note } from "../protocol";
 import type { Server } from "../server/server";
 import { activeFileEditor } from "../ui/places";
-import { about, dayAndTime, dotted, gist, iconOf, isGathered, kindName, linesOf } from "../ui/words";
+import { about, count, dayAndTime, dotted, gist, iconOf, isGathered, kindName, linesOf } from "../ui/words";
 import { capped, opens, type Node } from "./tree";
 
 const MOST_LOADED = 1000;
@@ -33,18 +33,20 @@ export async function loadNotes(server: Server): Promise<Node[]> {
   const node = (note: Note) => noteNode(note, server);
   return [
     ...fileNodes(server, root, anchored),
-    ...group("Code gone", gone, node),
+    ...group("Code gone", "debug-disconnect", gone, node),
     ...group(
       "Project",
+      "repo",
       loose.filter(({ scope }) => scope === "project"),
       node,
     ),
     ...group(
       "All projects",
+      "globe",
       loose.filter(({ scope }) => scope === "global"),
       node,
     ),
-    ...group("To promote", candidates, ({ note, target }) => ({
+    ...group("To promote", "arrow-up", candidates, ({ note, target }) => ({
       ...node(note),
       description: `→ ${target}`,
       contextValue: "note candidate",
@@ -72,7 +74,7 @@ function fileNodes(server: Server, root: vscode.Uri, anchored: Note[]): Node[] {
       id: `file ${file} ${String(isOpen)}`,
       label: path.posix.basename(file),
       description: dotted(
-        String(notes.length),
+        count(notes.length, "note"),
         changed > 0 && `${changed} changed`,
         folder !== "." && folder,
       ),
@@ -88,10 +90,13 @@ function fileNodes(server: Server, root: vscode.Uri, anchored: Note[]): Node[] {
   });
 }
 
-function group<Item>(label: string, items: Item[], nodeOf: (item: Item) => Node): Node[] {
+function group<Item>(label: string, icon: string, items: Item[], nodeOf: (item: Item) => Node): Node[] {
   if (items.length === 0) return [];
   const description = String(items.length);
-  return [{ id: label, label, description, collapsibleState: Expanded, children: capped(items, nodeOf) }];
+  // VS Code indents the rows under a group fully only if it has an icon, as files do.
+  const iconPath = new vscode.ThemeIcon(icon);
+  const children = capped(items, nodeOf);
+  return [{ id: label, label, description, iconPath, collapsibleState: Expanded, children }];
 }
 
 export function noteNode(note: Note, server: Server): Node {

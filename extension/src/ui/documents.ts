@@ -1,4 +1,4 @@
-/** Read-only documents: known fixes, diffs and the set-up check. */
+/** Read-only documents: diffs, reports and the set-up check. */
 
 import * as vscode from "vscode";
 

@@ -12,6 +12,7 @@ export async function showTimeline(server: Server, { uri = server.root?.toString
   const options = { retainContextWhenHidden: true };
   const panel =
     open?.panel ?? vscode.window.createWebviewPanel(TYPE, "Timeline", vscode.ViewColumn.Active, options);
+  panel.iconPath = vscode.Uri.joinPath(server.extension.extensionUri, "media", "icon.png");
   fill(panel, uri, html);
   panel.reveal();
 }

@@ -52,7 +52,7 @@ export function gist(markdown: string, length = 120): string {
   return oneLine(pieces.map((piece, index) => (index % 2 ? piece : words(piece))).join(""), length);
 }
 
-export function withoutFences(markdown: string): string {
+function withoutFences(markdown: string): string {
   return markdown.replace(/^ *(?:`{3,}|~{3,})[\w+#-]*$\n?/gm, "");
 }
 

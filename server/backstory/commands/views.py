@@ -7,6 +7,7 @@ from backstory.commands.call import Call, Selection
 from backstory.commands.contexts import KeyFile
 from backstory.commands.definition import Arg, command
 from backstory.commands.history import why
+from backstory.commands.review import review
 from backstory.features import notes
 from backstory.features.contexts import actions, resuming
 from backstory.features.contexts.resuming import ResumePlan
@@ -62,6 +63,14 @@ def delivered(call: Call) -> View:
 def why_view(call: Call, range: Selection) -> View:
     """Show the backstory of some lines."""
     return sources.why(call.memory, why(call, range=range))
+
+
+@command("view.review", only="editor", in_order=False)
+def review_view(call: Call) -> View:
+    """Show what memory says about the branch's and the uncommitted work."""
+    from backstory.features.pages.review import page
+
+    return page(call.memory, review(call))
 
 
 @command("view.source", only="editor", in_order=False)

@@ -67,6 +67,9 @@ def code_diff(old: str, new: str) -> str:
 def replacements_between(path: str, before: Sequence[str], after: Sequence[str]) -> list[Replacement]:
     from difflib import SequenceMatcher
 
+    if before[-1:] == after[-1:] == [""]:
+        # In a long file the matcher passes over blank lines, and would take this one for changed.
+        before, after = before[:-1], after[:-1]
     return [
         Replacement(
             path,

@@ -21,6 +21,19 @@ BRANCH = "backstory-sync"
 
 _REF = f"refs/heads/{BRANCH}"
 _NO_SUCH_BRANCH = 2
+_CAUSES = {
+    "Host key verification": "SSH does not know this host yet. Connect to it once in a terminal",
+    r"Authentication failed|could not read (?:Username|Password)|Permission denied \(|error: 40[13]": (
+        "it did not let you in. Check that git can push there from a terminal"
+    ),
+    "(?i)does not appear to be a git repository|repository (?:'.*' )?not found": (
+        "there is no git repository there, or none that you may see"
+    ),
+    "(?i)could not resolve|(?:failed to|couldn't) connect|connection (?:refused|timed out)|unreachable": (
+        "it cannot be reached. Check the address and your network"
+    ),
+    r"\[remote rejected\]": "it refused the push. Nothing is lost, and the next sync tries again",
+}
 # The user's credentials and transports apply; their hooks, signing and conversions are for their code.
 _SETTINGS = {
     "core.hooksPath": os.devnull,
@@ -135,5 +148,8 @@ class Branch:
 
     def _failure(self, step: str, errors: str) -> BackstoryError:
         said = re.sub(r"\w+://[^\s'\"]+", lambda found: without_credentials(found[0]), errors)
-        cause = one_line(said.partition("\n\n")[0], 300)
-        return Refusal(f"Sync with {without_credentials(self._url)} stopped at git {step}: {cause}")
+        cause = next((cause for words, cause in _CAUSES.items() if re.search(words, said)), None)
+        if not cause:
+            first = re.sub(r"(?m)^(?:fatal|error|remote): ", "", said.partition("\n\n")[0])
+            cause = f"git {step} says “{one_line(first, 300)}”"
+        return Refusal(f"Sync with {without_credentials(self._url)} stopped: {cause}")

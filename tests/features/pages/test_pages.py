@@ -8,11 +8,14 @@ import pytest
 
 from backstory.features import anchors, notes
 from backstory.features.book import chapters
+from backstory.features.fixes.lookup import fix_text
 from backstory.features.history.why import why
-from backstory.features.pages import first_look, sources
+from backstory.features.pages import first_look, review, sources
 from backstory.features.pages import work as pages
+from backstory.features.review import run
 from backstory.features.tracking.editor import small_diff
 from backstory.model import Note
+from backstory.workspace.changes import span_of
 
 LINES = [f"line_{number} = {number}" for number in range(1, 41)]
 FAILURE = """\
@@ -130,10 +133,51 @@ def test_a_lesson_names_its_commit_whose_files_open_as_they_were(memory, repo):
     assert sides == ["", "rate = 19\n"]
 
 
+def reviewed(memory):
+    root = memory.checkout.root
+    span = span_of(root, memory.checkout.git_dir, None, staged=False)
+    return review.page(memory, run.review(root, span, memory.settings, memory))
+
+
+def test_a_review_names_a_revert_by_a_link_and_not_by_its_hash(memory, repo):
+    cached = {
+        "rates.py": "rates_by_day = load_all_rates()\nlatest_rate = max(rates_by_day)\nwarm(latest_rate)\n"
+    }
+    repo.commit("Add rates", {"rates.py": ""})
+    repo.commit("Cache the rates", cached)
+    repo.git("revert", "--no-edit", "HEAD")
+    assert "Nothing has changed" in Read(reviewed(memory)).text
+    repo.write("rates.py", cached["rates.py"])
+    page, revert = Read(reviewed(memory)), repo.git("rev-parse", "HEAD")
+    assert page.targets("source") == [{"id": revert}]
+    assert revert[:7] not in page.text
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "place"),
+    [
+        ("pytest", FAILURE.replace("assert 19 == 20", "ValueError: odd"), ("tests/test_tax.py", 2)),
+        (
+            "go test ./...",
+            "--- FAIL: TestRate (0.00s)\n    tax_test.go:3: got 19\nFAIL\nFAIL\tshop/tax\t0.1s\n",
+            ("tax/tax_test.go", 3),
+        ),
+    ],
+)
+def test_a_failing_test_is_a_link_however_its_runner_names_it(work, memory, repo, command, output, place):
+    repo.commit("Test", {"tests/test_tax.py": "\ndef test_rate(): 0\n", "tax/tax_test.go": "\n" * 5})
+    work.run(command, 1, output)
+    assert Read(pages.where(memory, {})).targets("openCode") == [{"path": place[0], "line": place[1]}]
+
+
 def test_nobodys_words_make_an_element(work, memory, repo):
     repo.commit(f"{HOSTILE}\n\n{HOSTILE}", {"tax.py": "rate = 19\n"})
     type_line(work, repo, "tax.py", 1, HOSTILE)
     notes.remember(memory, HOSTILE, kind="task", anchor=anchors.capture(memory, "tax.py", 2, 2))
+    notes.remember(memory, HOSTILE + "!", paths=["tax.py"])
+    fix = notes.gather(
+        memory, Note(fix_text(HOSTILE, f"@@ tax.py:1 @@\n+{HOSTILE}"), "solution", source="auto:fix")
+    )
     closed = chapters.close(memory, HOSTILE)
     for view in (
         pages.where(memory, {}),
@@ -142,11 +186,14 @@ def test_nobodys_words_make_an_element(work, memory, repo):
         pages.outline(memory),
         first_look.page(memory),
         sources.source(memory, repo.git("rev-parse", "HEAD")),
+        sources.source(memory, fix.id),
+        sources.gathered(memory),
+        reviewed(memory),
         sources.why(memory, why(memory, "tax.py", (2, 2))),
     ):
         page = Read(view)
         assert '<a data-do="discard">' in page.text, view["title"]
-        assert not page.targets("discard")
+        assert page.targets("discard") in ([], [{"id": fix.id}])
         for tag, attributes in page.elements:
             assert tag != "img"
             assert attributes.get("href", "#").startswith(("#", "http://"))

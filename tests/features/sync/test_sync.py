@@ -177,7 +177,7 @@ def test_a_refused_push_loses_nothing_and_is_made_again(machine, remote):
     desk.remember("From the desk")
     lock = remote / "refs" / "heads" / f"{sync_remote.BRANCH}.lock"
     lock.touch()
-    with pytest.raises(BackstoryError, match="stopped at git push"):
+    with pytest.raises(BackstoryError, match="stopped: it refused the push"):
         desk.sync()
     assert desk.texts() == ["From the desk", "From the laptop"]
     assert [check.state for check in doctor.checks(desk.memory)] == ["notice"]
@@ -650,3 +650,11 @@ def test_a_remote_that_the_first_release_wrote_opens_whole(machine, remote, tmp_
         ("Renew the domain", "done", False),
         ("I like short functions", "current", False),
     }
+
+
+def test_a_remote_that_is_no_repository_is_named_in_plain_words(tmp_path):
+    with (
+        pytest.raises(BackstoryError, match="stopped: there is no git repository there"),
+        sync_remote.copy_of(str(tmp_path / "nowhere"), tmp_path / "copies", may_ask=False),
+    ):
+        pass

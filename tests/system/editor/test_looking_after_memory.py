@@ -5,9 +5,11 @@ from support.code_server import eventually
 pytestmark = pytest.mark.editor
 
 
-def test_merging_promoting_trusting_exporting_and_pausing(desk):
+def test_merging_promoting_trusting_exporting_importing_and_pausing(desk):
     for text in ("Amounts are kept in whole cents", "Amounts are always kept in whole cents"):
         desk.ask("remember", text, "--kind", "decision")
+    desk.shop.write("memory-bank/systemPatterns.md", "# Patterns\n\n- Invoices go through one queue\n")
+    later = desk.shop.write("later.jsonl", '{"text": "Refunds are negative"}\n')
     with desk.window() as window:
         window.ready().command("Backstory: Merge Alike Notes")
         window.choose("always kept")
@@ -30,6 +32,14 @@ def test_merging_promoting_trusting_exporting_and_pausing(desk):
         window.choose("JSON Lines")
         window.save_as("Export to", exported)
         assert "whole cents" in exported.read_text()
+
+        window.command("Backstory: Import Memory")
+        window.choose("memory-bank")
+        expect(window.toasts.filter(has_text="Imported 1 item")).to_be_visible()
+        desk.ask("import", later)
+        window.undo("from memory-bank")
+        texts = [note["text"] for note in desk.ask("notes")]
+        assert texts == ["Refunds are negative", "Amounts are always kept in whole cents"]
 
         window.command("Backstory: Pause or Resume Tracking")
         expect(window.status).to_contain_text("Backstory paused")

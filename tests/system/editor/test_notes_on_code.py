@@ -33,11 +33,11 @@ def test_a_note_follows_its_function_into_another_file_and_is_reviewed(desk):
 
         # Nothing is saved, so only the gutter can have told the list.
         file = window.view("Notes").get_by_role("treeitem", name="invoice.py").first
-        expect(file).to_contain_text("1 · billing")
+        expect(file).to_contain_text("1 note · billing")
         window.open("billing/invoice.py", 7)
         window.keys.press("End")
         window.keys.type(" + 1")
-        expect(file).to_contain_text("1 · 1 changed")
+        expect(file).to_contain_text("1 note · 1 changed")
         window.save()
         window.hover("scaleb", showing="changed")
         window.look("changed")
@@ -70,7 +70,6 @@ def test_writing_a_long_note_loses_nothing_and_it_reads_as_markdown(desk):
         window.keys.press("Shift+Alt+M")
         window.expect_box("Remember this on lines 6–9")
         window.keys.insert_text("Call `scaleb` once")
-        expect(window.page.locator(".comments-panel")).to_have_count(0)
         window.keys.press("Escape")
         expect(window.status_bar).to_contain_text("Not saved")
         expect(window.box).to_have_count(0)
@@ -81,6 +80,7 @@ def test_writing_a_long_note_loses_nothing_and_it_reads_as_markdown(desk):
         window.paste(pasted)
         # A paste waits for extensions, and the box may be scrolled to either end of it.
         expect(window.box.locator(".monaco-editor.focused")).to_contain_text(re.compile("to_cents|Reason"))
+        expect(window.page.locator(".comments-panel")).to_have_count(0)
         window.look("writing")
         window.press_in_box("Save as Decision")
         eventually(lambda: texts(desk, "--kind", "decision") == [f"Call `scaleb` once\n\n{pasted}"])
@@ -101,6 +101,7 @@ def test_writing_a_long_note_loses_nothing_and_it_reads_as_markdown(desk):
         window.open("billing/money.py", 21)
         window.keys.press("Shift+Alt+M")
         window.expect_box("Remember this for the project")
+        expect(window.page.locator(".view-line").get_by_text("format_price")).to_be_in_viewport()
         window.press_in_box("Save as Task")
         expect(window.box.locator(".author")).to_have_text("Task")
         window.write_note("Handle the yen")
@@ -182,7 +183,7 @@ def test_a_typescript_error_that_was_fixed_once_offers_its_fix_the_second_time(d
         window.page.locator(".view-line").get_by_text("boxes").first.click()
         window.code_action("Known fix")
         expect(window.tab).to_contain_text("Known fix")
-        expect(window.page.locator(".editor-instance")).to_contain_text('Number("3")')
+        expect(window.webview().locator(".added")).to_contain_text('Number("3")')
 
         window.act_on(window.view("Gathered").get_by_role("treeitem").first, "Discard")
         eventually(lambda: not desk.ask("notes", "--kind", "solution"))

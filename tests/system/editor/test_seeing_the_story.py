@@ -41,6 +41,10 @@ def test_recall_answers_while_typing_opens_the_code_and_serves_the_chat(desk):
         window.answer("deploy")
         expect(window.rows).to_have_count(1)
         expect(window.rows).to_contain_text("$(date)", use_inner_text=True)
+        window.answer("which deploy template fits landscape paper sizes")
+        expect(window.picker).to_contain_text("nothing matches clearly, these are the nearest")
+        expect(window.rows).to_contain_text(["Deploy with"])
+        window.look("nearest")
         window.answer("giraffe")
         expect(window.rows).to_contain_text("Nothing found")
         window.reply("Recall", "who pays an odd cent?")
@@ -62,7 +66,7 @@ def test_recall_answers_while_typing_opens_the_code_and_serves_the_chat(desk):
         expect(window.toasts.filter(has_text="The tool said")).to_contain_text("pay the odd cents")
 
 
-def test_the_sidebar_and_the_timeline(desk):
+def test_the_sidebar_finishes_promotes_and_resumes(desk):
     with desk.window() as window:
         window.ready()
         expect(window.view("Notes")).to_contain_text("Select some code and say why")
@@ -85,15 +89,7 @@ def test_the_sidebar_and_the_timeline(desk):
         expect(window.status_bar).to_contain_text("Promoted")
         assert "the card that paid" in (desk.shop.root / "AGENTS.md").read_text()
 
-        window.command("Backstory: Close Chapter")
-        window.reply("Close the chapter", "Set the refund period")
-        window.view("Chapters").get_by_role("treeitem").click()
-        expect(window.webview()).to_contain_text("Set the refund period")
-
         window.command("View: Close All Editors")
         expect(window.tab).to_have_count(0)
         window.act_on(window.view("Contexts").get_by_role("treeitem", name="refunds").first, "Resume Context")
         expect(window.tab).to_contain_text("invoice.py")
-
-        window.command("Backstory: Show Timeline")
-        expect(window.webview()).to_contain_text("Refunds go back to the card that paid")

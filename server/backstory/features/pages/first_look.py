@@ -17,7 +17,10 @@ _NOT_CODE = (
     r"(?i)\.(?:md|rst|txt|json|toml|ya?ml|cfg|ini|lock|mod|sum|svg|png|snap)$|(?:^|/)\.|(?:^|/)[^./]*$"
 )
 _TEST = r"(?i)(?:^|[/._])(?:tests?|specs?)[/._]"
-_NOT_BEHAVIOUR = r"(?i)^(?:chore|test|ci|build)\b|\b(?:docs?|docstrings?|comments?|typos?|readme)\b"
+_NOT_BEHAVIOUR = (
+    r"(?i)^(?:chore|test|ci|build|style|refactor|move|rename|update \S+\.\w+)\b"
+    r"|\b(?:docs?|docstrings?|comments?|typos?|readme|lint\w*|typing|type (?:hint|annotation)s?)\b"
+)
 _DEFINITION = r"\s*(?:(?:export|pub|public|async|static)\s+)*(?:def|function|func|fn|class)\s"
 
 
@@ -58,12 +61,17 @@ def look(memory: Memory) -> Look:
             best = max(own, key=lambda each: (each.hash not in shown, *_explains(each)))
             busy.append(Busy(path, times[path], cache.redacted(memory.store, best)))
     pairs = [(read[tried], read[revert]) for tried, revert in reverts.items() if tried in read]
-    explained = sorted((pair for pair in pairs if not pair[0].is_routine), key=lambda pair: -pair[1].at)
+    explained = sorted((pair for pair in pairs if not pair[0].is_routine), key=_code_first)
     store = memory.store
     reverted = [
         (cache.redacted(store, one), cache.redacted(store, other)) for one, other in explained[:_SHOWN]
     ]
     return Look(len(read), busy, reverted)
+
+
+def _code_first(pair: tuple[Commit, Commit]) -> tuple[bool, float]:
+    tried, revert = pair
+    return all(re.search(_NOT_CODE, path) for path in tried.files), -revert.at
 
 
 def _explains(commit: Commit) -> tuple[bool, bool, bool, float]:

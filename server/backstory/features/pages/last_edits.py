@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from textwrap import dedent
 from typing import NamedTuple
 
 from backstory.features.anchors.locate import Buffers, Locator
@@ -97,4 +98,6 @@ def _edit(memory: Memory, spot: _Spot, lines: Sequence[str]) -> Edit:
         for number in shown
         if number in spot.lines or lines[number - 1].strip() or min(spot.lines) < number < max(spot.lines)
     ]
+    flush = dedent("\n".join(row.text for row in rows)).split("\n")
+    rows = [row._replace(text=text) for row, text in zip(rows, flush, strict=False)]
     return Edit(spot.path, min(spot.lines), spot.at, rows)

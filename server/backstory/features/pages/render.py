@@ -1,11 +1,13 @@
 """Fills a page's template. All that is put in is escaped, or rendered as inert Markdown."""
 
+import re
 from functools import cache
 from typing import TYPE_CHECKING, TypedDict
 
 from backstory.features.memory import Memory
 from backstory.formats import times
 from backstory.formats.text import cut_at_word, one_line, plural
+from backstory.workspace import files
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -23,22 +25,40 @@ def view(memory: Memory, template: str, title: str, **values: object) -> View:
 
     page = _environment().get_template(f"{template}.html")
     return {
-        "title": one_line(title, 40),
+        "title": one_line(title.replace("`", ""), 40),
         "html": page.render(title=title, project=memory.project.name, ago=ago, **values),
     }
+
+
+def is_here(memory: Memory, path: str | None) -> bool:
+    root = memory.checkout.root
+    return bool(path and files.relative(root, root / path) and (root / path).is_file())
 
 
 @cache
 def _environment() -> "Environment":
     # They are slow to load, and every command loads this module.
     from jinja2 import Environment, PackageLoader, StrictUndefined
-    from markupsafe import Markup
+    from markupsafe import Markup, escape
 
     from backstory.formats.note_markdown import html
 
     def inline(text: str) -> Markup:
         page = html(text).strip()
         return Markup(page[3:-4] if page.startswith("<p>") and page.count("<p>") == 1 else page)
+
+    def titled(text: str) -> Markup:
+        """A title stands inside a link, so only its code is marked."""
+        return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+    def diff_lines(escaped: str) -> str:
+        kinds = {"+": "added", "-": "removed", "@": "quiet"}
+        rows = (f'<span class="{kinds.get(row[:1], "")}">{row or " "}</span>' for row in escaped.splitlines())
+        return f'<pre class="diff">{"".join(rows)}</pre>'
+
+    def blocks(text: str) -> Markup:
+        fenced = r'(?s)<pre><code class="language-diff">(.*?)</code></pre>'
+        return Markup(re.sub(fenced, lambda found: diff_lines(found[1]), html(text)))
 
     environment = Environment(
         loader=PackageLoader(__package__),
@@ -48,7 +68,9 @@ def _environment() -> "Environment":
         undefined=StrictUndefined,
     )
     environment.filters |= {
-        "blocks": lambda text: Markup(html(text)),
+        "blocks": blocks,
+        "diff": lambda text: Markup(diff_lines(str(escape(text)))),
+        "titled": titled,
         "inline": inline,
         "cut": cut_at_word,
         "plural": plural,

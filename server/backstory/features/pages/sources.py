@@ -1,17 +1,20 @@
 """Makes the pages about why code is so: its sources, one commit or conversation, and gathered lessons."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple, TypedDict
 
 from backstory.errors import Refusal
 from backstory.features import notes
 from backstory.features.agents.delivery import account
+from backstory.features.fixes.lookup import fix_parts
 from backstory.features.history import wording
 from backstory.features.history.why import Why
 from backstory.features.memory import Memory
-from backstory.features.pages.render import View, view
+from backstory.features.pages.render import View, is_here, view
 from backstory.features.recall.hit import whole
 from backstory.formats.commits import Commit
+from backstory.formats.labels import kind_name
 from backstory.formats.text import decode, one_line
 from backstory.model import Note
 from backstory.store import commits as cache
@@ -44,11 +47,14 @@ class Lesson(NamedTuple):
 
 
 def why(memory: Memory, found: Why) -> View:
+    """A gathered note only repeats its source, so it is left out where that is shown."""
+    shown = {each["id"] for each in found["sources"]}
     return view(
         memory,
         "why",
         f"Why {found['path'].rpartition('/')[2]}",
         why=found,
+        is_repeated=lambda note: note["source"].startswith("auto") and note["from"] in shown,
         place=wording.place(found),
         cards=list(zip(found["sources"], wording.cards(found), strict=True)),
         closing=wording.closing(found | {"changes_with": []}),
@@ -64,7 +70,19 @@ def source(memory: Memory, given: str) -> View:
         return view(memory, "commit", hit.record.subject or "Commit", commit=hit.record)
     if isinstance(hit.record, Exchange):
         return view(memory, "conversation", hit.record.request or "Conversation", exchange=hit.record)
-    return view(memory, "text", (hit.type != "message" and hit.title) or hit.type.capitalize(), hit=hit)
+    error, diff = fix_parts(hit.text)
+    if hit.note and hit.note.kind == "solution" and diff:
+        return view(memory, "fix", "Known fix", hit=hit, error=error, hunks=list(_hunks(memory, diff)))
+    name = kind_name(hit.note) if hit.note else hit.type != "message" and hit.title
+    return view(memory, "text", name or hit.type.capitalize(), hit=hit)
+
+
+def _hunks(memory: Memory, diff: str) -> Iterator[tuple[str, int, bool, str]]:
+    """Gives the path and line of each, whether that file is in this project, and its lines."""
+    for hunk in filter(None, re.split(r"(?m)^(?=@@ )", diff)):
+        head = re.match(r"@@ (.+?)(?::(\d{1,9}))? @@\n", hunk)
+        path, line, rest = (head[1], int(head[2] or 0), hunk[head.end() :]) if head else ("", 0, hunk)
+        yield path, line, is_here(memory, path), rest
 
 
 def file_in_commit(memory: Memory, commit: str, path: str, *, before: bool) -> str:

@@ -12,7 +12,7 @@ from backstory.features.book.situation import Failing, OtherStrand, Situation
 from backstory.features.contexts import key_files, leadership
 from backstory.features.memory import Memory
 from backstory.features.pages import first_look, last_edits
-from backstory.features.pages.render import View, view
+from backstory.features.pages.render import View, is_here, view
 from backstory.formats import times
 from backstory.formats.text import one_line
 from backstory.model import DETACHED, KeyFile
@@ -20,7 +20,7 @@ from backstory.workspace import files, git, present
 
 PERIODS = {"today": "Today", "since-last-day": "Since the last working day", "week": "Last 7 days"}
 
-_MOST_COMMITS, _MOST_CHAPTERS = 200, 300
+_MOST_COMMITS, _MOST_CHAPTERS, _MOST_FAILURES = 200, 300, 10
 
 
 def where(memory: Memory, buffers: Buffers) -> View:
@@ -36,7 +36,7 @@ def where(memory: Memory, buffers: Buffers) -> View:
         "Where was I?",
         now=now,
         edits=edits,
-        failing=[(each, _line_of(memory, each)) for each in now["failing"]],
+        failing=[(each, _place_of(memory, each)) for each in now["failing"][:_MOST_FAILURES]],
         away=away,
         left_at=re.compile(r"Left at `(.+?):(\d+)`(.*)").match,
         can_resume=bool(away or edits or files_to_reopen(memory, None)),
@@ -72,23 +72,29 @@ def _can_go_to(now: Situation, strand: OtherStrand) -> bool:
     return strand["branch"] not in (None, now["branch"]) and not strand["folder"]
 
 
-def _line_of(memory: Memory, failure: Failing) -> int | None:
+def _place_of(memory: Memory, failure: Failing) -> tuple[str, int] | None:
     """A run that names no line leads to the test's definition. None means that the file is not here."""
-    path = failure["path"]
-    if not (path and _exists(memory, path)):
+    home, _, test = (failure["test"] or "").partition("[")[0].rpartition("::")
+    path = _found(memory, failure["path"])
+    if path and failure["line"]:
+        return path, failure["line"]
+    if not (path := _found(memory, home.partition("::")[0]) or path):
         return None
-    if failure["test"] and not failure["line"]:
+    if test:
         from backstory.features.anchors import symbols
 
-        name = failure["test"].partition("[")[0].rpartition("::")[2]
         with suppress(Refusal):
-            return symbols.lines_of(path, files.read_lines(memory.checkout.root, path) or [], name)[0]
-    return failure["line"] or 1
+            return path, symbols.lines_of(path, files.read_lines(memory.checkout.root, path) or [], test)[0]
+    return path, 1
 
 
-def _exists(memory: Memory, path: str | None) -> bool:
-    root = memory.checkout.root
-    return bool(path and files.relative(root, root / path) and (root / path).is_file())
+def _found(memory: Memory, path: str | None) -> str | None:
+    """Some runners, such as Go's, name a file without its folder."""
+    if not path or is_here(memory, path):
+        return path
+    listed = git.run(memory.checkout.root, "ls-files", "-z", "--", f"*/{path}") or ""
+    alike = [each for each in listed.split("\0") if is_here(memory, each)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def standup(memory: Memory, period: str) -> View:
@@ -123,7 +129,7 @@ def chapter(memory: Memory, chapter_id: str | None) -> View:
             for each in own or ()
             if each.at <= found.ended + 60
         },
-        files=[(path, _exists(memory, path)) for path in found.files],
+        files=[(path, is_here(memory, path)) for path in found.files],
     )
 
 
