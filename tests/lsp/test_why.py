@@ -68,7 +68,7 @@ def test_an_agent_gets_the_commit_fenced_with_its_id(app, memory, repo, tax):
 async def test_reading_a_long_history_shows_its_progress(repo):
     commit = "commit refs/heads/main\ncommitter T <t@example.com> 1700000000 +0000\ndata 4\nWork\n"
     subprocess.run(
-        ["git", "fast-import", "--quiet", "--force"], cwd=repo.root, input=commit.encode() * 650, check=True
+        ["git", "fast-import", "--quiet", "--force"], cwd=repo.root, input=commit.encode() * 2000, check=True
     )
     capabilities = types.ClientCapabilities(window=types.WindowClientCapabilities(work_done_progress=True))
     async with editor_in(repo.root, capabilities=capabilities) as editor, asyncio.timeout(120):
@@ -76,4 +76,4 @@ async def test_reading_a_long_history_shows_its_progress(repo):
         while not any(each.kind == "end" for told in reports.values() for each in told):
             await asyncio.sleep(0.05)
     [told] = reports.values()
-    assert [each.message for each in told[:-1]] == [f"Reading commits, {n} to go" for n in (450, 250, 50)]
+    assert [each.message for each in told[:-1]] == [f"Reading commits, {n:,} to go" for n in (1800, 600)]

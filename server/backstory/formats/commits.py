@@ -35,6 +35,13 @@ _MAY_RESTYLE = re.compile(
     | cosmetic\w* | f-strings | (?:sort|order|organi[sz])\w*\s(?:the\s)?imports | import\s(?:order|sort)\w*
     ) \b"""
 )
+_HOUSEKEEPING = re.compile(
+    r"""(?ix) ^(?:refactor|chore|tests?|docs?|style|perf)\b | \b (?:refactor\w* | clean(?:ed|s|ing)?.?ups? | tid(?:y|ied)
+    | renam(?:e[ds]?|ing) | mov(?:e[ds]?|ing) | split | simplif\w+ | reorgani[sz]\w+ | restructur\w+ | typos?
+    | typing | type.(?:hint|annotation|check)\w* | mypy | wip | work.in.progress | tweak\w* | misc
+    | (?:initial|first).(?:commit|import|version|pass|draft) | (?:more|units?|add\w*).tests
+    | optimi[sz]\w+ | lint\w* | codes?.style | extract\w*) \b"""
+)
 _WIDE = 8
 _PLAIN_MERGE = re.compile(r"Merge (?:pull request|(?:remote.tracking )?branch|tag|commit|\S+ into) .*")
 _REFERENCE = re.compile(
@@ -81,6 +88,11 @@ class Commit(NamedTuple):
         subject = self.subject[:300]
         is_wide = len(self.changes) >= _WIDE and not re.match(r"feat\b", subject)
         return bool(_RESTYLES.search(subject) or (is_wide and _MAY_RESTYLE.search(subject)))
+
+    @property
+    def is_housekeeping(self) -> bool:
+        """It says that it tidies or only begins, so what the code is for is told elsewhere, if at all."""
+        return not re.match(r"(?i)fix|feat", self.subject) and bool(_HOUSEKEEPING.search(self.subject[:300]))
 
     def blobs(self, path: str) -> tuple[list[str], str | None]:
         """Gives the file's blobs before, and its blob after, which is None if the file was deleted."""

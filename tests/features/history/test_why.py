@@ -135,6 +135,30 @@ def test_nor_did_one_that_copied_the_whole_file(ask, repo, clock):
     assert told(ask("net.py", "time.sleep")) == [WROTE]
 
 
+def test_the_fix_that_explains_a_line_leads_the_commit_that_began_it(ask, repo):
+    repo.commit(
+        "Initial import of the pool", {"pool.py": "if connection.idle_seconds > limit:\n    close()\n"}
+    )
+    fix = "Close at the limit too\n\nThe gateway hangs up at exactly that age, because its timer rounds down. Fixes #7"
+    repo.commit(fix, {"pool.py": "if connection.idle_seconds >= limit:\n    close()\n"})
+    subjects = [each["text"].split("\n")[0] for each in ask("pool.py", "idle_seconds")["sources"]]
+    assert subjects == ["Close at the limit too", "Initial import of the pool"]
+
+
+def test_code_is_found_in_its_own_folder_among_many_deleted_files(ask, repo):
+    repo.commit("Add junk", {f"junk/file{number}.py": f"x = {number}" for number in range(50)})
+    repo.git("rm", "-rq", "junk")
+    repo.commit("Rework the build", {"net.py": "from core import *\n", "core.py": HEADER + RETRY})
+    assert told(ask("core.py", "time.sleep"))[0] == WROTE
+
+
+def test_a_blank_line_says_which_line_it_stands_for(memory, repo):
+    repo.commit("Add two", {"two.py": "first = 1\n\nsecond = 2\n"})
+    assert why(memory, "two.py", (2, 2))["notices"] == [
+        "There is no code of its own here, so this is about line 1."
+    ]
+
+
 def test_unsaved_text_counts_and_new_code_has_no_backstory(ask):
     buffers = {"net.py": ["# typed just now", "", *(HEADER + RETRY).split("\n")]}
     assert told(ask("net.py", "time.sleep", buffers=buffers)) == [WROTE]
@@ -189,9 +213,10 @@ def test_the_repository_runs_nothing(ask, repo, tmp_path):
 
 
 def test_companions_notes_and_decision_records(ask, repo, memory):
-    for number in range(3):
+    for number in range(5):
         limit = f"LIMIT = {number}\n"
-        repo.commit(f"Tune {number}", {"net.py": HEADER + RETRY + limit, "test_net.py": limit})
+        others = {"test_net.py": limit, "CHANGES.md": limit, "now_and_then.py": str(min(number, 3))}
+        repo.commit(f"Tune {number}", {"net.py": HEADER + RETRY + limit, **others})
     record = "# 4. Retry\n\n## Status\n\nAccepted\n\n## Context\n\nNoon.\n\n## Decision\n\nRetry in net.py.\n"
     repo.commit("Record", {"docs/adr/0004-retry.md": record})
     reading.read_all(memory, lambda *_: None)
@@ -199,11 +224,11 @@ def test_companions_notes_and_decision_records(ask, repo, memory):
         memory, "The gateway bans quick retries", anchor=anchors.capture(memory, "net.py", 13, 13)
     )
     found = ask("net.py", "time.sleep")
-    assert found["changes_with"] == [{"path": "test_net.py", "times": 3}]
+    assert found["changes_with"] == [{"path": "test_net.py", "times": 5}]
     assert [each["id"] for each in found["notes"]] == [note.id]
     assert [found["sources"][-1][key] for key in ("path", "status")] == ["docs/adr/0004-retry.md", "accepted"]
     assert ask("net.py", "open_socket")["notes"] == []
-    assert companions(commits.touching(repo.root, ["net.py"]), ["net.py"]) == [("test_net.py", 3, 5)]
+    assert companions(commits.touching(repo.root, ["net.py"]), ["net.py"])[-1] == ("now_and_then.py", 4, 7)
 
 
 def test_a_message_is_redacted_and_stays_data(ask, repo):

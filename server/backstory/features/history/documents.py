@@ -21,7 +21,8 @@ _LEFT_OUT = (
     *(TEAM_FILE, "licen[cs]e*", "copying*", "code_of_conduct*", "third?party*", "thirdparty*"),
     *("issue_template*", "pull_request_template*", "fixtures/", "__fixtures__/", "testdata/"),
 )
-_MINOR = ("changelog*", "changes.*", "history.*", "news.*", "release?notes*", ".changeset/", "archive/")
+_CHANGELOGS = ("changelog*", "changes.*", "history.*", "news.*", "release?notes*", ".changeset/")
+_MINOR = (*_CHANGELOGS, "archive/")
 _MOST_DOCUMENTS = 3000
 _LARGEST_BYTES = 300_000
 _LEAST_SHARE_OF_A_NOTE = 0.8
@@ -50,6 +51,10 @@ def read(memory: Memory) -> Iterator[tuple[int, int]]:
         sections = _sections(path, store.redact(decode(data or b"")), at, imported.get(path, []))
         documents.put(store, scope, path, wanted[path], sections)
         yield done, len(due)
+
+
+def is_changelog(path: str) -> bool:
+    return matches(path, _CHANGELOGS) and ("." not in path or matches(path, (*_MARKDOWN, "*.rst", "*.txt")))
 
 
 def forget_checkout(memory: Memory, checkout: int) -> None:

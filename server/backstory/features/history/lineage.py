@@ -62,7 +62,10 @@ class Lineage:
     def __init__(self, past: Past, path: str, text: Version, lines: Sequence[int]) -> None:
         self.shares: dict[str, Share] = {}
         self.moves: dict[str, Share] = {}
-        """These commits took lines from the share's path, which may be the same file. The newest is first."""
+        """These commits took lines from the share's path, which is empty for a move within a file.
+
+        The newest is first.
+        """
         self.tried: dict[str, tuple[Commit, Commit]] = {}
         """Each is a commit that changed this place, with its revert."""
         self.committed: dict[int, float] = {}
@@ -212,7 +215,8 @@ class Lineage:
                 is_touched and change.is_reworked_near(thread.line)
             )
         if is_moved:
-            self.moves.setdefault(commit.hash, Share(commit, source.path)).lines.add(thread.asked)
+            came_from = "" if source.path == path else source.path
+            self.moves.setdefault(commit.hash, Share(commit, came_from)).lines.add(thread.asked)
 
     def _credit(self, path: str, commit: Commit, thread: Thread, part: float, is_cosmetic: bool) -> None:
         share = self.shares.setdefault(commit.hash, Share(commit, path, is_cosmetic=is_cosmetic))
@@ -386,9 +390,15 @@ def _likeliest(path: str, is_deleted: dict[str, bool]) -> list[str]:
     """Picks the files that code most likely came from: deleted ones, namesakes and neighbours."""
     file = PurePosixPath(path)
 
+    def is_heir(other: PurePosixPath) -> bool:
+        return other.stem == file.stem or is_deleted[str(other)]
+
     def likelihood(other: PurePosixPath) -> int:
-        return 5 * (other.stem == file.stem) + 4 * is_deleted[str(other)] + (other.parent == file.parent)
+        nearness = (
+            7 if other.parent == file.parent else 2 * (file.parent.name in (other.parent.name, other.stem))
+        )
+        return 5 * (other.stem == file.stem) + 4 * is_deleted[str(other)] + nearness
 
     others = [PurePosixPath(other) for other in is_deleted if other != path]
-    alike = [other for other in others if other.suffix == file.suffix or likelihood(other) >= 4]
+    alike = [other for other in others if other.suffix == file.suffix or is_heir(other)]
     return [str(other) for other in sorted(alike, key=likelihood, reverse=True)[:_FILES_SEARCHED]]

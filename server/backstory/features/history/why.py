@@ -10,7 +10,8 @@ from typing import Literal, NotRequired, TypedDict, cast
 from backstory.errors import Refusal
 from backstory.features import anchors
 from backstory.features.anchors.locate import Buffers, Locator
-from backstory.features.history.excerpts import excerpt, stems
+from backstory.features.history.documents import is_changelog
+from backstory.features.history.excerpts import excerpt, explanation, stems
 from backstory.features.history.exchanges.authorship import Written, that_wrote
 from backstory.features.history.exchanges.views import exchange_json
 from backstory.features.history.lineage import Lineage, Share
@@ -30,7 +31,9 @@ _MOST_LINES_FOLLOWED, _FEW_LINES = 300, 5
 _LONGEST_FIRST, _LONGEST_LATER = 600, 300
 _LEAST_SHARE_OF_THE_BEST = 0.06
 _BARE_MESSAGE = 15
-_LEAST_TIMES, _LEAST_SHARE_OF_CHANGES = 3, 0.3
+_HOUSEKEEPING, _A_FIX = 0.55, 1.25
+_LEAST_TIMES, _LEAST_SHARE_OF_CHANGES = 5, 0.3
+_MOST_FILES_OF_A_TRY = 20
 
 
 class WhySource(TypedDict):
@@ -130,7 +133,7 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
         found["sources"] = [
             *_exchanges(written, lineage),
             *wrote[:2],
-            *_moved(memory, past, path, lineage, rows),
+            *_moved(memory, past, lineage, rows),
             *wrote[2:],
             *_tried(memory, past, path, lineage, is_whole_file=span is None),
             *_documents(memory, path, [share.commit for _, share in shares[:2]], is_whole_file=span is None),
@@ -138,6 +141,8 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
         _give_reasons(found["sources"], code)
         found["changes_with"] = _changes_with(past, path, lineage)
     found["notices"] = list(_notices(lineage, rows, is_shallow=bool(ancestry.cut)))
+    if span and rows and not first <= rows[0] + 1 <= last:
+        found["notices"].insert(0, f"There is no code of its own here, so this is about line {rows[0] + 1}.")
     return found
 
 
@@ -158,38 +163,47 @@ def _best(lineage: Lineage, code: str) -> list[tuple[float, Share]]:
     """The latest change is never far down: it is the one that the reader may not know of."""
     shares = [share for share in lineage.shares.values() if share.commit.hash not in lineage.undone]
     telling = [share for share in shares if not share.is_cosmetic] or shares
-    # Many lines share a word with any subject.
-    named = stems(code) if len(lineage.committed) <= _FEW_LINES else set()
-    scored = [(share.weight * _worth(share.commit, named), share) for share in telling]
+    is_few = len(lineage.committed) <= _FEW_LINES
+    # Many lines share a word with any subject, and no one fix explains them.
+    named, emphasis = (stems(code), 1.0) if is_few else (set(), 0.5)
+    scored = [(share.weight * _worth(share.commit, named, emphasis), share) for share in telling]
     ranked = sorted(scored, key=lambda pair: -pair[0])
     best = [pair for pair in ranked if pair[0] >= _LEAST_SHARE_OF_THE_BEST * ranked[0][0]]
-    if scored and scored[0] not in best[:2] and len(lineage.committed) <= _FEW_LINES:
-        best = [best[0], scored[0], *(pair for pair in best[1:] if pair is not scored[0])]
+    if scored and is_few:
+        latest, place = scored[0], 2 if scored[0][1].commit.is_housekeeping else 1
+        if latest not in best[: place + 1]:
+            best = [pair for pair in best if pair is not latest]
+            best.insert(place, latest)
     return best[:_MOST_COMMITS]
 
 
-def _moved(memory: Memory, past: Past, path: str, lineage: Lineage, rows: Sequence[int]) -> list[WhySource]:
+def _moved(memory: Memory, past: Past, lineage: Lineage, rows: Sequence[int]) -> list[WhySource]:
     """Names the last commit that moved most of the lines."""
     for share in lineage.moves.values():
         if 2 * len(share.lines) > len(rows) and share.commit.hash not in lineage.shares:
             source = _commit(memory, past, share.commit, 0.01, "moved")
-            if share.path != path:
+            if share.path:
                 source["earlier_path"] = memory.store.redact(share.path)
             return [source]
     return []
 
 
-def _worth(commit: Commit, named: set[str]) -> float:
+def _worth(commit: Commit, named: set[str], emphasis: float) -> float:
     """A commit explains more the fewer files it changed, and where it gives a reason or names an issue.
 
-    So does one whose subject has the words of the code. A message such as "Stuff" explains nothing.
+    So does one whose subject has the words of the code. A message such as "Stuff" explains nothing,
+    and one that tidies explains little.
     """
     prose = commit.prose
     focus = 1 / (1 + math.log10(max(1, len(commit.changes) / 4)))
     if commit.is_routine:
         return 0.3 * focus
     said = 1 if len(prose) > 100 or references(prose) else 0.8 if len(prose) > _BARE_MESSAGE else 0.4
-    return focus * said * (1 + min(len(named & stems(commit.subject[:300])), 2) / 2)
+    tells = (_HOUSEKEEPING if commit.is_housekeeping else 1) * (1 + explanation(commit.message))
+    tells *= _A_FIX if re.search(r"(?i)\b(?:fix|clos|resolv)e[sd]?:? +\S*#?\d|^fix", prose) else 1
+    return (
+        focus * said * math.pow(tells, emphasis) * (1 + min(len(named & stems(commit.subject[:300])), 2) / 2)
+    )
 
 
 def _give_reasons(sources: Sequence[WhySource], code: str) -> None:
@@ -238,7 +252,11 @@ def _tried(
     pairs = lineage.tried
     if is_whole_file:
         known = {commit.hash: commit for commit in past.touching(path)}
-        undone = (commit for commit in known.values() if commit.reverted_by in known)
+        undone = (
+            commit
+            for commit in known.values()
+            if commit.reverted_by in known and len(commit.changes) <= _MOST_FILES_OF_A_TRY
+        )
         pairs = pairs | {commit.hash: (commit, known[commit.reverted_by or ""]) for commit in undone}
     for tried, revert in sorted(pairs.values(), key=lambda pair: past.position(pair[1]))[:_MOST_TRIED]:
         yield _commit(memory, past, tried, 0.01, "tried")
@@ -291,6 +309,7 @@ def _changes_with(past: Past, path: str, lineage: Lineage) -> list[ChangesWith]:
         for each in companions(sorted(touching.values(), key=past.position), names)
         if each.times >= max(_LEAST_TIMES, _LEAST_SHARE_OF_CHANGES * each.of)
         and (past.root / each.path).is_file()
+        and not is_changelog(each.path)
     )
     return list(usual)[:_MOST_COMPANIONS]
 

@@ -99,7 +99,12 @@ def _card(why: Why, source: WhySource, longest: int) -> Card:
     if len(merged_as.split()) > 1 and not merged_as.casefold().startswith(subject.casefold()[:40]):
         paragraphs.append(f"Merged as: {cut_at_word(merged_as, _LONGEST_TITLE)}")
     shown = " ".join([subject, *paragraphs])
-    unseen = [each for each in source["references"] if not re.search(rf"{re.escape(each)}\b", shown)]
+    # A link to a pull request says no more than its number does.
+    unseen = [
+        each
+        for each in source["references"]
+        if not re.search(rf"(?:{re.escape(each)}|#{re.escape(each.rpartition('/')[2])})\b", shown)
+    ]
     facts += [one_line(source["author"], 60), ", ".join(unseen[:_MOST_REFERENCES]), *_lines(why, source)]
     earlier = source.get("earlier_path")
     if source["relation"] == "moved":
