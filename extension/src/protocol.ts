@@ -65,6 +65,7 @@ export interface Commit {
 
 export interface CommitHit extends Commit, Found {
   title: string;
+  removed?: string;
 }
 
 export interface Conflict {

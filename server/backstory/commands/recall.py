@@ -57,6 +57,8 @@ class MessageHit(_Passage):
 
 class CommitHit(CommitJson, _Found):
     title: str
+    removed: NotRequired[str]
+    """The commit took this name, which the question asks about, out of the code."""
 
 
 class DocHit(DocJson, _Found):

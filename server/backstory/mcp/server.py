@@ -106,7 +106,12 @@ class _Tools:
             # The background has not begun yet, and a fresh clone's first answer would be "Nothing found".
             self._has_searched = True
             reading.catch_up_briefly(memory)
-        return tools.answer(self._app, memory, params.name, params.arguments or {})
+        answer = tools.answer(self._app, memory, params.name, params.arguments or {})
+        if self._has_searched and not tools.all_tools()[params.name].read_only:
+            from backstory.features.recall import by_meaning
+
+            by_meaning.read_ahead(memory)
+        return answer
 
     def tick(self) -> None:
         # Some hosts start their servers in the home folder, which is no project.

@@ -181,6 +181,8 @@ class Passage(NamedTuple):
     """In an exchange, part 0 is the request."""
     minor: bool = False
     session: str | None = None
+    heading: str | None = None
+    """This is a document's path, a line end, and its section's title."""
 
     @property
     def is_history(self) -> bool:

@@ -53,6 +53,15 @@ def about(
     return [Section(*row) for row in store.rows(sql, [checkout, records_only, text, json.dumps(paths)])]
 
 
+def titled(store: Store, checkout: int, stems: Sequence[str], most: int) -> list[str]:
+    """Lists the ids of the sections whose path and title hold most of the stems, and little else."""
+    sql = """
+        SELECT s.id FROM history_sections s CROSS JOIN json_each(?) stem
+        WHERE checkout = ? AND instr(lower(s.path || ' ' || title), stem.value) AND NOT is_minor
+        GROUP BY s.id ORDER BY count(*) DESC, length(title) LIMIT ?"""
+    return [id for (id,) in store.rows(sql, [json.dumps(stems), checkout, most])]
+
+
 def stamps(store: Store, checkout: int) -> dict[str, str]:
     rows = store.rows("SELECT path, stamp FROM history_files WHERE checkout = ?", [checkout])
     return {row["path"]: row["stamp"] for row in rows}

@@ -17,7 +17,9 @@ _BULK_PASSAGES = 100
 _BULK_SECONDS = 5
 
 _PASSAGE = """p.id, p.type, p.ref, p.project, p.at, p.text, n.context, n.source, n.path, p.part, p.minor,
-    CASE p.type WHEN 'message' THEN (SELECT session FROM exchanges WHERE id = p.ref) END"""
+    CASE p.type WHEN 'message' THEN (SELECT session FROM exchanges WHERE id = p.ref) END,
+    CASE p.type WHEN 'doc' THEN (
+        SELECT path || char(10) || title FROM history_sections WHERE id = p.ref) END"""
 _WITH_NOTE = "LEFT JOIN notes n ON p.type = 'note' AND n.id = p.ref"
 _THIS_CHECKOUT = IN_CHECKOUT.format("n")
 _IN_THIS_HISTORY = f"""CASE p.type WHEN 'commit' THEN {commits.IN_CHECKOUT.format("p")}
@@ -136,6 +138,13 @@ def first_in_reach(store: Store, reach: Reach, wanted: Sequence[int], most: int)
         if ids and len(rows) < most:
             rows += store.rows(sql, reach.values(ids=json.dumps(ids), most=most - len(rows)))
     return [Passage(*row) for row in rows]
+
+
+def openings(store: Store, refs: Sequence[str]) -> list[int]:
+    """Lists the first passage of each of these, in any project."""
+    sql = """SELECT min(p.id) FROM json_each(?) wanted CROSS JOIN passages p ON p.ref = wanted.value
+             GROUP BY wanted.key, p.project"""
+    return [id for (id,) in store.rows(sql, [json.dumps(refs)])]
 
 
 def is_indexed(store: Store, type: str, ref: str) -> bool:

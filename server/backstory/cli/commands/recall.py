@@ -94,6 +94,7 @@ def _facts(hit: recall.Hit, now: float) -> str:
         return display.note_facts(note_from_json(hit), now)
     if hit["type"] == "commit":
         facts = [hit["author"], "" if hit["snippet"].startswith(hit["title"][:40]) else hit["title"]]
+        facts += [f"its diff removes {hit['removed']}"] if "removed" in hit else []
         warning = f"reverted by {hit['reverted_by'][:12]}  " if hit["reverted_by"] else ""
     elif hit["type"] == "doc":
         facts = [f"{hit['path']}:{hit['line']}", hit["status"] or ""]

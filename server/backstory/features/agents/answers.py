@@ -102,7 +102,8 @@ def _labels(hit: Hit) -> tuple[list[str | None], str]:
     record = hit.record
     if isinstance(record, Commit):
         reverted = record.reverted_by and f"REVERTED by {record.reverted_by[:_ID_CHARACTERS]}"
-        return [reverted], "" if hit.text.startswith(record.subject) else one_line(record.subject, _HEADING)
+        labels = [reverted, hit.removed and f"its diff removes {hit.removed}"]
+        return labels, "" if hit.text.startswith(record.subject) else one_line(record.subject, _HEADING)
     if isinstance(record, Section):
         status = f" ({record.status})" if record.status else ""
         return [], one_line(f"{record.path}:{record.line}{status} {record.title}", 2 * _HEADING)

@@ -20,6 +20,8 @@ from backstory.store import search_index, search_vectors, state
 from backstory.store.database import Store
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     from backstory.features.recall.embedder import Embedder
     from backstory.features.recall.vectors import Nearness, Vectors
 
@@ -65,11 +67,20 @@ class Model:
 
     def near(
         self, store: Store, embedder: "Embedder", question: str, project: str | None = None
-    ) -> "Nearness | None":
+    ) -> "Future[Nearness | None]":
         """Without a project it looks at every project's passages."""
-        vector = embedder.embed(question)
+        vectors = self.vectors(store, embedder, project)
+
+        def compare() -> "Nearness | None":
+            vector = embedder.embed(question)
+            with self._lock:
+                return vectors.near(vector)
+
+        return _helpers().submit(compare)
+
+    def vectors(self, store: Store, embedder: "Embedder", project: str | None) -> "Vectors":
         with self._lock:
-            return self._current_vectors(store, embedder, project).near(vector)
+            return self._current_vectors(store, embedder, project)
 
     def _current_vectors(self, store: Store, embedder: "Embedder", project: str | None) -> "Vectors":
         from backstory.features.recall.vectors import BLOCK, Vectors
@@ -101,12 +112,30 @@ def loaded(memory: Memory) -> "Embedder | None":
     return model_named(memory.settings.recall.model).load() if memory.settings.recall.by_meaning else None
 
 
-def nearness(memory: Memory, question: str, *, all_projects: bool = False) -> "Nearness | None":
+@cache
+def _helpers() -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(2, "meaning")
+
+
+def nearness(memory: Memory, question: str, *, all_projects: bool = False) -> "Callable[[], Nearness | None]":
+    """Sets the model to work on another thread, and returns what waits for it."""
     embedder = loaded(memory)
     if embedder is None or not embedder.understands(question):
-        return None
+        return lambda: None
     project = None if all_projects else memory.project.id
-    return model_named(memory.settings.recall.model).near(memory.store, embedder, question, project)
+    return model_named(memory.settings.recall.model).near(memory.store, embedder, question, project).result
+
+
+def read_ahead(memory: Memory) -> None:
+    """Reads what was just written on another thread, so that the next search need not."""
+
+    def read() -> None:
+        if embedder := loaded(memory):
+            model_named(memory.settings.recall.model).vectors(memory.store, embedder, memory.project.id)
+
+    _helpers().submit(read)
 
 
 def waiting(memory: Memory) -> int:

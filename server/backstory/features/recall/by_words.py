@@ -95,6 +95,10 @@ class WordMatch:
             len(self._holders[name]) <= _FEW and passage in self._holders[name] for name in self._names
         )
 
+    def naming(self) -> set[int]:
+        """Returns the passages that hold an identifier, path or code that the query names."""
+        return {passage for name in self._names for passage in self._holders[name]}
+
     def ubiquitous(self) -> set[str]:
         """Returns terms that so many passages hold that they say nothing, like the project's own name."""
         most = _EVERYWHERE * max(self.total, _ENOUGH_TO_TELL)

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning as recall_by_meaning
-from backstory.features.recall import ranking
+from backstory.features.recall import intent, ranking
 from backstory.features.recall.by_words import WordMatch, match_words
 from backstory.features.recall.periods import Period, asks_only_when, named_period
 from backstory.features.recall.ranking import NEIGHBOURS, Match, Question
 from backstory.rules.terms import Passage, query_terms
-from backstory.store import search_query
+from backstory.store import documents, search_query
 from backstory.store.search_query import Reach
+from backstory.workspace import git, removals
 
 if TYPE_CHECKING:
     from backstory.features.recall.vectors import Nearness
@@ -23,6 +24,8 @@ _LEADS = 15
 _LAST_PLACE_OF_A_NOTE = 9
 # A word of this many passages singles none out, and takes long to look up.
 _TOO_COMMON = 2000
+_NAMING, _TITLED, _FEW_TERMS = 30, 15, 3
+_MOST_READ, _TELLERS = 300, 3
 
 
 class Ranked(NamedTuple):
@@ -30,6 +33,9 @@ class Ranked(NamedTuple):
     terms: Collection[str] = ()
     unsure: bool = False
     """Nothing matches clearly, and the passages are only the nearest."""
+    with_all_words: Collection[int] = ()
+    remover: tuple[str, str] | None = None
+    """This is a commit, and the name that it took out of the code."""
 
     @property
     def sure(self) -> list[tuple[float, Passage]]:
@@ -48,7 +54,8 @@ class Search(NamedTuple):
     def run(self, query: str) -> Ranked:
         period = named_period(query, self.memory.now())
         if period is None:
-            return self._about(query, None)
+            ranked, removal = self._about(query, None), intent.removal_in(query)
+            return self._led_by(removal, ranked, query) if removal and self.reach.has_history else ranked
         subject = query.replace(period.words, " ")
         if asks_only_when(subject):
             ranked = Ranked([(0.99**place, passage) for place, passage in enumerate(self._during(period))])
@@ -62,12 +69,64 @@ class Search(NamedTuple):
         best = max((score for score, _ in ranked.sure), default=0)
         return Ranked([(best + score, passage) for score, passage in quoting] + ranked.sure, ranked.terms)
 
+    def _led_by(self, removal: intent.Removal, ranked: Ranked, query: str) -> Ranked:
+        """What says that a thing went, and the commit in which it did, lead the rest of history."""
+        named = match_words(self.memory, self.reach, removal.name or " ".join(removal.subject))
+        holding = [id for id in named.best_first() if named.coverage(id) > 0.7]
+        scores = {passage.id: score for score, passage in ranked.sure}
+        telling = [
+            passage._replace(text=told) if passage.type == "doc" and passage.minor else passage
+            for passage in self._first(holding, _MOST_READ)
+            if passage.is_history and (told := removal.told_in(passage.text))
+        ]
+        telling.sort(
+            key=lambda passage: ranking.of_a_removal(passage, scores.get(passage.id, 0)), reverse=True
+        )
+        leads = list({passage.ref: passage for passage in reversed(telling)}.values())
+        leads = [passage for passage in telling if passage in leads][:_TELLERS]
+        is_unfinished = self.typing and query.endswith(removal.subject[-1])
+        remover = None if is_unfinished or not removal.name else self._remover(removal.name)
+        if remover and remover.ref not in [passage.ref for passage in leads]:
+            leads.insert(2, remover)
+        if not leads:
+            return ranked
+        best = next((score for score, passage in ranked.sure if passage.is_history), None)
+        best = best or min((score for score, _ in ranked.sure), default=1) * 0.9
+        led = [(best * (1.05 - place / 100), passage) for place, passage in enumerate(leads)]
+        refs = {passage.ref for passage in leads}
+        rest = [entry for entry in ranked.sure if entry[1].ref not in refs]
+        return Ranked(
+            sorted(led + rest, key=lambda entry: entry[0], reverse=True),
+            ranked.terms or named.terms,
+            remover=(remover.ref, removal.name) if remover and removal.name else None,
+        )
+
+    def _remover(self, name: str) -> Passage | None:
+        """An agent that did not ask must not wait for git."""
+        _, root, git_dir, _ = self.memory.checkout
+        if (
+            self.reach.unasked
+            or self.reach.kind not in (None, "commit")
+            or not (head := git.head(git_dir).commit)
+        ):
+            return None
+        commit = removals.commit_that_removed(root, head, name)
+        return next(
+            iter(self._first(search_query.openings(self.memory.store, [commit] if commit else []))), None
+        )
+
     def _about(self, subject: str, period: Period | None) -> Ranked:
         """Notes are ranked as if there were no history, whose words would blur what is rare among them."""
         store, reach = self.memory.store, self.reach
-        near_to = cache(partial(recall_by_meaning.nearness, self.memory, all_projects=reach.all_projects))
+        begin = cache(partial(recall_by_meaning.nearness, self.memory, all_projects=reach.all_projects))
+        if self.by_meaning and query_terms(subject):
+            begin(subject)  # The model reads the question while its words are looked up.
+
+        def near_to(text: str) -> "Nearness | None":
+            return begin(text)()
+
         if not search_query.has_history(store, reach):
-            return self._ranked(subject, period, near_to)
+            return self._replace(reach=reach._replace(own_only=True))._ranked(subject, period, near_to)
         if reach.kind is not None or not (ids := search_query.own_ids(store, reach)):
             return self._ranked(subject, period, near_to, has_history=True)
         own = self._replace(reach=reach._replace(own_only=True))._ranked(
@@ -86,24 +145,38 @@ class Search(NamedTuple):
         has_history: bool = False,
     ) -> Ranked:
         memory = self.memory
+        task = intent.task_in(subject) if has_history else None
         too_common = _TOO_COMMON if self.reach.unasked else -1
-        words = match_words(memory, self.reach, subject, typing=self.typing, too_common=too_common)
+        words = match_words(memory, self.reach, task or subject, typing=self.typing, too_common=too_common)
         if not words.terms:
             return Ranked([])
         if has_history:
             words.add_surroundings(self._surrounded_by)
+        by_words = self._first(words.best_first())
         near = near_to(_telling_part(subject, words)) if self.by_meaning else None
         usual = near.usual if near else 0
         question = Question(words.terms, words.total, usual, period, leadership.name(memory), self.open_files)
-        passages = [*also, *self._first(words.best_first()), *(self._nearest(near) if near else [])]
+        passages = [*also, *by_words, *(self._nearest(near) if near else [])]
         passages += self._during(period) if period else []
+        if has_history:
+            question = question._replace(naming=words.naming(), asks_how=task is not None)
+            passages += self._first(sorted(question.naming, reverse=True), _NAMING) + self._titled(question)
         matches = _matches(passages, words, near)
         sittings = set() if has_history else self._sittings_of_the_best(matches, question)
         company = self._first(sorted(sittings - {passage.id for passage in passages}), len(sittings))
         matches += _matches(company, words, near)
         if ranked := ranking.rank(matches, question, sittings):
-            return Ranked(ranked, words.terms)
+            with_all_words = {match.passage.id for match in matches if match.coverage > 0.99}
+            return Ranked(ranked, words.terms, with_all_words=with_all_words)
         return Ranked(ranking.nearest(matches, question), words.terms, unsure=True)
+
+    def _titled(self, question: Question) -> list[Passage]:
+        """A few hundred commits can have a word that one section has for its title."""
+        if self.reach.unasked or not (question.asks_how or len(question.terms) <= _FEW_TERMS):
+            return []
+        store = self.memory.store
+        sections = documents.titled(store, self.memory.checkout.id, sorted(question.subject), _TITLED)
+        return self._first(search_query.openings(store, sections))
 
     def _surrounded_by(self, term: str) -> list[int]:
         found = search_query.surrounded_by(self.memory.store, self.reach, term, most=_TOO_COMMON)
@@ -146,6 +219,10 @@ def _merged(own: Ranked, everything: Ranked) -> Ranked:
     best = next((score for score, passage in first if not passage.is_history), first[-1][0])
     scale = best / (own.passages[0][0] or 1)
     notes = [(scale * score, passage) for score, passage in own.passages]
+    # What someone chose to write down, and says all that was asked, leads whatever history says.
+    lead = notes[0][1]
+    if lead.type == "note" and lead.id in own.with_all_words and not (lead.source or "").startswith("auto"):
+        notes[0] = everything.passages[0][0], lead
     return Ranked(sorted(notes + history, key=lambda entry: entry[0], reverse=True), own.terms)
 
 

@@ -41,6 +41,8 @@ class Hit(NamedTuple):
     """Nothing matched clearly, and this is one of the nearest."""
     other_side: str = ""
     """Where both the request and the answer of an exchange matched, this is the part that `text` is not."""
+    removed: str = ""
+    """This commit took that name, which the question asks about, out of the code."""
 
     @property
     def is_repositorys(self) -> bool:
@@ -54,6 +56,7 @@ def hit_json(hit: Hit) -> Json:
         fields = {**note_json(hit.note)}
     elif isinstance(hit.record, Commit):
         fields = {**commit_json(hit.record), "title": hit.title}
+        fields |= {"removed": hit.removed} if hit.removed else {}
     elif isinstance(hit.record, Section):
         fields = {**section_json(hit.record)}
     elif hit.type == "message":

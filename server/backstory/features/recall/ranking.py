@@ -5,10 +5,11 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from backstory.features.recall.by_words import EVERYDAY_WORDS
 from backstory.features.recall.excerpts import reasons_in
 from backstory.features.recall.periods import Period
 from backstory.model import DAY, MINUTE
-from backstory.rules.terms import Passage, query_terms
+from backstory.rules.terms import Passage, index_terms, query_terms, stem
 
 SAME_SITTING = 30 * MINUTE
 NEIGHBOURS = (-2, -1, 1, 2)
@@ -24,7 +25,11 @@ _TOPIC_NAMED = 1.3
 _IN_THE_WORK = 1.15
 _AUTOMATIC = 0.85
 _BY_TYPE = {"note": 1.0, "chapter": 0.7, "message": 0.8, "commit": 0.66, "doc": 0.56}
-_MINOR = 0.5
+_MINOR, _MINOR_BY_NAME = 0.5, 0.9
+_WITHOUT_THE_NAME = 0.65
+_PAST_FOR_HOW = 0.65
+_SHORTEST_STEM = 5
+_HEADING = 0.8
 _WITHOUT_A_VECTOR = 0.8
 _BARE = 0.5
 _FULL_CHARACTERS = 200
@@ -53,6 +58,13 @@ class Question(NamedTuple):
     period: Period | None = None
     context: str | None = None
     open_files: Collection[str] = ()
+    naming: Collection[int] = ()
+    """These passages hold an identifier that it names."""
+    asks_how: bool = False
+
+    @property
+    def subject(self) -> set[str]:
+        return {stem(term) for term in self.terms if term not in EVERYDAY_WORDS and len(term) > 1}
 
 
 def own_scores(matches: Sequence[Match], question: Question) -> dict[int, float]:
@@ -109,6 +121,11 @@ def nearest(matches: Sequence[Match], question: Question) -> list[tuple[float, P
     return sorted(scored, key=lambda entry: entry[0], reverse=True)
 
 
+def of_a_removal(passage: Passage, score: float) -> float:
+    """Orders what says that a thing went. One that says why, or what to use instead, is best."""
+    return score + _substance(passage.text) / 2 + 0.3 * passage.minor * (passage.type == "doc")
+
+
 def _chance_cosine(question: Question) -> float:
     """Says how near the nearest passage comes to an unrelated question. More passages bring more luck."""
     return min(0.14 + 0.075 * math.log10(max(question.searched, 10)), 0.45)
@@ -160,7 +177,7 @@ def _in_period(at: float, period: Period | None) -> float:
 def _standing(passage: Passage, question: Question) -> float:
     standing = _BY_TYPE[passage.type]
     if passage.is_history:
-        return standing * (_MINOR if passage.minor else 1) * _substance(passage.text)
+        return standing * _fitness(passage, question)
     if (topics := _topics(passage)) and any(term in question.terms for term in topics):
         standing *= _TOPIC_NAMED
     if passage.context is not None and passage.context == question.context:
@@ -170,6 +187,30 @@ def _standing(passage: Passage, question: Question) -> float:
     if (passage.source or "").startswith("auto"):
         standing *= _AUTOMATIC
     return standing
+
+
+def _fitness(passage: Passage, question: Question) -> float:
+    """A commit says how things were done once, and a document how they are done now."""
+    is_named = passage.id in question.naming
+    fitness = _substance(passage.text) * (_WITHOUT_THE_NAME if question.naming and not is_named else 1)
+    if question.asks_how and (passage.type == "commit" or passage.minor):
+        fitness *= _PAST_FOR_HOW
+    if passage.minor:
+        return fitness * (_MINOR_BY_NAME if is_named and passage.type == "doc" else _MINOR)
+    if passage.heading and (subject := question.subject):
+        own_title = passage.heading.partition("\n")[2].rpartition(" > ")[2]
+        share = (_share_in(passage.heading, subject) + _share_in(own_title, subject)) / 2
+        if question.asks_how:  # A short section under the right title is no bare one.
+            return max(fitness, share) * (1 + _HEADING * share)
+        return fitness * (1 + _HEADING * share**2)
+    return fitness
+
+
+def _share_in(heading: str, stems: Collection[str]) -> float:
+    """A title has nouns where a question has verbs: "Deployment", "Migration"."""
+    terms = index_terms(heading)
+    held = {*map(stem, terms), *(term[:end] for term in terms for end in range(_SHORTEST_STEM, len(term)))}
+    return len(held.intersection(stems)) / len(stems)
 
 
 def _substance(text: str) -> float:

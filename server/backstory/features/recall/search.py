@@ -100,7 +100,8 @@ def recall(
         parts, other_side = _best_parts(passage, ranked)
         shown = snippet(parts[0].text, ranked.terms if marked else ())
         hit = of_passage(memory, parts[0], score, shown, note, _joined(parts))
-        hits.append(hit._replace(unsure=ranked.unsure, other_side=_joined(other_side)))
+        removed = ranked.remover[1] if ranked.remover and ranked.remover[0] == hit.id else ""
+        hits.append(hit._replace(unsure=ranked.unsure, other_side=_joined(other_side), removed=removed))
     return hits
 
 
@@ -123,13 +124,18 @@ def _joined(parts: list[Passage]) -> str:
 
 
 def _each_once(ranked: Ranked) -> Iterator[tuple[float, Passage]]:
-    """Shows a long text by its best part, and no message that only led to a note that is found too."""
-    seen = set()
+    """Shows a long text by its best part, and no message that only led to a note that is found too.
+
+    A commit that was picked onto a second branch shows once.
+    """
+    seen: set[tuple[str, str]] = set()
     noted = [passage.text for _, passage in ranked.passages if passage.type == "note"]
     for score, passage in ranked.passages:
         echoes = passage.type == "message" and any(text in passage.text for text in noted)
-        if (passage.type, passage.ref) not in seen and not echoes:
-            seen.add((passage.type, passage.ref))
+        names = {(passage.type, passage.ref)}
+        names |= {(passage.text, str(passage.at))} if passage.type == "commit" else set()
+        if seen.isdisjoint(names) and not echoes:
+            seen |= names
             yield score, passage
 
 
