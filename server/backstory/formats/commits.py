@@ -36,7 +36,8 @@ _MAY_RESTYLE = re.compile(
     ) \b"""
 )
 _HOUSEKEEPING = re.compile(
-    r"""(?ix) ^(?:refactor|chore|tests?|docs?|style|perf)\b | \b (?:refactor\w* | clean(?:ed|s|ing)?.?ups? | tid(?:y|ied)
+    r"""(?ix) ^(?:refactor|chore|tests?|docs?|style|perf)\b
+    | \b (?:refactor\w* | clean(?:ed|s|ing)?.?ups? | tid(?:y|ied)
     | renam(?:e[ds]?|ing) | mov(?:e[ds]?|ing) | split | simplif\w+ | reorgani[sz]\w+ | restructur\w+ | typos?
     | typing | type.(?:hint|annotation|check)\w* | mypy | wip | work.in.progress | tweak\w* | misc
     | (?:initial|first).(?:commit|import|version|pass|draft) | (?:more|units?|add\w*).tests

@@ -139,7 +139,7 @@ def test_the_fix_that_explains_a_line_leads_the_commit_that_began_it(ask, repo):
     repo.commit(
         "Initial import of the pool", {"pool.py": "if connection.idle_seconds > limit:\n    close()\n"}
     )
-    fix = "Close at the limit too\n\nThe gateway hangs up at exactly that age, because its timer rounds down. Fixes #7"
+    fix = "Close at the limit too\n\nThe gateway hangs up at that very age, because it rounds down. Fixes #7"
     repo.commit(fix, {"pool.py": "if connection.idle_seconds >= limit:\n    close()\n"})
     subjects = [each["text"].split("\n")[0] for each in ask("pool.py", "idle_seconds")["sources"]]
     assert subjects == ["Close at the limit too", "Initial import of the pool"]
