@@ -10,7 +10,6 @@ from backstory.commands.tools import all_tools
 from backstory.config import Option, Section, all_options
 from backstory.model import Json
 
-SEARCH_BY_MEANING = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
 SCHEMAS: dict[type, Json] = {
     bool: {"type": "boolean"},
     int: {"type": "integer"},
@@ -64,12 +63,12 @@ def chat_tool(name: str) -> Json:
 
 
 def describe() -> Json:
-    project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
-    search = [need for need in project["dependencies"] if need.startswith(SEARCH_BY_MEANING)]
+    pyproject = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))
+    needs = pyproject["tool"]["hatch"]["metadata"]["hooks"]["custom"]
     return {
-        "version": project["version"],
-        "essentials": [need for need in project["dependencies"] if need not in search],
-        "search": search,
+        "version": pyproject["project"]["version"],
+        "essentials": needs["essentials"],
+        "search": [need.partition(";")[0] for need in needs["search-by-meaning"]],
         "configuration": [settings_group(section.name) for section in Section.__subclasses__()],
         "languageModelTools": [chat_tool(name) for name in all_tools()],
     }

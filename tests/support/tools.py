@@ -26,6 +26,11 @@ def program(name):
     return Path(found or unavailable(f"{name} is missing; `npm test` installs it from conda-forge"))
 
 
+def python_tool(name):
+    found = shutil.which(name, path=SCRIPTS) or shutil.which(name)
+    return found or unavailable(f"{name} is missing; `npm test` installs it into .venv")
+
+
 def package(pattern):
     built = next((ROOT / "dist").glob(pattern), None)
     return built or unavailable(f"dist/{pattern} is missing; `npm run build` makes it")
