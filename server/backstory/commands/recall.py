@@ -160,7 +160,7 @@ def index(call: Call, *, rebuild: Annotated[bool, Arg("Index everything anew.")]
         published.catch_up(memory, progress=partial(progress, "Reading sessions"))
     learning.catch_up(memory, is_final=True)
     preparing.catch_up(memory)
-    if not memory.settings.recall.by_meaning:
+    if not memory.settings.recall.by_meaning or by_meaning.missing_libraries():
         return {"model": None, "embedded": 0}
     with call.progress() as progress:
         embedded = by_meaning.index(memory, partial(progress, "Indexing"))

@@ -40,7 +40,8 @@ def search(session: Session, query: tuple[str, ...], **filters: Any) -> None:
         elif unread:
             display.hint(f"To search {plural(unread, 'more passage')} by meaning too, run: backstory index")
         elif not is_sure and memory.settings.recall.by_meaning and not by_meaning.loaded(memory):
-            display.hint("To search all of it by meaning too, run: backstory index")
+            how = "To search all of it by meaning too, run: backstory index"
+            display.hint(by_meaning.missing_libraries() or how)
 
     session.answer(hits, show)
 
@@ -62,9 +63,13 @@ def show_whole(session: Session, hit: recall.Hit) -> None:
 
 
 @shows(recall.index)
-def indexed(_session: Session, result: recall.Indexed) -> None:
-    read = f"{plural(result['embedded'], 'passage')} read with {result['model']}"
-    display.success(f"Up to date: {read if result['model'] else 'search by meaning is turned off'}")
+def indexed(session: Session, result: recall.Indexed) -> None:
+    if result["model"]:
+        display.success(f"Up to date: {plural(result['embedded'], 'passage')} read with {result['model']}")
+    elif session.memory.settings.recall.by_meaning:
+        display.success(f"Up to date. {by_meaning.missing_libraries()}")
+    else:
+        display.success("Up to date: search by meaning is turned off")
 
 
 @shows(recall.list_alike)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 FETCH_PROBLEM = "recall:fetch_problem"
 LAST_FETCH_PROBLEM = state.Key[str | None](FETCH_PROBLEM, None, "store")
+_LIBRARIES = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
 _FETCH_EVERY = 15 * MINUTE
 _BATCH = 16
 _ON_THE_SPOT = ((False, 64), (True, 8))
@@ -56,7 +57,8 @@ class Model:
         with self._lock:
             if self._embedder is None:
                 try:
-                    from backstory.features.recall.embedder import Embedder, find_model
+                    from backstory.features.recall.embedder import Embedder
+                    from backstory.features.recall.model_files import find_model
 
                     files = find_model(self.name)
                     self._embedder = files and Embedder(files)
@@ -176,7 +178,7 @@ def keep_current(memory: Memory, stop: threading.Event | None = None) -> None:
         return
     model = model_named(memory.settings.recall.model)
     embedder = model.load()
-    if embedder is None and memory.now() >= model.next_fetch and _has_libraries():
+    if embedder is None and memory.now() >= model.next_fetch and not missing_libraries():
         model.next_fetch = memory.now() + _FETCH_EVERY
         with suppress(BackstoryError):
             embedder = _fetched(memory, show_progress=False)
@@ -208,10 +210,12 @@ def _takes_a_round(memory: Memory) -> bool:
     return True
 
 
-def _has_libraries() -> bool:
-    """The extension starts the server first and installs them after."""
+def missing_libraries() -> str:
+    """Says what is lacking, or nothing. The extension starts the server first and installs them after."""
     importlib.invalidate_caches()
-    return all(map(importlib.util.find_spec, ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")))
+    names = ", ".join(name for name in _LIBRARIES if not importlib.util.find_spec(name))
+    reason = "Search by meaning is not installed where onnxruntime has no wheel, as on Alpine"
+    return names and f"Search goes by words, because this Python lacks {names}. {reason}"
 
 
 def _fetched(memory: Memory, *, show_progress: bool) -> "Embedder":
@@ -219,7 +223,7 @@ def _fetched(memory: Memory, *, show_progress: bool) -> "Embedder":
     if embedder := model.load():
         return embedder
     try:
-        from backstory.features.recall.embedder import fetch_model
+        from backstory.features.recall.model_files import fetch_model
 
         fetch_model(model.name, show_progress=show_progress)
     except ImportError as error:

@@ -36,6 +36,8 @@ def _meaning(memory: Memory) -> Check:
     name, settings = "search by meaning", memory.settings.recall
     if not settings.by_meaning:
         return Check(name, "ok", "Turned off by recall.by_meaning")
+    if lacking := by_meaning.missing_libraries():
+        return Check(name, "notice", lacking)
     if by_meaning.loaded(memory) is None:
         cause = memory.read(by_meaning.LAST_FETCH_PROBLEM) or by_meaning.model_named(settings.model).problem
         return Check(

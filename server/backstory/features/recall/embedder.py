@@ -1,94 +1,19 @@
-"""Finds the embedding model's files, fetches them once, and turns text into vectors."""
+"""Turns text into vectors."""
 
-import hashlib
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from backstory.errors import Refusal
+from backstory.features.recall.model_files import ModelFiles
 from backstory.formats.text import one_line
 
 Vector = NDArray[np.float32]
 
-TOKENIZER = "tokenizer.json"
-# The best comes first: the int8 export is a quarter of the size and faster.
-WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
 # English models know about 30,000 pieces of words, multilingual ones over 100,000.
 _MULTILINGUAL_VOCABULARY = 60_000
-
-
-class ModelFiles(NamedTuple):
-    tokenizer: Path
-    weights: Path
-
-    def fingerprint(self) -> str:
-        """Tells models apart by content, so that vectors of two are never compared."""
-        size = self.weights.stat().st_size
-        with self.weights.open("rb") as weights:
-            weights.seek(size // 2)
-            sample = weights.read(1 << 20)
-        return hashlib.sha256(b"%d" % size + sample + self.tokenizer.read_bytes()).hexdigest()[:12]
-
-
-def find_model(name: str) -> ModelFiles | None:
-    """Finds the model in a folder or in the hub's cache, without touching the network."""
-    tokenizer = _local_file(name, TOKENIZER)
-    weights = next(filter(None, (_local_file(name, file) for file in WEIGHTS)), None)
-    return ModelFiles(tokenizer, weights) if tokenizer and weights else None
-
-
-def fetch_model(name: str, *, show_progress: bool) -> ModelFiles:
-    if found := find_model(name):
-        return found
-    if _is_folder(name):
-        raise Refusal(f"The model folder {name} needs {TOKENIZER} and one of {', '.join(WEIGHTS)}")
-    try:
-        return _download(name, show_progress)
-    # The hub's client raises its own errors, its HTTP library's and the system's.
-    except Exception as error:
-        raise Refusal(f"Cannot fetch the model {name}: {one_line(str(error), 200)}") from error
-
-
-def _download(name: str, show_progress: bool) -> ModelFiles:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-
-    if not show_progress:
-        disable_progress_bars()
-    tokenizer = Path(hf_hub_download(name, TOKENIZER))
-    failures = []
-    for file in WEIGHTS:
-        try:
-            return ModelFiles(tokenizer, Path(hf_hub_download(name, file)))
-        except EntryNotFoundError as error:
-            failures.append(error)
-    raise Refusal(f"no ONNX weights could be had ({failures[0]})")
-
-
-def _is_folder(name: str) -> bool:
-    # A hub name stays one even if the repository that is open has a folder of that name.
-    return name.startswith((".", "~")) or Path(name).is_absolute()
-
-
-def _local_file(name: str, file: str) -> Path | None:
-    if _is_folder(name):
-        path = Path(name).expanduser() / file
-        return path if path.is_file() else None
-
-    # The hub's own look-up loads its HTTP client, which takes longer than the model. The layout is public.
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    cached = Path(HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
-    try:
-        path = cached / "snapshots" / (cached / "refs" / "main").read_text("ascii").strip() / file
-        return path if path.is_file() else None
-    except (ValueError, OSError):
-        return None
 
 
 class Embedder:
