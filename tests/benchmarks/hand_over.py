@@ -48,7 +48,8 @@ def cut(path, chance):
     from backstory.workspace.transcripts import Transcript
 
     transcript = Transcript(path)
-    turns = [turn for turn in transcript if turn.kind in TOLD and turn.at]
+    # A subagent's edits are written down when it has finished, but hooks report them as they happen.
+    turns = sorted((turn for turn in transcript if turn.kind in TOLD and turn.at), key=lambda turn: turn.at)
     first = next((number for number, turn in enumerate(turns) if turn.kind == "user"), len(turns))
     if len(turns) - first < 15:
         return []
@@ -62,8 +63,10 @@ def cut(path, chance):
 
 def replay(turns):
     """Records what the hooks would, ends the session, and starts another five minutes later."""
+    import backstory.features.agents.hook.transcript  # noqa: F401
     from backstory.formats.transcripts.turns import Todo, Turn
 
+    live_turns = sys.modules.get("backstory.features.tracking.turns")
     with tempfile.TemporaryDirectory() as scratch:
         clock, root = Clock(turns[0]["at"]), Path(scratch, "project")
         root.mkdir()
@@ -71,6 +74,8 @@ def replay(turns):
         memory = app.open(root, session="claude:cut", for_agent=True)
         for turn in turns:
             clock.now, kind, text = max(clock.now, turn["at"]), turn["kind"], turn["text"]
+            if kind == "plan" and hasattr(live_turns, "as_said"):  # The first release drops plans.
+                kind, text = live_turns.as_said(Turn(kind, text))[:2]
             if kind in ("user", "assistant"):
                 tracking.record(memory, "message", {"role": kind, "text": text})
             elif kind == "command":

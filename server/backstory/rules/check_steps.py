@@ -29,6 +29,8 @@ _TAKES_A_VERB = frozenset(
     "ruff docker vite next golangci-lint mise turbo nx".split()
 )
 _TAKES_ONLY_VERBS = frozenset("make just task rake gradle gradlew mvn mvnw sbt".split())
+_RUNS_ANYTHING = frozenset("make just task mise tox nox".split())
+_NODE = frozenset("npm pnpm yarn bun jest vitest mocha tsc eslint".split())
 
 
 class Step(NamedTuple):
@@ -54,6 +56,15 @@ class Step(NamedTuple):
         if not (is_alike and self.narrowing <= other.narrowing):
             return False
         return all(map(self._includes, other.targets)) if other.targets else self._includes("")
+
+    def may_cover(self, other: "Step") -> bool:
+        """Tells whether this is a whole check of the same kind, whose script or options hide what it runs."""
+        programs = {self.runner[0], other.runner[0]}
+        is_related = len(programs) == 1 or self.runner[0] in _RUNS_ANYTHING or programs <= _NODE
+        is_whole = not self.narrowing and set(self.targets) <= set(other.targets)
+        is_alike = (self.runner, self.options) == (other.runner, other.options)
+        is_near = self.folder in ("", other.folder) and bool(self.kinds & other.kinds)
+        return is_related and is_whole and is_near and not is_alike
 
     def reaches(self, home: str, test: str) -> bool:
         """Tells whether it selects a test. `home` is that test's file, or its Go package."""

@@ -1,29 +1,10 @@
 """A title names the outcome, or else the work. It never just repeats a question or a nudge."""
 
 import pytest
+from support.talk import EDIT, agent, commit, edit, ran, told, user
 
-from backstory.features.book.story.facts import Facts
-from backstory.features.book.story.write import Background, tell
-from backstory.model import Chapter, EventOf, Note
-
-EDIT = EventOf("edit", 0, {"by": "agent", "diff": "+def load_rates():"}, "tax.py")
-
-
-def user(text):
-    return EventOf("message", 0, {"role": "user", "text": text})
-
-
-def agent(text):
-    return EventOf("message", 0, {"role": "assistant", "text": text})
-
-
-def commit(subject):
-    return EventOf("git", 0, {"action": "commit", "message": subject, "paths": ["tax.py"]})
-
-
-def told(*events, steps=()):
-    listed = [Note(step, "task", source="auto:todo", created=at) for at, step in enumerate(steps)]
-    return tell(Chapter("", 0, 0), Facts(events), Background(listed))
+from backstory.features.tracking.turns import event_of
+from backstory.formats.transcripts.turns import Turn
 
 
 @pytest.mark.parametrize(
@@ -70,4 +51,35 @@ def test_a_verdict_does_not_stand_for_the_answer():
 
 def test_a_step_that_was_only_announced_is_no_title():
     last = agent("The rate is read once. Let me update the expected totals:")
-    assert told(user("why is the rate read twice?"), EDIT, last).title == "Work on load_rates in tax.py"
+    assert told(user("why is the rate read twice?"), EDIT, last).title == (
+        "Work on tax.py: “Why is the rate read twice?”"
+    )
+
+
+def test_a_commit_does_not_name_the_work_that_followed_it():
+    first = user("Add the rates of Spain"), EDIT, commit("Add Spain to the rate table"), agent("Committed.")
+    later = user("Cache the exchange quotes for an hour"), *[edit("quotes.py")] * 3
+    assert told(*first, *later).title == "Add Spain to the rate table; Cache the exchange quotes for an hour"
+
+
+def test_a_pull_request_names_the_work_that_it_holds():
+    opened = ran('gh pr create --title "Charge VAT by country" --body x', "https://example.com/a/b/pull/7")
+    assert told(user("the totals look off"), EDIT, user("open a PR"), opened).title == "Charge VAT by country"
+
+
+def test_an_approved_plan_names_the_work():
+    plan = event_of(Turn("plan", "# Plan: Rates per country\n\nSplit the table."), None)
+    assert told(user("hmm, that takes long"), plan, EDIT).title == "Rates per country"
+
+
+def test_a_remark_to_an_agent_at_work_is_no_new_job():
+    begun = user("Split the rates by country"), agent("Let me read the table."), EDIT
+    assert (
+        told(*begun, user("keep the diff small, by the way"), EDIT, EDIT).title
+        == "Split the rates by country"
+    )
+
+
+def test_a_new_text_is_named_by_its_heading():
+    text = edit("plans/2026-03-02-vat.md", "+---\n+date: today\n+---\n+# Plan: VAT by country\n+Steps")
+    assert told(user("/plan"), text).title == "Wrote the plan “VAT by country”"

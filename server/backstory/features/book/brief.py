@@ -63,8 +63,8 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
             "The user's rules", _entries(memory, _rules(memory, rows), room), 0.25, 0.4, is_essential=True
         ),
         BriefSection(f"Current Task{doubt}", task, 0.1, 0.2, is_essential=True),
-        BriefSection("Unfinished", unfinished, 0.25, 0.4, is_essential=True),
-        BriefSection(*hand_over, 0.2, 0.4, is_essential=True),
+        BriefSection("Unfinished", unfinished, 0.35, 0.4, is_essential=True),
+        BriefSection(*hand_over, 0.35, 0.4, is_essential=True),
         BriefSection(f"State{doubt}", _state(memory, found), 0.12),
         BriefSection(
             "Other work", said.entries(situation_text.other(each, now) for each in found["others"]), 0.15
@@ -196,6 +196,8 @@ def _unfinished(reading: Reading, now: float) -> Iterator[str]:
     for line in found["unfinished"]:
         if line.startswith("The agent ") and reading.chapter_by:
             yield f"T{reading.chapter_by[1:]}{line.removeprefix('The agent')}"
+        elif line.startswith(wording.PART_OF) and reading.chapter_by:
+            yield f"{line} (the same session)"
         elif not line.startswith(wording.UNFINISHED):
             yield line
         elif found["request"] and _plain(found["request"])[:70] in _plain(line):
@@ -203,7 +205,7 @@ def _unfinished(reading: Reading, now: float) -> Iterator[str]:
         else:
             branch = f" on {code(found['branch'])}" if found["branch"] else ""
             yield line + (f" ({reading.chapter_by}{branch})" if reading.chapter_by else "")
-    yield from situation_text.failures(found["failing"], now)
+    yield from situation_text.failures(found["failing"], now, found["passed"])
 
 
 def _next_task(reading: Reading) -> list[BriefEntry]:
@@ -219,30 +221,37 @@ def _hand_over(memory: Memory, reading: Reading, said: _Said) -> tuple[str, list
     corrections = [line for line in asked if line.startswith(wording.CORRECTED)]
     kept = {*asked[:1], *asked[-3:], *corrections[-3:]}
     rest = [line for line in reading.story if line not in asked and not line.startswith("Noted: ")]
-    last_said = [line for line in rest if line.startswith(wording.LAST_SAID)]
-    is_midway = reading.situation["unfinished"] or reading.is_chapter_live
-    told, label = [], "The agent had said" if is_midway else "The answer was"
+    is_midway = any(line.startswith(wording.LAST_SAID) for line in (*reading.situation["unfinished"], *rest))
+    told, label = [], "Before that it had said" if is_midway else "The answer was"
     for line in (each for each in asked if each in kept):
         request, _, answer = line.partition("” → ")
-        is_new = answer and not (
-            said.holds(answer[:25]) or _plain(answer[:70]) in _plain(" ".join(last_said))
-        )
-        if not said.holds(request.partition("“")[2]):
-            told.append(line if is_new or not answer else f"{request}”")
-        elif is_new:
-            told.append(f"{label}: {answer}")
+        if line is not asked[-1] or not said.holds(request.partition("“")[2]):
+            told.append(line)
+        else:
+            told.append(answer and f"{label}: {answer}")
     earlier = [f"Earlier, {line[0].lower()}{line[1:]}" for line in told[-2::-1]]
+    earlier = [line for line in earlier if "” → " in line or not said.holds(line.partition("“")[2])]
     found = reading.situation
     is_open = found["unfinished"] or found["failing"] or reading.tasks or reading.is_chapter_live
+    rest = _condensed(rest)
     if asked and not is_open and not chapter.origin:
-        rest.insert(0, "The last request was answered, and no next step was named.")
-    entries = said.entries([*told[-1:], *rest[:3], *earlier, *rest[3:]])
+        rest.insert(0, "The last request was answered.")
+    entries = said.entries(filter(None, [*told[-1:], *earlier[:1], *rest[:4], *earlier[1:], *rest[4:]]))
     when = ago(chapter.ended, memory.now()).removeprefix("on ")
     doubt = ", which may still be at work" * reading.is_chapter_live
     whose = f" ({reading.chapter_by}{doubt})" if reading.chapter_by not in ("", "the terminal") else ""
-    title = "" if said.holds(chapter.title) else f": {short_title(chapter.title, 80)}"
+    title = "" if said.holds(chapter.title) else f": {short_title(chapter.title, 140)}"
     said.entries([chapter.title])
     return f"Hand-over from {when}{whose}{title}", entries
+
+
+def _condensed(lines: list[str]) -> list[str]:
+    """Of many commits or finished steps, the last ones say where the work got to."""
+    for opening in (wording.COMMITTED, wording.DONE):
+        older = [line for line in lines if line.startswith(opening)][:-3]
+        lines = [line for line in lines if line not in older]
+    cured = [line for line in lines if wording.CURED in line][:-1]
+    return [line for line in lines if line not in cured]
 
 
 def _state(memory: Memory, found: Situation) -> list[BriefEntry]:

@@ -147,7 +147,7 @@ def read(memory: Memory, most_tasks: int = 50) -> Reading:
     found, unfinished, story = _handed_over(memory, running, strand, commits)
     if found and not strand and hand_over.is_at_work(memory, running, found.chapter.session):
         # What it has not finished is not for the reader to take up.
-        said = [line for line in unfinished if not line.startswith(wording.UNFINISHED)]
+        said = [line for line in unfinished if not line.startswith(wording.OF_THE_REQUEST)]
         unfinished, story = [], [*said, *story]
     worked_on = strand or (found and found.strand)
     open_tasks = tasks.of_reader(memory, running, most_tasks)
@@ -335,9 +335,15 @@ def _handed_over(
         # A conversation that has only just gone on is understood from its chapter before.
         same = (each for each in candidates if each.chapter.session == chapter.session)
         if len(said) < 2 and is_conversation(chapter.session) and (earlier := next(same, None)):
+            left = earlier.chapter.continuity
             if not (said or unfinished):  # Without a word since, what was open then still is.
-                unfinished = list(filter(wording.is_open_end, earlier.chapter.continuity))
-            said = [line for line in _exchanges(earlier.chapter)[-2:] if line not in said] + said
+                unfinished = list(filter(wording.is_open_end, left))
+            elif not any("” → " in line or line.startswith(wording.LAST_SAID) for line in said + unfinished):
+                rest[:0] = (
+                    f"Before a pause, t{line[1:]}" for line in left if line.startswith(wording.LAST_SAID)
+                )
+            before = _exchanges(earlier.chapter)
+            said = list(dict.fromkeys([*before[:1], *before[-2:], *said]))
         return found, unfinished, [*said, *outcomes, *rest]
     return first or (None, [], [])
 

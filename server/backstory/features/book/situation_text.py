@@ -1,18 +1,19 @@
 """Words the situation, for the brief and for working memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from backstory.features.book.render import listed
-from backstory.features.book.situation import Failing, OtherStrand, Situation
+from backstory.features.book.situation import Failing, OtherStrand, Passed, Situation
 from backstory.formats.markdown import code
 from backstory.formats.times import ago, from_iso
+from backstory.rules.check_steps import check_steps
 
 _TOLD_IN_FULL = 3
 _MOST_NAMED = 25
 
 
-def failures(found: list[Failing], now: float | None) -> Iterator[str]:
+def failures(found: list[Failing], now: float | None, passed: Sequence[Passed] = ()) -> Iterator[str]:
     """The first few of a run come with their errors, and the rest by name. A file is given no `now`."""
     for _, group in groupby(found, key=lambda each: (each["command"], each["at"])):
         same_run = list(_each_file_once(list(group)[::-1]))
@@ -26,10 +27,23 @@ def failures(found: list[Failing], now: float | None) -> Iterator[str]:
         errors = "; ".join(filter(None, map(_error, same_run[:_TOLD_IN_FULL])))
         rest = [code(each["test"] or each["path"] or each["error"]) for each in same_run[_TOLD_IN_FULL:]]
         errors += f"; also {listed(rest, _MOST_NAMED)}" if rest else ""
-        if first["command"]:
+        if first["command"] and (later := _may_cover(first, passed)):
+            doubt = f"may well be fixed, since {code(later)} passed later. It failed on its own last run"
+            yield f"{code(first['command'])} {doubt}{when}" + (errors and f": {errors}")
+        elif first["command"]:
             yield f"{code(first['command'])} fails as of its last run{when}" + (errors and f": {errors}")
         else:
             yield f"The editor showed an error{when}: {errors}"
+
+
+def _may_cover(failure: Failing, passed: Sequence[Passed]) -> str:
+    """Nothing says whether `make test` runs what `pytest` did, so the failure stays, with a doubt."""
+    failed = check_steps(failure["command"] or "") if failure["edited_since"] else ()
+    for each in reversed(passed):
+        steps = check_steps(each["command"]) if from_iso(each["at"]) > from_iso(failure["at"]) else ()
+        if any(new.may_cover(old) for new in steps for old in failed):
+            return each["command"]
+    return ""
 
 
 def _each_file_once(same_run: list[Failing]) -> Iterator[Failing]:

@@ -14,6 +14,7 @@ from backstory.features.tracking import failing
 from backstory.formats import times
 from backstory.formats.text import one_line
 from backstory.model import DAY, DETACHED, Chapter
+from backstory.rules.identity import context_name
 from backstory.store import chapters as stored_chapters
 from backstory.store import contexts, notes
 from backstory.workspace import git, present
@@ -173,7 +174,10 @@ def _failing(memory: Memory) -> Iterator[str]:
 
 
 def _on(text: str, branch: str) -> str:
-    return text if branch in ("", DETACHED) else f"{one_line(text, 110)} (on {branch})"
+    if branch in ("", DETACHED):
+        return text
+    bare = text.removeprefix(f"{context_name(branch)}: ")  # A title can open with the branch's context.
+    return f"{one_line(text if bare == text else bare[:1].upper() + bare[1:], 110)} (on {branch})"
 
 
 def _section(heading: str, lines: list[str]) -> str:

@@ -13,13 +13,20 @@ UNFINISHED = "Left unfinished: "
 LAST_SAID = "The agent last said: "
 WAITING = "The agent was waiting for an answer: "
 AGREED = "The user had agreed to: "
+PART_OF = "That follows on from the request: "
+IN_REPLY = "That was in reply to: "
+CHOSEN = "The user had chosen: "
+PLAN = "The user had approved the plan: "
+HAD_DONE = "The agent had not answered, but "
 NEXT = "Named as next: "
 LEFT_TO_DO = "Left to do: "
 LEFT_AT = "Left at "
 TASKS_LEFT_OUT = "(More open tasks: "
 CONFLICT = "A merge conflict was left unresolved."
 
-_OPEN_ENDS = (UNFINISHED, WAITING, AGREED, "Still under way: ", "The agent waits for an answer: ")
+OF_THE_REQUEST = (UNFINISHED, PART_OF, IN_REPLY, CHOSEN, PLAN)
+
+_OPEN_ENDS = (UNFINISHED, LAST_SAID, WAITING, AGREED, "Still under way: ", "The agent waits for an answer: ")
 _TASKS = (LEFT_TO_DO, "Still to do: ")
 _FAILURE = r"`.*` (?:failed on its last run|had an error when|still fails|still has an error)|\(More failures"
 # Only git, the last run or the last edit can say whether these still hold.

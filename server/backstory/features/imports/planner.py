@@ -86,17 +86,23 @@ def _plan_chapters(
         chapter = chapter._replace(project=project, origin=chapter.origin if chapter.id else origin)
         old = by_origin.pop(origin, None)
         was_heard = entry.format == "transcript" and chapter.session.endswith(heard)
-        twins = alike[_likeness(chapter)]
+        # Forks begin at the same moment, and their titles follow what each went on to do.
+        twins = alike[str(chapter.started) if entry.format == "transcript" else _likeness(chapter)]
         is_fork = entry.format == "transcript" and all(_has_forked(chapter, twin) for twin in twins)
+        is_copy = entry.format == "transcript" and any(_is_part_of(chapter, twin) for twin in twins)
         twins.append(chapter)
         if old and _content(chapter) not in contents:
             plan.steps.append(Step(chapter._replace(id=old.id, origin=origin), entry, old))
-        elif old or was_heard or ({chapter.id, _likeness(chapter)} & known and not is_fork):
+        elif old or was_heard or is_copy or ({chapter.id, _likeness(chapter)} & known and not is_fork):
             plan.unchanged += 1
         else:
             is_free = chapter.id.isalnum() and not chapters.get(memory.store, chapter.id)
             plan.steps.append(Step(chapter if is_free else chapter._replace(id=""), entry))
         known.add(chapter.id or _likeness(chapter))
+
+
+def _is_part_of(chapter: Chapter, twin: Chapter) -> bool:
+    return twin.session not in ("", chapter.session) and not _has_forked(chapter, twin)
 
 
 def _has_forked(chapter: Chapter, twin: Chapter) -> bool:

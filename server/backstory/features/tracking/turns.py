@@ -8,9 +8,12 @@ from backstory.model import Event, EventOf
 if TYPE_CHECKING:
     from backstory.event_data import CommandData, EditData, MessageData
 
+APPROVED_PLAN = "The user approved my plan: "
+
 
 def event_of(turn: Turn, path: str | None) -> Event | None:
     """The event is undated. `path` is an edited file's path in the project; without it no edit counts."""
+    turn = as_said(turn)
     if turn.kind == "user" or turn.kind == "assistant":
         message: MessageData = {"role": turn.kind, "text": turn.text}
         return EventOf("message", 0, message)
@@ -23,3 +26,11 @@ def event_of(turn: Turn, path: str | None) -> Event | None:
         edit: EditData = {"lines": [], "by": "agent", "diff": turn.text}
         return EventOf("edit", 0, edit, path)
     return None
+
+
+def as_said(turn: Turn) -> Turn:
+    """An approved plan enters the conversation by its heading. The summary keeps all of it."""
+    if turn.kind != "plan":
+        return turn
+    heading = turn.text.strip().partition("\n")[0].lstrip("# ")[:200]
+    return turn._replace(kind="assistant", text=APPROVED_PLAN + heading)

@@ -10,7 +10,7 @@ from backstory.features.agents.hook.payloads import Hook
 from backstory.features.history.exchanges import live
 from backstory.features.memory import Memory
 from backstory.features.tracking.pauses import paused_times
-from backstory.features.tracking.turns import event_of
+from backstory.features.tracking.turns import as_said, event_of
 from backstory.formats.injected import without_injected
 from backstory.formats.text import count_tokens
 from backstory.formats.transcripts.turns import Turn
@@ -38,10 +38,10 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
             known.offset, known.followed = reading.offset, memory.now()
             return
         live.amend(memory, reading.turns, reading.withdrawn)
-        rewinds.withdraw(memory, known, reading.withdrawn, reading.turns)
+        rewinds.withdraw(memory, known, list(map(as_said, reading.withdrawn)), reading.turns)
         jobs.record_unreported(memory, known, reading.turns)
         for turn in reading.turns:
-            _record(memory, hook, known, turn)
+            _record(memory, hook, known, as_said(turn))
         if hook.moment == "stop":
             # The transcript may not hold the last message yet.
             _record(memory, hook, known, Turn("assistant", without_injected(hook.text)))

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from backstory.features.tracking.turns import APPROVED_PLAN
 from backstory.formats.markdown import code
 from backstory.formats.text import count_tokens, cut_at_word, one_line
-from backstory.model import Event
-from backstory.rules import gist
+from backstory.model import Event, EventOf
+from backstory.rules import gist, likeness
 from backstory.rules.commands import only_looks_around, reported_checks, simple_commands
 from backstory.rules.failures import Failure, recognised_errors
 from backstory.rules.open_failures import OpenFailure, Results, no_results, take_edit, take_run
@@ -18,17 +19,38 @@ if TYPE_CHECKING:
     from backstory.event_data import CommandData, EditData, GitData
 
 
+_SENT_AGAIN = 0.7
+
+ActKind = Literal["edit", "run", "commit", "branch", "push", "pull request"]
+
+
+class Act(NamedTuple):
+    after: int
+    """The agent had said this many things in the exchange by then."""
+    kind: ActKind
+    subject: str
+    result: str | None = None
+    """This is the verdict on a check, or says that another command failed."""
+
+
 # A session's start loads this module, and would wait for `dataclasses`.
 class Exchange:
     def __init__(self, prompt: str, asked: str, correction: str = "") -> None:
         self.prompt, self.asked, self.correction = prompt, asked, correction
         self.replies: list[str] = []
         self.edits = 0
-        self.edited_since_reply: dict[str, None] = {}
+        self.acts: list[Act] = []
+        self.choices: list[str] = []
+        """The user gave these answers to the agent's forms."""
+        self.plan = ""
+        """This is the heading of a plan that the user approved."""
         self.is_answered = False
         """It is true if the agent's words are the last thing in it."""
         self.is_agreed = False
         """The user said yes to the agent's last words."""
+
+    def add(self, kind: ActKind, subject: str, result: str | None = None) -> None:
+        self.acts.append(Act(len(self.replies), kind, subject, result))
 
 
 class FileEdits:
@@ -108,15 +130,21 @@ class Facts:
             self._follow_errors(event.path, event)
 
     def _add_message(self, role: str, text: str) -> None:
-        if role != "user":
-            self.exchanges[-1].replies.append(text)
-            self.exchanges[-1].edited_since_reply.clear()
-            self.exchanges[-1].is_answered, self.exchanges[-1].is_agreed = True, False
-        elif asked := gist.request(text):
+        last = self.exchanges[-1]
+        if role != "user" and text.startswith(APPROVED_PLAN):
+            last.plan, last.is_answered = text.removeprefix(APPROVED_PLAN), False
+        elif role != "user":
+            last.replies.append(text)
+            last.is_answered, last.is_agreed = True, False
+        elif choice := gist.choice(text):
+            last.choices.append(choice)
+            last.is_answered = False
+        elif asked := gist.request(text, 320):
             correction = gist.correction(text) if len(self.exchanges) > 1 or self.exchanges[0].replies else ""
+            if last.asked and not (last.replies or last.acts) and _is_sent_again(last.asked, asked):
+                self.exchanges.pop()
             self.exchanges.append(Exchange(text, asked, correction=correction))
         elif gist.is_confirmation(text) and self.exchanges[-1].replies:
-            last = self.exchanges[-1]
             last.is_agreed = bool(gist.question(last.replies[-1]))
             last.is_answered = not last.is_agreed
 
@@ -131,7 +159,7 @@ class Facts:
         self.cursor = (path, lines[-1]) if lines and edit.get("by") != "agent" else None
         self.exchanges[-1].edits += 1
         if edit.get("by") == "agent":
-            self.exchanges[-1].edited_since_reply[path] = None
+            self.exchanges[-1].add("edit", path)
         take_edit(self.checks, path)
         for trouble in self._troubles.values():
             trouble.edited_since[path] = None
@@ -149,18 +177,25 @@ class Facts:
 
     def _add_command(self, ran: "CommandData") -> None:
         command, exit_code, output = ran["command"], ran.get("exit_code"), ran.get("output") or ""
-        if any(words[0] in ("git", "gh") for words in simple_commands(command)):
+        is_git = any(words[0] in ("git", "gh") for words in simple_commands(command))
+        if is_git:
             self._read_git_output(command, output)
         if only_looks_around(command):
             return
+        shown = cut_at_word(
+            re.split(r" 2>&1| \| |\n", re.sub(r"^cd \S+ && ", "", command))[0].rstrip(" \\"), 100
+        )
         if kinds := reported_checks(command):
             result, cured = take_run(self.checks, command, exit_code, output, folder=ran.get("folder", ""))
+            self.exchanges[-1].add("run", shown, result or "unknown")
             if result and "tests" in kinds:
                 self.unchecked.clear()
             self.cured += (_trouble(each) for each in cured if each["edited"])
             return
-        shown = cut_at_word(re.split(r" 2>&1| \| ", re.sub(r"^cd \S+ && ", "", command))[0], 100)
         result = verdict(command, exit_code, output)
+        is_telling = result == "failed" or not is_git or moves_files(EventOf("command", 0, ran))
+        if (is_telling or ("git push" in shown and "->" not in output)) and not only_looks_around(shown):
+            self.exchanges[-1].add("run", shown, "failed" if result == "failed" else None)
         if result == "passed":
             self.commands[shown] = None
             self._cure(shown)
@@ -197,6 +232,7 @@ class Facts:
         for found in re.finditer(r"(?m)^Switched to (?:a new )?branch '(\S+)'", output):
             if "a new" in found[0] and "stash" not in command:  # It has the same files.
                 self._checks[found[1]] = self.checks
+                self.exchanges[-1].add("branch", found[1])
             self.branch = self._checked_branch = found[1]
         if "commit" in command:
             for found in re.finditer(r"(?m)^\[(\S+)(?: \(root-commit\))? [0-9a-f]{7,40}\] (.+)", output):
@@ -204,14 +240,24 @@ class Facts:
                 self._add_commit(found[2], None)
         if "push" in command and (pushed := re.search(r"(?m)^ [ *+] .* -> (\S+)", output)):
             self.milestones["push"] = pushed[1]
+            self.exchanges[-1].add("push", pushed[1])
         if "pr create" in command and (link := re.search(r"https://\S+/pull/\d+", output)):
             self.milestones["pull request"] = link[0]
+            title = re.search(r"""(?:--title|-t)[ =](["'])(.+?)\1""", command)
+            self.exchanges[-1].add("pull request", title[2] if title else "")
 
     def _add_commit(self, message: str, paths: Sequence[str] | None) -> None:
         subject = one_line(message.strip().partition("\n")[0], 160)
         if subject and subject not in self.commits:
             self.commits[subject], self._edits = self._edits + len(paths or ()), 0
             self.commit_branches[subject] = self.branch
+            self.exchanges[-1].add("commit", subject)
+
+
+def _is_sent_again(before: str, after: str) -> bool:
+    """People stop the agent to mend a slip in their prompt, and the second wording holds."""
+    first, second = likeness.gist(before), likeness.gist(after)
+    return likeness.similarity(first, second) >= _SENT_AGAIN and not re.search(r"\d", "".join(first ^ second))
 
 
 def _trouble(failure: OpenFailure) -> Trouble:

@@ -85,7 +85,7 @@ def _events(memory: Memory, turns: list[Turn], folder: str) -> Iterator[Event]:
     usage: UsageData = {"tokens": sum(turn.tokens for turn in turns)}
     yield EventOf("usage", 0, usage)
     for turn in turns:
-        if turn.kind not in ("user", "assistant", "command", "edit"):
+        if turn.kind not in ("user", "assistant", "command", "edit", "plan"):
             continue
         path = turn.path.replace("\\", "/").removeprefix(root)
         redacted = turn._replace(text=redact(turn.text), output=redact(turn.output))

@@ -1,205 +1,256 @@
-"""Names a chapter after what came of it. Where nothing did yet, it names the work."""
+"""Names a chapter after what came of it. Where nothing did yet, it names the work.
+
+Everything that could name a job is given a worth, by its source and by how much of the job it covers.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from backstory.features.book.story import jobs, phrases
 from backstory.features.book.story.facts import Exchange, Facts
-from backstory.formats.text import cut_at_word, plural
+from backstory.features.book.story.jobs import Job
+from backstory.formats.text import plural
 from backstory.rules import gist, likeness
 
-_WIDTH = 80
-_ROUTINE_WORDS = frozenset({"commit", "push", "pr", "rebase", "merge", "lint"})
+_WIDTH_OF_TWO = 130
 _UNTELLING_SUBJECT = (
-    r"(?i)merge\b|fixup!|squash!|wip\b|\S+$|(?:\S+: )?(?:(?:release|bump)\b|v?\d+\.\d+|apply automated"
-    r"|(?:address|resolve|apply) .*\b(?:review|feedback|comments|findings))"
+    r"(?i)merge\b|fixup!|squash!|wip\b|\S+$|(?:\S+: )?(?:(?:release|bump)\b|v?\d+\.\d+|apply automated)"
 )
-_ACHIEVED = (
-    r"(?:Add|Fix|Remov|Replac|Renam|Mov|Implement|Creat|Updat|Chang|Refactor|Extract|Convert|Migrat|Delet|Simplifi"
-    r"|Switch|Restor|Revert|Enabl|Disabl|Wir|Document|Consolidat|Upgrad|Dropp|Reduc|Introduc|Port|Correct)ed"
-    r"|Rewrote|Wrote|Made|Built|Split"
-)
-_OPENER = (
-    r"(?i)^(?:(?:all )?done|fixed|perfect|great|ok(?:ay)?|summary|so|the fix)\s*[—–:,!-]+\s*|^(?:I"
-    r"|we)(?:['’]ve| have)? (?:also |now |just |successfully )*(?=\w+ed |made |built |wrote |rewrote |split )"
-)
-_NO_OUTCOME = (
-    r"(?i)^(?:good|it|this|that|these|those|they|both|all|everything|you|i|we|here|there|now|the (?:fix"
-    r"|changes?|plan|pr"
-    r"|commit|branch|build|implementation|code|file|issue|tests?))\b|\b(?:tests?|checks?|lint|build|ci)\b.{0,25}"
-    r"\b(?:pass|green|clean|succe)|\b(?:pushed|committed|(?:will|should|would|could|can|not yet))\b"
-    r"|https?:|\?$"
-    r"|^\w+ (?:it|this|that|them|both|all)\b|\blines? \d"
-)
-_CAUSE = r"(?i)^(?:the )?(?:root cause|cause|problem|issue|bug)(?: is| was|:)(?: that)?:? "
-# Any word can be a verb, so an order is told by what it is not: a question, a remark or a nudge.
-_NO_ORDER = (
-    r"(?i)(?:wh(?:at|y|ere|en|ich|o)|how|is|are|was|were|does|did|do (?:we|you|i)|can|could|would|should|will"
-    r"|ha[sd]|have|i|we|you|it|they|there|here|th(?:e|is|at|ese|ose)|an?|my|our|some|one|all|both"
-    r"|in|on|at|for|from|with|if|as|after|before|but|or|no|not|still|just|maybe|seems?|looks|sounds|got|getting"
-    r"|continue|proceed|wait|stop|sorry|thanks|nice|great|good|cool|u+m+|e+h+|question|theres|its|lets)\b"
-    r"|(?:\S+ ){1,3}(?:is|are|was|were|has|seems|fails|failed|(?:does|is|did)n['’]?t)\b|\w+ly\b(?<!ply)|.*\?"
-)
-_LOOKING = r"(?i)(?:check|read|look|review|explain|go through|double|tell|show|find|see|take a look)\b"
-_CHANGING = (
-    r"(?:add|fix|remove|replace|rename|move|implement|create|update|change|refactor|extract|convert|migrate"
-    r"|delete|simplify|switch|restore|revert|enable|disable|wire|document|consolidate|upgrade|introduce|rewrite"
-    r"|write|make|build|split|modify|handle|apply|pass|wrap) "
-)
-_INTENT = rf"(?i)(?:now,? )?(?:I['’]ll|I will|let me|I['’]m going to) (?:now |also )?({_CHANGING}.*)"
-_GENERAL_WORDS = likeness.gist(
-    "all both each first now please fix fixes issue issues minor comment comments change changes thing things"
-    " one two three four five rest remaining other phase step option same again edit edits"
-)
-_SLASH_COMMAND = r"/(?:[\w-]+:)?([\w-]+)((?: \S+){0,3})"
-_MOST_INTENT_REPLIES = 3
+_PERSONAL = r"(?i)\b(?:I|me|my|you|your|we|our|us|it|this|these|those|them|here|stuff|something)\b"
+_MOST_EXCHANGES = 6
+_MOST_INTENT_REPLIES = 6
+_LEAST_WORTH, _GOOD_WORTH = 1.5, 3.8
+_LEAST_WEIGHT = 1.1
+_ANY_WORK = likeness.gist("failing ci actions unit review build local branch todos bug evals implementation")
+
+_Name = tuple[float, str]
 
 
-def is_routine(exchange: Exchange) -> bool:
-    words = exchange.asked.lower().replace(",", " ").split()
-    return len(words) < 12 and not _ROUTINE_WORDS.isdisjoint(words)
-
-
-def of_outcome(facts: Facts) -> str:
-    """A plan's title says it best, then a commit that holds much of the work, then the agent's report."""
-    asked = [exchange for exchange in facts.exchanges if exchange.asked]
-    edits = sum(change.edits for change in facts.changes.values())
-    telling = [subject for subject in facts.commits if not re.match(_UNTELLING_SUBJECT, subject)]
-    subject = max(telling, key=facts.commits.__getitem__, default="")
-    main = max(facts.exchanges, key=lambda each: (each.edits, bool(each.asked) and not is_routine(each)))
-    worked = sorted(
-        (each for each in facts.exchanges if 3 * each.edits >= main.edits), key=lambda e: -e.edits
+def of(facts: Facts, steps: Sequence[str]) -> str:
+    """Names the largest job, and the last one if that is another. It gives nothing if no words will do."""
+    found = _joined_by_commits(jobs.of(facts.exchanges))
+    main = max(reversed(found), key=lambda job: job.weight)
+    others = [job for job in found if job is not main and job.weight > _LEAST_WEIGHT]
+    later = others[-1:] if others and found.index(others[-1]) > found.index(main) else []
+    second = max(
+        later or (job for job in others if 2 * job.edits > main.edits or job.acts("commit")),
+        key=_weight,
+        default=None,
     )
-    plan = next((gist.headline(each.prompt) for each in worked if gist.is_plan(each.prompt)), "")
-    if subject and not plan and (not asked or 3 * facts.commits[subject] >= main.edits):
-        return _of_commits(facts, subject, telling)
-    reported = (_reported(each, bool(edits)) for each in worked if each.is_answered and not is_routine(each))
-    return plan or next(filter(None, reported), "")
+    names = {
+        job: _names(facts, job, steps if job is found[-1] or not second else ())
+        for job in found
+        if job in (main, second)
+    }
+    good = [ranked[0][1] for ranked in names.values() if ranked and ranked[0][0] >= _GOOD_WORTH]
+    if len(set(good)) == 2 and not any(map(is_vague, good)):
+        return "; ".join(_shortened(name) if len("".join(good)) > _WIDTH_OF_TWO else name for name in good)
+    ranked = names[main] or next(filter(None, names.values()), [])
+    title = _with_detail(ranked) if ranked else ""
+    is_command = title and title == phrases.of_command(main.exchanges[0].prompt) and not is_vague(title)
+    return title + _yield_of(main) if is_command else title
 
 
-def _of_commits(facts: Facts, subject: str, telling: list[str]) -> str:
-    """One of a series of commits does not name the whole."""
-    name = re.sub(r" \(#\d+\)$", "", subject)
-    if not telling[1:] or 2 * facts.commits[subject] > sum(map(facts.commits.__getitem__, telling)):
-        return cut_at_word(name, _WIDTH)
-    orders = [each for each in facts.exchanges[1:2] if _is_order(each, has_edits=True)]
-    more = f", and {plural(len(telling) - 1, 'more commit')}"
-    return _headline(orders[0].prompt) if orders else cut_at_word(name, _WIDTH - len(more)) + more
-
-
-def of_work(exchanges: Sequence[Exchange], steps: Sequence[str]) -> str:
-    """Takes the order that led to the most work, or else what the agent set out to do."""
-    main = max(exchanges, key=lambda each: each.edits)
-    orders = [each for each in exchanges if _is_order(each, has_edits=bool(main.edits))]
-    if direct := [each for each in orders if 3 * each.edits >= main.edits]:
-        best = max(direct, key=lambda each: each.edits)
-        # A command such as /review says less than the agent's own list.
-        if best.edits or not (steps and best.prompt.startswith("/")):
-            return _headline(best.prompt)
-    # "Yes, go ahead" leaves the order that came just before it in force.
-    for each in reversed(exchanges[: exchanges.index(main) + 1]):
-        if each in orders:
-            return _headline(each.prompt)
-        if not leans_on_earlier(each):
-            break
-    if steps:
-        step = next((each for each in steps if re.match(rf"(?i)(?:[\w ]+: )?{_CHANGING}", each)), steps[0])
-        more = f", and {plural(len(steps) - 1, 'more step')}" if steps[1:] else ""
-        return cut_at_word(step, _WIDTH - len(more)) + more
-    return next(_intents(main), "") if main.edits else ""
-
-
-def of_talk(exchanges: Sequence[Exchange]) -> str:
-    """Nothing was changed, so the work was to look into a question or a remark."""
-    asked = [each for each in exchanges if each.asked]
-    best = next((each for each in asked if not (is_routine(each) or leans_on_earlier(each))), asked[0])
-    line = _headline(best.prompt)
-    return cut_at_word(f"Looked into “{line}", _WIDTH - 1) + "”" if re.match(_NO_ORDER, line) else line
-
-
-def _is_order(exchange: Exchange, *, has_edits: bool) -> bool:
-    if not exchange.asked or is_routine(exchange) or leans_on_earlier(exchange):
-        return False
-    line = _headline(exchange.prompt)
-    is_only_a_look = (
-        has_edits and not exchange.edits and re.match(_LOOKING, line) and exchange.prompt[0] != "/"
+def _yield_of(job: Job) -> str:
+    """A command's name does not say what came of it."""
+    replies = [each.replies[-3:] for each in job.exchanges if each.replies]
+    verdicts = (phrases.of_verdict(reply) for last in replies[:2] for reply in reversed(last))
+    paths = {act.subject for act in job.acts("edit")}
+    tests = sum(
+        bool(re.search(r"(?i)[/_.](?:tests?|spec)[/_.]", f"/{path}")) and path[-3:] != ".md" for path in paths
     )
-    return not (re.match(_NO_ORDER, line) or is_only_a_look)
+    texts = sum(path.endswith(".md") for path in paths)
+    counts = {"commit": len(job.acts("commit"))} if len(job.acts("commit")) > 1 else {}
+    counts = counts or ({"test file": tests, "document": texts} if tests + texts == len(paths) else {})
+    made = " and ".join(plural(count, name) for name, count in counts.items() if count)
+    return f" ({told})" if (told := next(filter(None, verdicts), made)) else ""
 
 
-def _intents(exchange: Exchange) -> Iterator[str]:
-    """An agent names the whole job when it starts, and single steps after that."""
-    # Nothing has been done yet about its last words.
-    acted_on = exchange.replies[:-1] if exchange.is_answered else exchange.replies
-    for reply in acted_on[:_MOST_INTENT_REPLIES]:
-        for sentence in re.split(r"(?<=[.!:])\s+", reply[:1000].replace("**", "")):
-            if (found := re.match(_INTENT, sentence)) and len(_topic(found[1])) > 1:
-                text = _first_clause(found[1].rstrip(".:!"))
-                yield cut_at_word(text[0].upper() + text[1:], _WIDTH)
+def _weight(job: Job) -> float:
+    return job.weight
 
 
-def _topic(order: str) -> set[str]:
-    """Gives the words that say what an order is about. "Fix all 5 issues" has none."""
-    words = likeness.gist(order.partition(" ")[2] or order) - _GENERAL_WORDS
-    return {word for word in words if not word.isdigit()}
+def _shortened(name: str) -> str:
+    short = phrases.clause(name, _WIDTH_OF_TWO // 2, whole=True)
+    return name if short.endswith("…") or "“" in name or " more " in name else short
 
 
-def _headline(prompt: str) -> str:
-    """`/work:implement-plan plans/2026-03-10-task-folder.md` is "Implement plan task-folder"."""
-    command = re.fullmatch(_SLASH_COMMAND, prompt.strip())
-    if not command:
-        return gist.headline(prompt)
-    words = (re.sub(r"^.*/(?:[\d-]{11})?|\.md$", "", word) for word in command[2].split())
-    return cut_at_word(" ".join([command[1].replace("-", " ").capitalize(), *words]), _WIDTH)
+def _with_detail(ranked: list[_Name]) -> str:
+    """A name such as "Fix the failing build" could stand over any work, so the next best follows it."""
+    best = ranked[0][1]
+    if not is_vague(best):
+        return best
+    telling = (name for worth, name in ranked[1:] if worth >= _GOOD_WORTH - 1 and not is_vague(name))
+    detail = next(telling, "")
+    return detail if likeness.gist(best) <= likeness.gist(detail) else "; ".join(filter(None, [best, detail]))
 
 
-def leans_on_earlier(exchange: Exchange) -> bool:
-    if re.fullmatch(_SLASH_COMMAND, exchange.prompt.strip()):
-        return False
-    line = _headline(exchange.prompt)
-    words = line.lower().split()
-    is_short = len(words) < 3 and line.isascii()
-    points_back = len(words) < 9 and not {"it", "that", "this", "them", "those"}.isdisjoint(words)
-    is_vague = is_short or points_back or not _topic(line)
-    return is_vague or gist.is_answer(exchange.prompt) or gist.correction(exchange.prompt) != ""
+def is_vague(name: str) -> bool:
+    return name.isascii() and len(phrases.subject_of(name) - _ANY_WORK) < 2
 
 
-def _reported(exchange: Exchange, has_edits: bool) -> str:
-    """Of the agent's closing words it takes the statement that is closest to the request."""
-    if not gist.is_conclusion(exchange.replies[-1]):
-        return ""
-    wanted = likeness.gist(exchange.asked)
-    found = list(_statements(exchange.replies[-1], has_edits))
-    shared = {text: min(len(wanted & likeness.gist(text)), 2) for text in found}
-    opening = " ".join(gist.statements(exchange.replies[-1])[:2]).replace("**", "").lower()
-    # Further down, a report lists details.
-    telling = [text for text in found if shared[text] == 2 or text.rstrip("…")[-15:].lower() in opening]
-    return max(telling, key=shared.__getitem__, default="")
+def _joined_by_commits(found: list[Job]) -> list[Job]:
+    """A commit that takes in the edits of earlier jobs speaks for them too."""
+    joined: list[Job] = []
+    for job in found:
+        while job.acts("commit") and joined and joined[-1].edits and not joined[-1].acts("commit"):
+            job.exchanges[:0] = joined.pop().exchanges
+        joined.append(job)
+    return joined
 
 
-def _statements(reply: str, has_edits: bool) -> Iterator[str]:
-    for sentence in gist.statements(reply)[:8]:
-        text = re.sub(_OPENER, "", re.sub(_OPENER, "", sentence.replace("**", "")))
-        text = text[:1].upper() + text[1:] if re.match(r"[a-z]+ ", text) else text
-        if cause := re.match(_CAUSE, text):
-            text = f"Found that {text[cause.end() :]}"
-        elif not (
-            has_edits
-            and (re.match(rf"(?:{_ACHIEVED}) ", text) or re.search(r"\w`? (?:now|no longer) \w", text))
+def _names(facts: Facts, job: Job, steps: Sequence[str]) -> list[_Name]:
+    """The best comes first."""
+    weighty = sorted(job.exchanges, key=jobs.effort)[-_MOST_EXCHANGES:]
+    names = [*_of_git(facts, job), *_of_documents(facts, job), *_of_steps(steps)]
+    replies = (reply[:2000] for each in job.exchanges for reply in each.replies[:20])
+    taken_up = " ".join([*replies, *(act.subject for act in job.acts("edit", "commit"))]).lower()
+    for number, each in enumerate(job.exchanges):
+        if number == 0 or each in weighty or each.plan:
+            part = 0.4 + 0.6 * jobs.effort(each) / (job.weight or 1)
+            is_put_right = any(later.correction for later in job.exchanges[number + 1 : number + 2])
+            # The first order stands for all that follows it.
+            for worth, name in _of_request(each, bool(job.edits)):
+                worth *= (1 if number == 0 and worth > 5 else part) * (0.6 if is_put_right else 1)
+                names.append((worth * (_uptake(name, taken_up) if worth < 8 else 1), name))
+            names += ((worth * part, name) for worth, name in _of_problem(each, job, taken_up))
+            names += ((worth * part, name) for worth, name in _of_replies(each, bool(job.edits)))
+            names += [(10, phrases.of_heading(each.plan))] if each.plan else []
+    names = [(worth * _clarity(name), name) for worth, name in names if name]
+    # These are general by nature, and say what kind of work it was.
+    main = max(job.exchanges, key=jobs.effort)
+    if command := phrases.of_command(job.exchanges[0].prompt):
+        names.append((_GOOD_WORTH + 0.5, command))
+    common = (phrases.of_common_job(each.prompt) for each in (job.exchanges[0], main) if job.edits)
+    names += ((6, name) for name in common if name and not command)
+    ranked = sorted(names, key=lambda pair: -pair[0])
+    return [pair for pair in ranked if pair[0] >= _LEAST_WORTH]
+
+
+def _uptake(name: str, taken_up: str) -> float:
+    """Words that the agent never took up were pasted, mistyped or beside the point."""
+    words = phrases.topic(name)
+    return 0.7 + 0.3 * sum(word in taken_up for word in words) / len(words) if words else 1
+
+
+def _clarity(name: str) -> float:
+    """A title should say what it is about to somebody who was not there."""
+    words = len(phrases.subject_of(name))
+    is_broken = name.endswith("…") or name.count("`") % 2 or name.count("(") != name.count(")")
+    specific = (0.15, 0.6, 0.85, 0.95, 1)[min(words, 4)] if name.isascii() or words else 1
+    return specific * 0.7 ** (len(re.findall(_PERSONAL, name)) + bool(is_broken) + ("://" in name))
+
+
+def _of_git(facts: Facts, job: Job) -> Iterator[_Name]:
+    """A commit or a pull request names no work that came after it."""
+    acts = job.acts("edit", "commit", "pull request", "branch")
+    telling = {
+        act.subject: facts.commits[act.subject]
+        for act in acts
+        if act.kind == "commit" and not re.match(_UNTELLING_SUBJECT, act.subject)
+    }
+    for number, act in enumerate(acts):
+        later = sum(each.kind == "edit" for each in acts[number:]) / (job.edits or 1)
+        if act.kind == "pull request" and act.subject:
+            yield 12 * (1 - later), phrases.clause(act.subject, whole=True)
+        elif act.kind == "branch":
+            yield 4.5, f"Work on {phrases.in_words(act.subject)}"
+        elif act.kind == "commit" and act.subject in telling:
+            share = (telling[act.subject] + 1) / (max(sum(telling.values()), job.edits) + len(telling))
+            name = phrases.clause(re.sub(r" \(#\d+\)$", "", act.subject), whole=True)
+            if telling.keys() != {act.subject} and share <= 0.6:
+                yield 4 + 3 * share, f"{name}, and {plural(len(telling) - 1, 'more commit')}"
+            else:
+                yield 2 + 8.5 * share, name
+
+
+def _of_documents(facts: Facts, job: Job) -> Iterator[_Name]:
+    """A text's heading says what it is about, and so can the name of a file or of a feature's folder."""
+    paths = [act.subject for act in job.acts("edit")]
+    path = max(paths, key=paths.count, default="")
+    folders = (phrases.in_words(folder) for each in paths for folder in each.split("/")[:-1])
+    if feature := max((words for words in folders if words.count(" ") > 1), key=len, default=""):
+        yield 4.5, f"Work on {feature}"
+    if paths and all(each.endswith(".md") for each in paths) and 2 * paths.count(path) > len(paths):
+        opening = re.match(r"(?s:---\n.*?\n---\n)?# (.+)", "\n".join(facts.changes[path].added[:40]))
+        heading = opening[1] if opening else ""
+        folder = path.split("/")[-2:][0].removesuffix("s")
+        kind = folder if folder in ("plan", "spec", "review") else "document"
+        if heading:
+            yield 8.5, f"Wrote the {kind} “{phrases.of_heading(heading)}”"
+        elif len((name := phrases.in_words(path)).split()) > 1:
+            yield 6, f"Revised the {kind} “{name}”"
+
+
+def _of_steps(steps: Sequence[str]) -> Iterator[_Name]:
+    plain = [re.sub(r"(?i)^(?:task|step|phase) [\d.]+: ", "", step) for step in steps]
+    if plain:
+        step = phrases.clause(next(filter(phrases.changes_things, plain), plain[0]), 70, whole=True)
+        yield (5, f"{step}, and {plural(len(steps) - 1, 'more step')}") if steps[1:] else (6.5, step)
+
+
+def _of_request(exchange: Exchange, has_edits: bool) -> Iterator[_Name]:
+    prompt = exchange.prompt
+    if not exchange.asked or jobs.is_routine(exchange):
+        yield from ((1.8, order) for order in phrases.orders(prompt) if not has_edits)
+    elif gist.is_plan(prompt):
+        yield 11, phrases.of_heading(gist.plan_heading(prompt))
+    elif command := phrases.of_command(prompt):
+        yield 8, command
+    elif not prompt.startswith("> "):
+        for number, order in enumerate(phrases.orders(prompt)):
+            yield (7.5 if phrases.changes_things(order) or not has_edits else 5) - number / 2, order
+        for number, said in enumerate(gist.wishes(prompt)[:3]):
+            worth = (3.5 if has_edits else 4.5) - number
+            if not said.isascii() and phrases.is_foreign(said):
+                yield worth, phrases.clause(said)
+            elif not (has_edits or jobs.leans_on_earlier(exchange)) and said.isascii():
+                yield worth, f"Looked into “{phrases.clause(said)}”"
+
+
+def _of_problem(exchange: Exchange, job: Job, taken_up: str) -> Iterator[_Name]:
+    """A report of a fault gives no order. It names the work together with the file that was changed."""
+    paths = [act.subject.rpartition("/")[2] for act in job.acts("edit")]
+    if not paths or not exchange.edits or exchange.prompt.startswith(("> ", "/")):
+        return
+    for number, said in enumerate(gist.wishes(exchange.prompt)[:3]):
+        is_prose = re.match(r"[`\w]+(?: \S+){2}", said) and not re.search(r"[{}|]", said)
+        if (
+            is_prose
+            and not any(phrases.orders(said))
+            and len(phrases.topic(said)) > 2
+            and _uptake(said, taken_up) > 0.87
         ):
-            continue
-        text = _first_clause(text.rstrip(".:!"))
-        title = cut_at_word(text, _WIDTH)
-        is_whole = title.count("`") % 2 == 0 and title.count("(") == title.count(")")
-        if is_whole and len(text.split()) >= 4 and not re.search(_NO_OUTCOME, text):
-            yield title
+            yield 5.5 - number, f"Work on {max(paths, key=paths.count)}: “{phrases.clause(said, 100)}”"
 
 
-def _first_clause(text: str) -> str:
-    text = re.sub(r" \([^()]*\)", "", text)
-    for joint in (
-        r" [—–-] |; |: ",
-        r", (?:so|which|and|but|with|\w+ing)\b| (?:so that|because|instead of|by \w+ing) ",
-    ):
-        if len(text) > _WIDTH or joint.startswith(" ["):
-            text = re.split(joint, text)[0]
-    return text
+def _of_replies(exchange: Exchange, has_edits: bool) -> Iterator[_Name]:
+    """An agent names the whole job when it starts and when it sums up, and single steps in between."""
+    if jobs.is_routine(exchange) and has_edits and not exchange.edits:
+        return
+    if jobs.is_concluded(exchange):
+        yield from _of_summary(exchange, has_edits)
+    for reply in exchange.replies[:3]:
+        if heading := re.match(r"#{1,2} (.{25,})", reply):
+            yield 7, phrases.of_heading(heading[1])
+    if cause := next(filter(None, map(phrases.of_cause, reversed(exchange.replies[-25:]))), ""):
+        yield (3.5 if has_edits else 6) + _nearness(exchange, cause), cause
+    acted_on = max((act.after for act in exchange.acts if act.kind == "edit"), default=0)
+    for number, reply in enumerate(exchange.replies[: min(acted_on, _MOST_INTENT_REPLIES)]):
+        yield from ((4.5 - number / 4 + _nearness(exchange, aim), aim) for aim in phrases.intents(reply))
+
+
+def _of_summary(exchange: Exchange, has_edits: bool) -> Iterator[_Name]:
+    summary = exchange.replies[-1]
+    if exchange.edits or any(act.kind != "run" for act in exchange.acts):
+        for number, report in enumerate(phrases.reports(summary)):
+            yield 6.5 - 2 * number + _nearness(exchange, report), report
+    elif heading := re.search(r"(?m)^#{1,2} (.{30,})", summary[:400]):
+        yield 5.5, phrases.of_heading(heading[1])
+    for number, finding in enumerate(phrases.findings(summary)):
+        if (nearness := _nearness(exchange, finding)) > 1:
+            yield (2.5 if has_edits else 4.5) - number + nearness, finding
+
+
+def _nearness(exchange: Exchange, text: str) -> float:
+    return min(len(likeness.gist(exchange.asked) & phrases.topic(text)), 3) * 0.7

@@ -6,76 +6,15 @@ from typing import NamedTuple
 
 from backstory.features.book import wording
 from backstory.features.book.render import listed, render
-from backstory.features.book.story import titles
-from backstory.features.book.story.facts import Exchange, Facts, FileEdits, Trouble
-from backstory.features.book.story.titles import is_routine
+from backstory.features.book.story import jobs, titles
+from backstory.features.book.story.conversation import ending, retold
+from backstory.features.book.story.facts import Facts, FileEdits, Trouble
 from backstory.features.lessons import key_decisions
 from backstory.formats.markdown import code
 from backstory.formats.text import count_tokens, cut_at_word, plural
 from backstory.model import Chapter, Note
 from backstory.rules import code_names, gist, likeness
 from backstory.rules.open_failures import kinds_of
-
-_MOST_BETWEEN = 8
-_MOST_CORRECTIONS = 12
-
-
-def retold(exchanges: list[Exchange], room: int) -> list[str]:
-    """The first and the last request always stay, and corrections. A remark that led nowhere never does."""
-    lines = {number: line for number, each in enumerate(exchanges) if (line := _exchange(each))}
-    corrections = [number for number in lines if exchanges[number].correction][-_MOST_CORRECTIONS:]
-    first = next((number for number in lines if exchanges[number].asked), None)
-    kept = {*list(lines)[:1], *([] if first is None else [first]), *list(lines)[-1:], *corrections}
-    room -= sum(count_tokens(f"- {lines[number]}\n") for number in kept)
-    between = [n for n in lines if n not in kept and (exchanges[n].edits or _is_concluded(exchanges[n]))]
-    for number in sorted(between, key=lambda n: (_weight(exchanges[n]), n), reverse=True)[:_MOST_BETWEEN]:
-        if (room := room - count_tokens(f"- {lines[number]}\n")) > 0:
-            kept.add(number)
-    told = [lines[number] for number in sorted(kept)]
-    if left_out := len(lines) - len(kept):
-        told.append(f"(Left out: {plural(left_out, 'smaller request')}.)")
-    return told
-
-
-def _weight(exchange: Exchange) -> tuple[bool, bool, int]:
-    return not is_routine(exchange), _is_concluded(exchange), exchange.edits
-
-
-def _is_concluded(exchange: Exchange) -> bool:
-    return exchange.is_answered and gist.is_conclusion(exchange.replies[-1])
-
-
-def _exchange(exchange: Exchange) -> str:
-    answer = _answer(exchange, 160 if is_routine(exchange) else 360)
-    if not exchange.asked:
-        return answer and f"The agent went on: {answer}"
-    opening = wording.CORRECTED if exchange.correction else wording.ASKED
-    return f"{opening}“{exchange.correction or exchange.asked}”" + (answer and f" → {answer}")
-
-
-def _answer(exchange: Exchange, width: int) -> str:
-    """An agent sums up at the end of its turn. A last word such as "Pushed." is no summary."""
-    said = [gist.reply(text, width) for text in reversed(exchange.replies[-6:])]
-    if said and not _is_concluded(exchange):
-        return max(said, key=len)  # Half-way through, a finding says more than the last step.
-    return next((text for text in said if len(text) > 40), next(filter(None, said), ""))
-
-
-def ending(last: Exchange) -> Iterator[str]:
-    final = last.replies[-1] if last.replies else ""
-    if question := gist.question(final):
-        yield (wording.AGREED if last.is_agreed else wording.WAITING) + question
-    elif not _is_concluded(last):
-        if last.asked:
-            yield f"{wording.UNFINISHED}“{last.asked}”"
-        if final:
-            # "Let me fix that" alone would read as if the fix were still to come.
-            edited = ", ".join(map(code, list(last.edited_since_reply)[:3]))
-            afterwards = f" (After that it edited {edited}.)" if edited else ""
-            yield wording.LAST_SAID + cut_at_word(final.replace("**", ""), 240) + afterwards
-    elif step := gist.next_step(final):
-        yield wording.NEXT + step
-
 
 _MOST = 8
 _MOST_FILES = 30
@@ -147,24 +86,24 @@ def _each_once(notes: list[Note]) -> list[Note]:
 def _title(blank: Chapter, facts: Facts, background: Background, changed: list[str]) -> str:
     if background.summary:
         return gist.headline(background.summary)
-    if outcome := titles.of_outcome(facts):
-        return outcome
-    if title := titles.of_work(facts.exchanges, _steps(background)):
+    if title := titles.of(facts, _steps(background)):
         # "Fix the build" says little by itself.
-        return f"{title} ({_file_name(changed[0])})" if changed and len(title.split()) < 4 else title
+        is_short = changed and titles.is_vague(title) and _file_name(changed[0]) not in title
+        return f"{title} ({_file_name(changed[0])})" if is_short else title
     asked = [exchange for exchange in facts.exchanges if exchange.asked]
-    goes_on = all(map(titles.leans_on_earlier, asked)) and (asked or facts.exchanges[0].replies)
+    goes_on = all(map(jobs.leans_on_earlier, asked)) and (asked or facts.exchanges[0].replies)
     if goes_on and background.earlier_title:
         return f"{background.earlier_title.removesuffix(' (continued)')} (continued)"
     if asked and not changed:
-        return titles.of_talk(asked)
+        return f"Looked into “{gist.headline(asked[0].asked)}”"
     what = _what_was_touched(facts, background, changed)
-    return cut_at_word(f"{blank.contexts[0]}: {what}" if blank.contexts else what[0].upper() + what[1:], 80)
+    is_tagged = blank.contexts and not asked
+    return cut_at_word(f"{blank.contexts[0]}: {what}" if is_tagged else what[0].upper() + what[1:], 80)
 
 
 def _steps(background: Background) -> list[str]:
     """Gives the agent's own list: what it finished, or else what it had before it, in its order."""
-    listed = [note for note in background.notes if note.source == "auto:todo"]
+    listed = [note for note in background.notes if note.source == "auto:todo" and "dropped" not in note.extra]
     done = [note for note in listed if note.status == "done"]
     return [note.text for note in sorted(done or listed[::-1], key=lambda note: note.created)]
 
@@ -229,7 +168,8 @@ def _outcomes(facts: Facts, background: Background) -> Iterator[str]:
         (wording.COMMITTED if branch in own or not own[1] else f"Committed on {code(branch)}: ") + subject
         for subject, branch in facts.commit_branches.items()
     )
-    yield from _last(wording.DONE + cut_at_word(n.text, 200) for n in background.notes if n.status == "done")
+    done = (note for note in background.notes if note.status == "done" and "dropped" not in note.extra)
+    yield from _last(wording.DONE + cut_at_word(note.text, 200) for note in done)
     for action, subject in facts.milestones.items():
         if action in _MILESTONES:
             yield _MILESTONES[action].format(code(subject) if subject else "a detached head") + "."
@@ -238,7 +178,7 @@ def _outcomes(facts: Facts, background: Background) -> Iterator[str]:
 
 
 def _continuity(facts: Facts, background: Background, changed: list[str]) -> Iterator[str]:
-    yield from ending(facts.exchanges[-1])
+    yield from ending(facts.exchanges[-1], facts.exchanges[:-1])
     if "conflict" in facts.milestones:
         yield wording.CONFLICT
     for trouble in facts.failing[-_MOST_FAILURES:]:

@@ -1,0 +1,101 @@
+"""A turn that was cut short is told so that nothing fixed reads as broken, and nothing broken as fixed."""
+
+import pytest
+from support.agent import Agent
+from support.talk import EDIT, agent, ran, told, user
+
+from backstory.features import gathering
+from backstory.features.book import chapters
+from backstory.formats.transcripts.turns import Todo, Turn
+
+ASK = user("Make the totals add up")
+CAUSE = "The root cause is that `load_rates` reads the table before the year is set."
+FAILED = "FAILED tests/test_tax.py::test_sum - assert 3 == 4\n1 failed in 0.1s"
+
+
+def left(*events):
+    return "\n".join(told(*events).continuity)
+
+
+def test_last_words_come_with_what_followed_them():
+    said = agent("The import is missing. Let me fix that.")
+    assert left(ASK, said).endswith("Let me fix that. (No edit or check followed.)")
+    assert "(After that it edited `tax.py`; ran `pytest`, which passed.)" in left(
+        ASK, said, EDIT, ran("ls"), ran("pytest", "3 passed")
+    )
+
+
+def test_a_long_message_keeps_its_end():
+    said = agent("The table has forty rows in it. " * 30 + "Let me revert the change to the ledger.")
+    assert "Let me revert the change to the ledger." in left(ASK, said)
+
+
+def test_the_cause_outlasts_later_steps():
+    steps = [agent(f"The helper number {n} looks as it should here. Let me go on.") for n in range(6)]
+    assert f"{CAUSE} (Then it edited `tax.py`.)" in told(ASK, agent(CAUSE), EDIT, *steps).happened[0]
+
+
+def test_a_long_answer_keeps_what_is_still_broken():
+    details = " ".join(f"The rate of country {n} comes from its own table." for n in range(30))
+    answer = agent(f"The totals add up. {details} Refunds are still broken.")
+    assert "Refunds are still broken." in told(ASK, EDIT, answer).happened[0]
+
+
+def test_a_list_keeps_the_label_that_denies_it():
+    answer = agent("Nothing was tested at all.\n\nI didn't:\n- Run the linter\n- Start the server")
+    assert "I didn't: Run the linter" in told(ASK, answer).happened[0]
+
+
+def test_a_long_request_keeps_what_it_asks_for():
+    prompt = "The ledger was written long ago by another team. " * 9 + "Can you round each line to cents?"
+    assert "Can you round each line to cents?" in left(user(prompt))
+
+
+def test_a_prompt_that_was_sent_again_loses_its_slip():
+    again = user("Rename the tax table in the ledger to duties")
+    chapter = told(user("Rename the tax table in the ledger to dutees"), again, EDIT)
+    assert "dutees" not in repr(chapter)
+
+
+def test_a_nod_is_told_with_what_it_answers():
+    text = left(ASK, agent("The cache is stale. Shall I drop it?"), user("yes, and tell me how it went"))
+    assert "That was in reply to: The cache is stale. Shall I drop it?" in text
+    assert "That follows on from the request: “Make the totals add up”" in text
+
+
+def test_an_answer_to_a_form_is_no_request():
+    text = left(ASK, user("> Commit after each step?\nYes (Recommended)"), EDIT)
+    assert "Left unfinished: “Make the totals add up”" in text
+    assert "The user had chosen: (Commit after each step?) Yes" in text
+
+
+@pytest.mark.parametrize(
+    "ending",
+    ["Want me to add refunds? They would take a day.", f"```\n{'x = 1' * 400}\n```\nWant me to add refunds?"],
+)
+def test_an_open_question_is_found(ending):
+    assert "waiting for an answer" in left(ASK, agent(f"The totals add up.\n\n{ending}"))
+
+
+@pytest.mark.parametrize(
+    ("later", "is_doubted"), [("make test", True), ("pytest tests/b.py", False), ("npm test", False)]
+)
+def test_a_failure_that_a_script_may_have_cleared_is_doubted(app, repo, later, is_doubted):
+    repo.commit("Add the tax", {"tax.py": "RATE = 1\n"})
+    first = Agent(app, repo.root)
+    first.prompt("Make the totals add up")
+    first.run("pytest tests/test_tax.py", FAILED, 1)
+    first.edit("tax.py", "1", "2")
+    first.run(later, "3 passed")
+    text = Agent(app, repo.root, session="two").start()
+    assert "test_sum" in text
+    assert (f"may well be fixed, since `{later}` passed later" in text) == is_doubted
+
+
+def test_a_step_that_left_the_list_was_not_done(app, repo):
+    Agent(app, repo.root).prompt("Make the totals add up")
+    memory = app.open(repo.root, session="claude:one", for_agent=True)
+    gathering.keep_todos(memory, [Turn("todos", todos=(Todo("Split the table"), Todo("Drop the cache")))])
+    gathering.keep_todos(memory, [Turn("todos", todos=(Todo("Split the table", "completed"),))])
+    Agent(app, repo.root).event("SessionEnd")
+    assert chapters.latest(memory).outcomes == ("Done: Split the table",)
