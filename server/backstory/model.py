@@ -177,6 +177,8 @@ if TYPE_CHECKING:
         """That session last listed the task on this branch."""
         todo: str
         """The task has this id in that list."""
+        dropped: bool
+        """The agent took it off that list without finishing it."""
         repeated: float
         """The user gave this rule again, and last at this time."""
         disputed: float

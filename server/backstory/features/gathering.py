@@ -65,8 +65,10 @@ def keep_todos(memory: Memory, turns: Iterable[Turn]) -> None:
         replaced = [note for note in mirrored if note.extra.get("branch", branch) == branch]
         for note in tasks:
             if note.text not in still_open and (note in replaced or note.text in finished):
-                dropped = {} if note.text in finished else {"dropped": True}
-                notes.change(memory, note._replace(status="done", extra={**note.extra, **dropped}))
+                ended = (
+                    note if note.text in finished else note._replace(extra={**note.extra, "dropped": True})
+                )
+                notes.change(memory, ended._replace(status="done"))
         for note in mirrored:
             if (todo := still_open.get(note.text)) and todo.id != note.extra.get("todo"):
                 notes.change(memory, note._replace(extra={**note.extra, "todo": todo.id}))

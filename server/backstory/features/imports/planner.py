@@ -78,7 +78,7 @@ def _plan_chapters(
     heard = tuple({chapter.session.partition(":")[2] for chapter in stored if not chapter.origin} - {""})
     alike: dict[str, list[Chapter]] = defaultdict(list)
     for chapter in stored:
-        alike[_likeness(chapter)].append(chapter)
+        alike[str(chapter.started)].append(chapter)
     # Of the copies of one conversation, the longest comes first.
     for chapter, entry in sorted(entries, key=lambda each: (each[0].started, -each[0].ended)):
         origin = f"{memory.store.redact(entry.file)}#{text_digest(entry.group)[:8]}"
@@ -87,7 +87,7 @@ def _plan_chapters(
         old = by_origin.pop(origin, None)
         was_heard = entry.format == "transcript" and chapter.session.endswith(heard)
         # Forks begin at the same moment, and their titles follow what each went on to do.
-        twins = alike[str(chapter.started) if entry.format == "transcript" else _likeness(chapter)]
+        twins = alike[str(chapter.started)]
         is_fork = entry.format == "transcript" and all(_has_forked(chapter, twin) for twin in twins)
         is_copy = entry.format == "transcript" and any(_is_part_of(chapter, twin) for twin in twins)
         twins.append(chapter)
