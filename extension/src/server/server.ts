@@ -3,11 +3,12 @@
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, State } from "vscode-languageclient/node";
 import type { Commands, Status } from "../protocol";
-import { offerHelp, offerWalkthrough } from "../ui/messages";
+import { offerHelp } from "../ui/messages";
 import { Client } from "./client";
-import { Environment, SetupError } from "./environment";
+import { SetupError } from "./failures";
 import { attempt } from "./programs";
 import { currentOptions, serverSetting } from "./settings";
+import { proxyVariables, setUpAnd } from "./setup";
 
 /** A terminal command failed with an error that was fixed before. */
 interface KnownFix {
@@ -93,22 +94,15 @@ export class Server {
       if (await attempt(chosen, "--version")) return this.connect(chosen, ["lsp"]);
       throw new SetupError(`"${chosen}" (backstory.server.path) cannot be run.`);
     }
-    const environment = new Environment(this.extension, this.log);
-    const isFirstUse = await environment.prepare(serverSetting("python"));
     // -I keeps the workspace's own modules from being imported in place of the server's.
-    const client = await this.connect(environment.python, ["-I", "-m", "backstory", "lsp"]);
-    if (isFirstUse) void offerWalkthrough();
-    environment.addSearchByMeaning().catch((error: unknown) => {
-      this.log.warn(
-        "Search by meaning was not installed; the next start tries again.",
-        (error as Error).cause ?? error,
-      );
-    });
-    return client;
+    return setUpAnd(this.extension, this.log, (python) =>
+      this.connect(python, ["-I", "-m", "backstory", "lsp"]),
+    );
   }
 
   private async connect(command: string, args: string[]): Promise<Client> {
-    const client = new Client({ command, args }, this.log, () => currentOptions(this.extension));
+    const options = { env: { ...process.env, ...proxyVariables() } };
+    const client = new Client({ command, args, options }, this.log, () => currentOptions(this.extension));
     client.onNotification("backstory/status", (status: Status | null) => {
       this.status = status ?? undefined;
       this.changed.fire();

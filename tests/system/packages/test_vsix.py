@@ -64,15 +64,16 @@ def test_the_extension_installs_its_server_and_an_upgrade_keeps_its_path(tmp_pat
         window.select("billing/money.py", 6, 9)
         window.remember("Round half-even")
         window.hover("scaleb", showing="Round half-even")
-        eventually((server / "installed-search").exists, seconds=240)
+        eventually(lambda: any(server.glob("layers/search-????????")), seconds=240)
         subprocess.run([server / "bin/python", "-c", "import onnxruntime, tokenizers"], check=True)
 
-        # An earlier release: another digest, and other code.
-        [module] = server.glob("lib/*/site-packages/backstory/__main__.py")
-        module.write_text("raise SystemExit('an earlier release')")
-        (server / "installed-server").write_text("earlier")
+        # An earlier release has another digest and other code.
+        [switch], [current] = server.glob("lib/*/site-packages/backstory.pth"), server.glob("layers/server-*")
+        earlier = current.rename(current.with_name("server-earlier"))
+        (earlier / "backstory/__main__.py").write_text("raise SystemExit('an earlier release')")
+        switch.write_text(switch.read_text().replace(current.name, earlier.name))
         window.command("Backstory: Restart Server")
-        eventually(lambda: (server / "installed-server").read_text() != "earlier", seconds=120)
+        eventually(lambda: current.name in switch.read_text(), seconds=120)
         window.ready().hover("scaleb", showing="Round half-even")
     assert b"Round half-even" in subprocess.check_output(
         [server / "bin/backstory", "notes"],
