@@ -43,7 +43,7 @@ def wire(repo):
 
 
 def test_a_simple_client_gets_plain_text_and_bare_commands_and_a_clean_end(repo, cli, wire):
-    repo.commit("Add tax", {"tax.py": "rate = 0.19\n"})
+    repo.provide("Add tax", {"tax.py": "rate = 0.19\n"})
     cli("remember", "Keep `rate` in [0, 1]", "--at", "tax.py:1")
     document, start = {"uri": (repo.root / "tax.py").as_uri()}, {"line": 0, "character": 0}
     hover = {"textDocument": document, "position": start}
@@ -79,7 +79,7 @@ def test_an_exit_without_a_shutdown_is_a_failure(wire):
 
 
 async def test_an_editor_that_opens_no_documents_is_told_where_to_write(repo):
-    repo.commit("Add tax", {"tax.py": "rate = 0.19\n"})
+    repo.provide("Add tax", {"tax.py": "rate = 0.19\n"})
     async with editor_in(repo.root) as editor:
         editor.open(repo.root / "tax.py")
         await editor.run((await editor.actions(repo.root / "tax.py", 1))[0].command)

@@ -16,7 +16,7 @@ from backstory.model import Note
 
 @pytest.fixture
 def billing(repo):
-    repo.commit("Add billing", {"billing.py": BILLING, "taxes.py": "import math\n\n\n"})
+    repo.provide("Add billing", {"billing.py": BILLING, "taxes.py": "import math\n\n\n"})
     return repo.root / "billing.py"
 
 

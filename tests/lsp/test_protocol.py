@@ -1,7 +1,9 @@
 """What any editor gets from the server: notes on code, commands, and the status."""
 
 import asyncio
+import os
 import subprocess
+import sys
 
 import pytest
 from lsprotocol import types
@@ -23,7 +25,7 @@ def refund(total):
 
 @pytest.fixture
 def tax(repo):
-    repo.commit("Add tax", {"src/billing/tax.py": TAX})
+    repo.provide("Add tax", {"src/billing/tax.py": TAX})
     return repo.root / "src/billing/tax.py"
 
 
@@ -148,6 +150,12 @@ async def test_a_bad_setting_is_reported_and_a_good_one_applies(repo, tax):
         assert not await editor.lenses(tax)
         (told,) = editor.client.messages
         assert "editor settings: saves.lines" in told.message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux shows another process's files so")
+async def test_nothing_waits_on_the_standard_input_which_would_hang_numpy_on_windows(repo):
+    async with editor_in(repo.root) as editor:
+        assert os.readlink(f"/proc/{editor.client._server.pid}/fd/0") == os.devnull
 
 
 def test_the_server_ends_when_its_input_closes(repo):

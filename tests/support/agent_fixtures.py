@@ -31,7 +31,7 @@ def agent(app, repo):
 
 @pytest.fixture
 def cart_note(memory, repo):
-    repo.commit("Add the cart", {"src/cart.py": CART})
+    repo.provide("Add the cart", {"src/cart.py": CART})
     anchor = anchors.capture(memory, "src/cart.py", 1, 3)
     return notes.remember(memory, "Round once, after summing", anchor=anchor)
 

@@ -1,8 +1,16 @@
-"""Real git repositories."""
+"""Real git repositories.
+
+Under Wine there is no git, so one is a plain folder, and asking git skips the test.
+"""
 
 import os
+import shutil
 import subprocess
 import time
+
+import pytest
+
+HAS_GIT = shutil.which("git") is not None
 
 
 class Repository:
@@ -14,11 +22,14 @@ class Repository:
     def create(cls, root, clock=time.time):
         root.mkdir(parents=True, exist_ok=True)
         repository = cls(root.resolve(), clock)
-        repository.git("init", "-q", "-b", "main")
-        repository.commit("Start", {"README.md": f"# {root.parent.name}/{root.name}\n"})
+        if HAS_GIT:
+            repository.git("init", "-q", "-b", "main")
+        repository.provide("Start", {"README.md": f"# {root.parent.name}/{root.name}\n"})
         return repository
 
     def git(self, *arguments, check=True):
+        if not HAS_GIT:
+            pytest.skip("git is missing")
         dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{int(self.clock())} +0000")
         command = ["git", *map(str, arguments)]
         done = subprocess.run(
@@ -43,6 +54,13 @@ class Repository:
             self.write(path, content)
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)
+
+    def provide(self, message, files):
+        """Commits where there is git, for a test that needs the files but not their history."""
+        for path, content in files.items():
+            self.write(path, content)
+        if HAS_GIT:
+            self.commit(message)
 
     def clone(self, root):
         self.git("clone", "-q", self.root, root)

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from importlib.metadata import version
-from typing import Any, Literal, NoReturn, cast
+from typing import Any, BinaryIO, Literal, NoReturn, cast
 
 from cattrs import Converter
 from lsprotocol import types
@@ -79,7 +79,8 @@ def serve(app: App) -> NoReturn:
     # pygls would print whole messages, with any secret in them, into the editor's log files.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     # A hover changes threads several times, and by default each change waits 5 ms for a busy writer.
-    sys.setswitchinterval(0.0002)
+    # Windows counts whole milliseconds, and with less a waiting thread would spin.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0002)
     window = Window(app, _Server(app))
     tracker = Tracker(window)
     scheduler = Scheduler(window, tracker)
@@ -91,11 +92,19 @@ def serve(app: App) -> NoReturn:
         window.server.command(name)(executor.handler(name))
     exit_with_parent()
     messages, sys.stdout = sys.stdout.buffer, sys.stderr  # A plugin's print must not corrupt the protocol.
-    window.server.start_io(stdout=messages)
+    window.server.start_io(_take_input(), messages)
     tracker.take_typing()
     window.finish(scheduler.stop)
     # Threads may still be waiting for the store or a download.
     os._exit(cast(_Protocol, window.server.protocol).exit_code)
+
+
+def _take_input() -> BinaryIO:
+    """On Windows, loading numpy hangs for as long as another thread waits on the standard input."""
+    private = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return private
 
 
 def _register_life_cycle(window: Window, tracker: Tracker, scheduler: Scheduler) -> None:

@@ -25,6 +25,8 @@ def exit_with_parent() -> None:
 
     On Windows a parent's id never changes, and only the end of the input tells.
     """
+    if sys.platform == "win32":
+        return
     parent = os.getppid()
 
     def watch() -> None:
