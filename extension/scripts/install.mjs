@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { fail, inRoot, inVenv, run, step, succeeds, which } from "./shell.mjs";
 
 export const PYTHON_LOCK = ".ci/requirements.txt";
@@ -20,12 +21,12 @@ export function install() {
   });
 }
 
-function whenChanged(lock, folder, action) {
+export function whenChanged(lock, folder, action) {
   const digest = createHash("sha256")
     .update(inRoot())
     .update(readFileSync(inRoot(lock)))
     .digest("hex");
-  const stamp = inRoot(folder, ".installed");
+  const stamp = path.resolve(inRoot(), folder, ".installed");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
   action();
   writeFileSync(stamp, digest);

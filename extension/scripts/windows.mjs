@@ -1,0 +1,95 @@
+/** `npm run test:windows`: the tests that need no git, on Windows' Python and Node under Wine. */
+
+import { existsSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { PYTHON_LOCK, install, whenChanged } from "./install.mjs";
+import { ROOT, fail, inVenv, nodeTool, run, step, which } from "./shell.mjs";
+import { TOOLS, fromApt, fromCondaForge } from "./tools.mjs";
+
+const TESTS = ["tests"];
+const QUICK = "not (editor or agents or packages or model)";
+
+const PROGRAMS = path.join(TOOLS, "windows");
+const PYTHON = path.join(PROGRAMS, "python.exe");
+const COMPILER = "x86_64-w64-mingw32-gcc";
+const onDriveZ = (file) => `Z:${file.replaceAll("/", "\\")}`;
+
+// Wine 8 lacks this function, from which libraries written in Rust take their random numbers.
+const PROCESS_PRNG = `#include <windows.h>
+BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return SystemFunction036(data, size); }`;
+
+function installWine() {
+  const packages = ["wine", "wine64", "gcc-mingw-w64-x86-64-win32"];
+  if (!which("wine") || !which(COMPILER)) {
+    step("Installing Wine");
+    if (!fromApt(...packages))
+      fail(`Install Wine and MinGW first: sudo apt-get install ${packages.join(" ")}`);
+  }
+  Object.assign(process.env, {
+    WINEPREFIX: path.join(TOOLS, "wine"),
+    WINEPATH: [PROGRAMS, path.join(PROGRAMS, "Library/bin")].map(onDriveZ).join(";"),
+    // numpy needs Microsoft's own C library. A crash must end the program, not open a debugger.
+    WINEDLLOVERRIDES: "ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe=",
+    WINEDEBUG: "-all",
+    LC_ALL: "C.UTF-8",
+  });
+  if (!existsSync(process.env.WINEPREFIX)) run("wine", ["winecfg", "-v", "win10"], { stdio: "ignore" });
+}
+
+function installPrograms() {
+  const name = "Python and Node for Windows";
+  if (!existsSync(PYTHON)) fromCondaForge(name, PROGRAMS, ["python=3.11", "nodejs=20"], "win-64");
+  if (!existsSync(PYTHON)) fail(`${name} are missing.`);
+  whenChanged(PYTHON_LOCK, PROGRAMS, () => {
+    step("Installing the Python packages for Windows");
+    const packages = path.join(PROGRAMS, "Lib/site-packages");
+    const target = ["--python", inVenv("python"), "--python-platform", "windows", "--python-version", "3.11"];
+    const locked = ["--no-deps", "--requirement", PYTHON_LOCK, "--target", packages];
+    run(inVenv("uv"), ["pip", "install", "--quiet", "--no-python-downloads", ...target, ...locked]);
+    run(inVenv("uv"), [
+      "pip",
+      "install",
+      "--quiet",
+      "--no-deps",
+      ...target,
+      "--target",
+      packages,
+      "--editable",
+      ".",
+    ]);
+    writeFileSync(path.join(packages, "backstory-source.pth"), onDriveZ(path.join(ROOT, "server")));
+    const library = ["-shared", "-o", path.join(PROGRAMS, "bcryptprimitives.dll")];
+    run(COMPILER, [...library, "-xc", "-", "-ladvapi32"], { input: PROCESS_PRNG, stdio: "pipe" });
+  });
+}
+
+install();
+installWine();
+installPrograms();
+// There is no esbuild for Wine, so the tests of the extension's set-up get their script from here.
+const driver = path.join(PROGRAMS, "setup-driver.js");
+run(nodeTool("esbuild"), [
+  "tests/system/setup/driver.ts",
+  "--bundle",
+  "--platform=node",
+  "--log-level=warning",
+  `--outfile=${driver}`,
+]);
+process.env.SETUP_DRIVER = onDriveZ(driver);
+step("pytest on Windows' Python");
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : TESTS;
+// Every test's folder has a space and an accent in its name, as a user's often does.
+const options = ["-q", "-m", QUICK, "-p", "no:cacheprovider", "--basetemp", "C:\\José Díaz"];
+// Python for Windows cannot use the sockets that Node gives a child for pipes, nor a terminal's input.
+run("bash", [
+  "-c",
+  'set -o pipefail; "$@" </dev/null 2>&1 | cat',
+  "-",
+  "wine",
+  PYTHON,
+  "-m",
+  "pytest",
+  ...options,
+  ...chosen,
+]);
