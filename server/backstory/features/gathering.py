@@ -60,13 +60,14 @@ def keep_todos(memory: Memory, turns: Iterable[Turn]) -> None:
         still_open = {todo.text: todo for todo in after if todo.is_open}
         # Another session may finish what this one began.
         finished = {todo.text for todo in after if not todo.is_open}
+        completed = {todo.text for todo in after if todo.status == "completed"}
         branch = branch_of_work(memory.checkout.git_dir)
         # A list for a hot fix does not replace the one of the branch that was left.
         replaced = [note for note in mirrored if note.extra.get("branch", branch) == branch]
         for note in tasks:
             if note.text not in still_open and (note in replaced or note.text in finished):
                 ended = (
-                    note if note.text in finished else note._replace(extra={**note.extra, "dropped": True})
+                    note if note.text in completed else note._replace(extra={**note.extra, "dropped": True})
                 )
                 notes.change(memory, ended._replace(status="done"))
         for note in mirrored:

@@ -16,6 +16,7 @@ from backstory.formats.transcripts.speakers import behind
 from backstory.formats.transcripts.tree import Tree
 from backstory.formats.transcripts.turns import Turn
 from backstory.model import Json
+from backstory.workspace import rollouts
 
 # Rows this far before the offset are read again, silently, for the calls that later results answer.
 _LOOK_BACK_BYTES = 256_000
@@ -50,6 +51,12 @@ def read(path: Path, offset: int = 0, scripts_count: bool = False) -> Reading:
     return Reading(turns, transcript.offset, reported.context_tokens, reported.window, transcript.withdrawn)
 
 
+def last_kept(path: Path, most_bytes: int, scripts_count: bool = False) -> list[Turn]:
+    """Gives the end of what a new file of a Codex thread takes over from the earlier ones."""
+    parts = rollouts.earlier_parts(path)[-2:]
+    return [t for file, end in parts for t in Transcript(file, max(0, end - most_bytes), scripts_count, end)]
+
+
 def was_cut(path: str, offset: int) -> bool:
     """A reading stops at the end of a row. If none ends there now, rows before it were taken out."""
     if not (offset and os.path.isfile(path)):
@@ -66,8 +73,11 @@ def was_cut(path: str, offset: int) -> bool:
 class Transcript:
     """Yields turns while holding one row at a time. A half-written last row is left for the next reading."""
 
-    def __init__(self, path: Path, offset: int = 0, scripts_count: bool = False) -> None:
+    def __init__(
+        self, path: Path, offset: int = 0, scripts_count: bool = False, end: int | None = None
+    ) -> None:
         self.path = path
+        self._end = end
         self.offset = offset
         self.parser = RowParser(scripts_count)
         self._scripts_count = scripts_count
@@ -76,6 +86,10 @@ class Transcript:
         """These are lines that were damaged or too large, counted from where the reading began."""
 
     def __iter__(self) -> Iterator[Turn]:
+        for path, end in [] if self.offset or self._end is not None else rollouts.earlier_parts(self.path):
+            part = Transcript(path, 0, self._scripts_count, end)
+            part.parser = self.parser
+            yield from part
         try:
             with self.path.open("rb") as file:
                 source = _as_utf8(file)
@@ -93,6 +107,7 @@ class Transcript:
 
     def _lines(self, file: BinaryIO) -> Iterator[Turn]:
         size = file.seek(0, io.SEEK_END)
+        size = size if self._end is None else min(size, self._end)
         start = self.offset if self.offset <= size else 0  # A shorter file is a new one.
         self.offset = start
         first = max(0, start - _LOOK_BACK_BYTES)

@@ -15,6 +15,7 @@ from backstory.store import chapters
 
 RULE = "Never add comments to the code."
 CRON = "We decided to use cron because it is already installed."
+CRONTAB = "INSERT INTO todos (id, title, status) VALUES ('b', 'Writing the crontab; slowly', 'in_progress')"
 
 
 def texts(memory):
@@ -139,3 +140,82 @@ def test_copilot_cuts_a_rewound_turn_out_of_its_log(app, repo, memory, stored, t
     assert texts(memory) == []
     kept = [event.data["text"].strip() for event in stored("message")]
     assert kept == ["Schedule the exports", "Which scheduler?", "Look at queues", reply.strip()]
+
+
+class CopilotLog:
+    def __init__(self, app, repo, path):
+        self.app, self.path, self.rows = app, path, []
+        self.agent = Agent(app, repo.root, "copilot", transcript_path=str(path))
+
+    def add(self, kind, **data):
+        self.rows.append({"type": kind, "data": data, "timestamp": iso(self.app.clock())})
+        self.path.write_text("".join(json.dumps(row) + "\n" for row in self.rows))
+
+    def ask(self, prompt, query=""):
+        """Gives the number of rows that a rewind to this prompt leaves."""
+        self.agent.prompt(prompt)
+        self.add("hook.start", hookType="userPromptSubmitted", input={"prompt": prompt})
+        kept = len(self.rows)
+        self.add("user.message", content=prompt)
+        if query:
+            self.add("tool.execution_start", toolCallId="1", toolName="sql", arguments={"query": query})
+            self.add("tool.execution_complete", toolCallId="1", success=True)
+        return kept
+
+    def answer(self):
+        self.add("assistant.message", content=f"This is answer {len(self.rows)}.")
+        self.agent.stop("")
+
+
+def test_copilots_todo_list_is_followed_and_rewound(app, repo, memory, tmp_path):
+    log = CopilotLog(app, repo, tmp_path / "events.jsonl")
+    log.ask(
+        "Schedule the exports", "INSERT INTO todos (id, title) VALUES ('a', 'Picking Ann''s (new) queue')"
+    )
+    log.answer()
+    kept = log.ask("Use cron", "UPDATE todos SET status = 'done' WHERE id IN ('a'); " + CRONTAB)
+    log.answer()
+    assert texts(memory) == ["Writing the crontab; slowly"]
+    del log.rows[kept:]
+    log.ask("Look at queues")
+    log.answer()
+    assert texts(memory) == ["Picking Ann's (new) queue"]
+    log.ask("Finish up", "UPDATE todos SET status = 'done'")
+    log.answer()
+    assert texts(memory) == []
+
+
+def test_copilot_rewinds_a_turn_that_never_ended(app, repo, memory, stored, tmp_path):
+    log = CopilotLog(app, repo, tmp_path / "events.jsonl")
+    del log.rows[log.ask(CRON) :]
+    log.ask("Look at queues")
+    log.answer()
+    assert [each.data["text"] for each in stored("message") if each.data["role"] == "user"] == [
+        "Look at queues"
+    ]
+    assert texts(memory) == []
+
+
+def test_codex_goes_back_by_beginning_a_new_file(app, repo, memory, tmp_path):
+    thread, part = (f"01a2add4-57bc-7793-bc10-382c19a861a{n}" for n in (1, 2))
+    first = tmp_path / "2026/03/02" / f"rollout-2026-03-02T09-00-00-{thread}.jsonl"
+    second = tmp_path / "2026/03/03" / f"rollout-2026-03-03T09-00-00-{thread}_{part}.jsonl"
+    agent, talk, sizes = Agent(app, repo.root, "codex", transcript_path=str(first)), Codex(), []
+    for prompt, answer in (("Schedule the exports", "By the hour."), (CRON, "Using cron.")):
+        agent.prompt(prompt)
+        sizes.append(talk.user(prompt).assistant(answer).write(first).stat().st_size)
+        agent.stop(answer)
+    assert texts(memory) == [CRON]
+    agent.event("SessionEnd")
+    talk = Codex()
+    talk.rows.clear()
+    base = {"thread_id": thread, "end_byte_offset": sizes[0]}
+    talk.envelope("session_meta", {"id": thread, "history_base": base}).write(second)
+
+    brief = Agent(app, repo.root, "codex", transcript_path=str(second)).start("resume")
+    assert "Schedule the exports" in brief
+    assert "cron" not in brief + repr(chapters.newest_first(memory.store, memory.project.id))
+    summary = summarise(memory.settings, talk.user("Look at queues").write(second), None).text
+    assert ("Schedule the exports" in summary, "cron" in summary, "queues" in summary) == (True, False, True)
+    run.import_path(memory, tmp_path / "2026")
+    assert "cron" not in repr(chapters.newest_first(memory.store, memory.project.id))

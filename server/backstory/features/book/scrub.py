@@ -1,19 +1,22 @@
 """Keeps words that are forgotten, or no longer true, out of chapters and readable files."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from pathlib import Path
 
 from backstory.features.book import chapters as book_chapters
 from backstory.features.book import files as book_files
-from backstory.features.book import quotations, working_memory
+from backstory.features.book import quotations, wording, working_memory
 from backstory.features.book.working_memory.location import WRITTEN
 from backstory.features.memory import Memory
 from backstory.features.tracking import failing
 from backstory.model import Chapter
+from backstory.rules import gist
 from backstory.store import chapters, events, notes, search_index, sweeps, turns
 from backstory.store.state import Key
 from backstory.workspace import files
 
+_MOST_REWOUND = 20
 _REVISED = Key[float]("revised", 0.0, "project")
 """When replaced notes were last taken out of the chapters."""
 
@@ -49,6 +52,19 @@ def drop_replaced(memory: Memory) -> None:
                 if any(quotations.is_outdated(text, old, new) for old, new in replaced):
                     search_index.drop(store, "message", ref)
             memory.write(_REVISED, memory.now())
+
+
+def drop_rewound(memory: Memory, texts: Sequence[str], since: float) -> None:
+    """A chapter can have closed before the user went back. How it was left then no longer holds either."""
+    asked = tuple(
+        f"“{said}”" for text in texts for said in (gist.request(text, 320), gist.correction(text)) if said
+    )
+    for chapter in chapters.ended_since(memory.store, memory.project.id, since, _MOST_REWOUND):
+        if chapter.session == memory.session:
+            revised = reduce(quotations.without, texts, chapter)
+            happened = tuple(line for line in revised.happened if not any(each in line for each in asked))
+            left = tuple(line for line in revised.continuity if not line.startswith(wording.OF_THE_TURN))
+            chapters.put(memory.store, revised._replace(happened=happened, continuity=left))
 
 
 def _revise(memory: Memory, wordings: Sequence[tuple[str, str | None]], project: str | None) -> None:

@@ -25,6 +25,7 @@ TASKS_LEFT_OUT = "(More open tasks: "
 CONFLICT = "A merge conflict was left unresolved."
 
 OF_THE_REQUEST = (UNFINISHED, PART_OF, IN_REPLY, CHOSEN, PLAN)
+OF_THE_TURN = (*OF_THE_REQUEST, LAST_SAID, HAD_DONE, WAITING, AGREED, NEXT)
 
 _OPEN_ENDS = (UNFINISHED, LAST_SAID, WAITING, AGREED, "Still under way: ", "The agent waits for an answer: ")
 _TASKS = (LEFT_TO_DO, "Still to do: ")

@@ -17,7 +17,7 @@ from backstory.formats.text import well_formed
 from backstory.formats.times import parse_time
 from backstory.model import HOUR, Note, Skip
 from backstory.rules.paths import is_private
-from backstory.workspace import git
+from backstory.workspace import git, rollouts
 from backstory.workspace.roots import find_root
 
 Progress = Callable[[str, int, int], None]
@@ -126,6 +126,9 @@ def _opencode(memory: Memory, database: Path) -> Parsed:
 
 def _transcript(memory: Memory, file: Path, name: str = "") -> Parsed:
     source = Source(name or _name(file), "")
+    if rollouts.is_superseded(file):
+        yield source.skip(1, "a later file of this conversation holds what was not taken back")
+        return
     chapters = chapters_of(memory, file)
     yield from (source.skip(line, "not valid JSON") for line in sources.damaged_lines(file))
     for chapter in chapters:

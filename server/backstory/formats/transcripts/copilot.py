@@ -1,6 +1,7 @@
 """Reads the event log of a Copilot CLI session, in which its subagents' events are mixed."""
 
 from backstory.formats.loose_json import embedded, mapping, number, string, text_in, total
+from backstory.formats.times import parse_time
 from backstory.formats.transcripts.speakers import behind
 from backstory.formats.transcripts.tool_turns import tool_turns
 from backstory.formats.transcripts.turns import Reported, Turn, message, not_typed, prompt
@@ -20,11 +21,19 @@ class Copilot:
         # A run's first prompt comes before the system message, which says whether a person is there.
         self._is_opening = False
         self._held: list[Turn] = []
+        self._submitted: list[Turn] = []
 
     def turns(self, row: Json) -> list[Turn]:
         kind, data = string(row.get("type")), mapping(row.get("data"))
         if row.get("agentId") or data.get("parentToolCallId"):
             return [turn._replace(tokens=0) for turn in self._tool(kind, data) if turn.kind == "edit"]
+        if kind == "hook.start" and data.get("hookType") == "userPromptSubmitted":
+            # A rewind cuts a prompt out of the log, and leaves the row of its hook.
+            said, at = text_in(data.get("input"), "prompt"), parse_time(string(row.get("timestamp")))
+            cut, self._submitted = self._submitted, [Turn("system", "rewound", output=said, at=at)]
+            return [turn for turn in cut if turn.output != said]
+        if kind == "user.message":
+            self._submitted = []
         if kind == "user.message" and self._is_opening:
             self._held += _prompt(data)
             return []

@@ -65,6 +65,10 @@ def _differing_lines(hunk: Hunk) -> list[str]:
 
 
 def _todo_changes(name: str, arguments: Json, output: str) -> list[Turn]:
+    if name == "sql":
+        from backstory.formats.transcripts import sql_todos
+
+        return list(sql_todos.changes(text_in(arguments, "query")))
     if name in ("todowrite", "update_plan", "write_todos"):
         items = mappings(arguments.get("todos") or arguments.get("plan"))
         todos = (

@@ -19,8 +19,11 @@ TurnKind = Literal[
     "plan",  # text: a plan that the user approved
     "goal",  # text: what the agent is to work towards, unless that stays the same; output: its status
     "relayed",  # text: a message from another agent
-    "system",  # text that no person said, which is dropped; text: "interrupted", "rejected" or nothing
+    "system",  # text that no person said, which is dropped; text: "interrupted", "rejected", "rewound" or ""
 ]
+
+EVERY_TODO = "*"
+"""A change with this id is meant for the whole list."""
 
 
 class Todo(NamedTuple):
@@ -92,7 +95,9 @@ def todos_after(todos: list[Todo], turn: Turn) -> list[Todo]:
         return [todo for todo in todos if todo.id] + list(turn.todos)
     for change in turn.todos:
         old = next((todo for todo in todos if todo.id == change.id), None)
-        if old and turn.text == "created" and change.text != old.text:
+        if change.id == EVERY_TODO:
+            todos = [todo._replace(status=change.status) if todo.is_open else todo for todo in todos]
+        elif old and turn.text == "created" and change.text != old.text:
             # Numbering started again, and the earlier task must not be lost.
             todos = [todo._replace(id=f"{todo.id}'") if todo is old else todo for todo in todos] + [change]
         elif old:

@@ -32,6 +32,8 @@ class Conversation:
         """These are digests of the jobs whose results hooks have stored, which the transcript will repeat."""
         self.caught_up = 0.0
         """This is when the turn began, before which there is nothing to catch up with."""
+        self.transcript = 0
+        """This is a digest of the name of the file that `offset` is in."""
         self.offset = 0
         self.followed = 0.0
         """This is when the transcript was last read."""

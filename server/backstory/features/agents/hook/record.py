@@ -137,7 +137,9 @@ class Receipt(NamedTuple):
 
 def capture(memory: Memory, hook: Hook, at: float) -> list[Receipt] | None:
     """Returns a receipt for each request to remember, or None if this hook was stored before."""
-    if hook.moment in ("stop", "compacting", "end") and not hook.subagent:
+    # Codex starts again after it went back to an earlier turn, and the brief must not bring that turn back.
+    is_restart = hook.moment == "start" and hook.host == "codex" and "_" in os.path.basename(hook.transcript)
+    if (is_restart or hook.moment in ("stop", "compacting", "end")) and not hook.subagent:
         from backstory.features.agents.hook.transcript import follow
 
         follow(memory, hook, at)

@@ -38,8 +38,14 @@ def withdraw(memory: Memory, known: Conversation, withdrawn: Sequence[Turn], new
         )
         if (note.created >= since and is_todo) or is_taken_back:
             stored_notes.remove(memory.store, note.id)
-        elif is_todo and note.status == "done":
-            notes.change(memory, note._replace(status="current"))
+        elif is_todo and note.status == "done" and note.updated >= since:
+            extra = note.extra.copy()
+            extra.pop("dropped", None)
+            notes.change(memory, note._replace(status="current", extra=extra))
+    if dropped:
+        from backstory.features.book import scrub
+
+        scrub.drop_rewound(memory, [event.data["text"] for event in dropped], since)
 
 
 def stored_after(memory: Memory, kept: Sequence[Turn], until: float) -> list[Turn]:
@@ -49,7 +55,9 @@ def stored_after(memory: Memory, kept: Sequence[Turn], until: float) -> list[Tur
     }
     latest = events.latest(memory.store, memory.project.id, "message", _MOST)
     said = (_as_turn(e)._replace(at=e.at) for e in latest if e.session == memory.session and e.at <= until)
-    return list(takewhile(lambda turn: _opening(turn.text) not in openings, said))[::-1]
+    gone = list(takewhile(lambda turn: _opening(turn.text) not in openings, said))[::-1]
+    # Events do not say whether these turns changed the todo list, so they are taken to have.
+    return [*gone, Turn("todos", at=gone[0].at)] if gone else []
 
 
 def _drop_messages(

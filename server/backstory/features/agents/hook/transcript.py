@@ -14,7 +14,7 @@ from backstory.features.tracking.turns import as_said, event_of
 from backstory.formats.injected import without_injected
 from backstory.formats.text import count_tokens
 from backstory.formats.transcripts.turns import Turn
-from backstory.workspace import files, transcripts
+from backstory.workspace import files, rollouts, transcripts
 from backstory.workspace.files import size_of
 from backstory.workspace.transcripts import Reading
 
@@ -25,14 +25,23 @@ _MOST_BYTES = 4_000_000
 def follow(memory: Memory, hook: Hook, at: float) -> None:
     """Stores what the hooks did not report, and the agent's usage."""
     memory = memory._replace(now=lambda: at)  # A hook from the spool is dated by when it ran.
-    offset = conversation.load(memory).offset
-    is_cut = hook.host == "copilot" and transcripts.was_cut(hook.transcript, offset)
-    reading = _after_cut(memory, hook) if is_cut else _read(memory, hook, offset)
-    was_paused = paused_times(memory, conversation.load(memory).followed)
+    before = conversation.load(memory)
+    offset, file = before.offset, Path(hook.transcript)
+    if digest(file.name) != before.transcript and rollouts.is_revision(file):
+        reading = _after_revision(memory, hook)
+    elif hook.host == "copilot" and transcripts.was_cut(hook.transcript, offset):
+        reading = _after_cut(memory, hook)
+    else:
+        reading = _read(memory, hook, offset)
+    if cut := [turn for turn in reading.turns if (turn.kind, turn.text) == ("system", "rewound")]:
+        prompts = (Turn("user", turn.output, at=turn.at) for turn in cut)
+        reading = reading._replace(withdrawn=[*reading.withdrawn, *prompts])
+    was_paused = paused_times(memory, before.followed)
     reading = reading._replace(turns=[turn for turn in reading.turns if not was_paused(turn.at)])
     with conversation.changing(memory, hook) as known:
         if known.offset != offset:
             return  # Another hook read it meanwhile.
+        known.transcript = digest(file.name)
         if not known.is_users:
             jobs.record_unreported(memory._replace(session=""), known, reading.turns)
             known.offset, known.followed = reading.offset, memory.now()
@@ -58,6 +67,19 @@ def _after_cut(memory: Memory, hook: Hook) -> Reading:
     new = [turn for turn in whole.turns if (turn.at or 0) > followed]
     kept = [turn for turn in whole.turns if (turn.at or 0) <= followed]
     return whole._replace(turns=new, withdrawn=rewinds.stored_after(memory, kept, followed))
+
+
+def _after_revision(memory: Memory, hook: Hook) -> Reading:
+    """The new file's first row is passed over, since a reading from the start repeats the earlier files."""
+    scripts_count, followed = (
+        memory.settings.tracking.scripts_count_as_user,
+        conversation.load(memory).followed,
+    )
+    file, new = Path(hook.transcript), _read(memory, hook, 1)
+    if rollouts.has_lost_its_base(file):
+        return new
+    kept = transcripts.last_kept(file, _MOST_BYTES, scripts_count) + new.turns
+    return new._replace(withdrawn=rewinds.stored_after(memory, kept, followed))
 
 
 def _read(memory: Memory, hook: Hook, offset: int) -> Reading:
