@@ -47,6 +47,8 @@ def main(days=2000, first_seed=0, most_seconds=10**9, processes=None):
 
 if __name__ == "__main__":
     os.environ |= {"BACKSTORY_RECALL__BY_MEANING": "false", "BACKSTORY_BRIEF__GIT_MILLISECONDS": "10000"}
+    # The tick after each step learns instead, on the simulated clock and without a process.
+    os.environ["BACKSTORY_LESSONS__BACKGROUND"] = "false"
     os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     for role in ("AUTHOR", "COMMITTER"):
         os.environ |= {f"GIT_{role}_NAME": "Test", f"GIT_{role}_EMAIL": "test@example.com"}

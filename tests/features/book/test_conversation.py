@@ -3,9 +3,12 @@
 import pytest
 from support.agent import Agent
 from support.talk import EDIT, agent, ran, told, user
+from support.transcripts import LinkedClaude
 
 from backstory.features import gathering
-from backstory.features.book import chapters
+from backstory.features.book import chapters, current_state
+from backstory.features.book.brief import brief
+from backstory.features.imports import run
 from backstory.formats.transcripts.turns import Todo, Turn
 
 ASK = user("Make the totals add up")
@@ -99,3 +102,46 @@ def test_a_step_that_left_the_list_was_not_done(app, repo):
     gathering.keep_todos(memory, [Turn("todos", todos=(Todo("Split the table", "completed"),))])
     Agent(app, repo.root).event("SessionEnd")
     assert chapters.latest(memory).outcomes == ("Done: Split the table",)
+
+
+def test_a_start_that_follows_the_first_prompt_closes_no_chapter(app, repo, memory):
+    copilot = Agent(app, repo.root, "copilot")
+    copilot.prompt("Make the totals add up")
+    copilot.start("new")
+    copilot.stop("They add up now.")
+    assert chapters.listing(memory) == []
+
+
+@pytest.mark.parametrize(("days", "is_open"), [(0, True), (90, False)])
+def test_what_an_imported_session_left_open_is_past_once_the_work_went_on(
+    repo, memory, clock, tmp_path, days, is_open
+):
+    talk = (
+        LinkedClaude(repo.root)
+        .user("Make the totals add up")
+        .assistant("The cache is stale. Shall I drop it?")
+    )
+    run.import_path(memory, talk.write(tmp_path / "old.jsonl"))
+    clock.now = chapters.latest(memory).ended + 60
+    clock.advance(hours=24 * days)
+    repo.commit("Drop the cache", {"tax.py": "RATE = 1\n"})
+    text = brief(memory)
+    assert "Shall I drop it?" in text
+    assert ("## Unfinished" in text, "may be long done" in text) == (is_open, not is_open)
+
+
+def test_a_hot_fix_leaves_no_key_file_on_other_branches(app, repo, memory):
+    repo.commit("Add the shop", {"tax.py": "RATE = 1\n", "cart.py": "SIZE = 1\n"})
+    worker = Agent(app, repo.root)
+    worker.edit("tax.py", "1", "2")
+    repo.git("commit", "-qam", "Raise the rate")
+    repo.git("switch", "-qc", "hotfix")
+    worker.edit("cart.py", "1", "2")
+    repo.git("commit", "-qam", "Widen the cart")
+    repo.git("switch", "-q", "-")
+    app.tick(memory)
+    assert "cart.py" not in current_state.files_in_play(memory)
+
+
+def test_the_editors_chat_is_no_hook(app, repo):
+    assert not app.open(repo.root, session="editor:7", for_agent=True).in_hook

@@ -14,7 +14,7 @@ from backstory.features.book.strands import Strand
 from backstory.features.book.stretches import Stretches
 from backstory.features.memory import Memory
 from backstory.features.tracking import failing
-from backstory.formats.times import iso
+from backstory.formats.times import day, iso
 from backstory.model import DAY, DETACHED, Chapter, Note
 from backstory.rules.sessions import is_conversation
 from backstory.store import chapters as stored_chapters
@@ -332,6 +332,9 @@ def _handed_over(
         if not (unfinished or said or outcomes or chapter.files or chapter.origin):
             first = first or (found, [], rest)
             continue
+        if chapter.origin and unfinished and (since := _commits_since(chapter, commits or [])):
+            # Nothing here saw how it went on, and the work has moved since.
+            return found, [], [*said, f"{since} {' '.join(unfinished[:3])}", *outcomes, *rest]
         # A conversation that has only just gone on is understood from its chapter before.
         same = (each for each in candidates if each.chapter.session == chapter.session)
         if len(said) < 2 and is_conversation(chapter.session) and (earlier := next(same, None)):
@@ -346,6 +349,14 @@ def _handed_over(
             said = list(dict.fromkeys([*before[:1], *before[-2:], *said]))
         return found, unfinished, [*said, *outcomes, *rest]
     return first or (None, [], [])
+
+
+def _commits_since(chapter: Chapter, commits: list[present.Commit]) -> str:
+    if commits and commits[0].at > chapter.ended + DAY:
+        return (
+            f"Commits on this branch go on until {day(commits[0].at)}, so what it left open may be long done."
+        )
+    return ""
 
 
 def _exchanges(chapter: Chapter) -> list[str]:

@@ -124,8 +124,10 @@ class Stretches(Strands):
 
     def _begin(self, session: Session, event: Event, process: int) -> None:
         """What the same session or a window that is gone left open, a crash left open."""
+        # Copilot reports its start just after its first prompt.
+        if "process" in session or event.at - session.get("began", 0) > MINUTE:
+            self._finish_session(event.session, event.at)
         session |= {"seen": event.at, "is_over": False, "process": process}
-        self._finish_session(event.session, event.at)
         for name, other in self.sessions.items():
             if name != event.session and not other.get("is_over") and self.is_gone(name):
                 other["is_over"] = True

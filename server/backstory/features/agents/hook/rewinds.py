@@ -45,7 +45,7 @@ def withdraw(memory: Memory, known: Conversation, withdrawn: Sequence[Turn], new
     if dropped:
         from backstory.features.book import scrub
 
-        scrub.drop_rewound(memory, [event.data["text"] for event in dropped], since)
+        scrub.drop_rewound(memory, [_as_turn(event).text for event in dropped], since)
 
 
 def stored_after(memory: Memory, kept: Sequence[Turn], until: float) -> list[Turn]:

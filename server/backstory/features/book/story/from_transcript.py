@@ -36,7 +36,7 @@ def chapters_of(memory: Memory, path: Path) -> list[Chapter]:
     transcript = Transcript(path, scripts_count=memory.settings.tracking.scripts_count_as_user)
     chapters: list[Chapter] = []
     todos: list[Todo] = []
-    for turns in _stretches(memory, transcript):
+    for turns, branch in _stretches(memory, transcript):
         if any(turn.text.startswith(OWN_RUN) for turn in turns[:5]):
             return []
         before, todos = todos, reduce(todos_after, (t for t in turns if t.kind in ("todos", "todo")), todos)
@@ -47,7 +47,8 @@ def chapters_of(memory: Memory, path: Path) -> list[Chapter]:
             background = Background(
                 _notes(memory, turns, changed), earlier_title=chapters[-1].title if chapters else ""
             )
-            chapters.append(tell(_blank(memory, path, turns), facts, background))
+            chapter = tell(_blank(memory, path, turns), facts, background)
+            chapters.append(chapter._replace(branch=chapter.branch or ("" if branch == "HEAD" else branch)))
     reported = transcript.parser.reported
     if reported.host in ("copilot", "gemini"):
         # Their files are not named after the session.
@@ -55,21 +56,25 @@ def chapters_of(memory: Memory, path: Path) -> list[Chapter]:
     return chapters if reported.has_user or reported.voice == "user" else []
 
 
-def _stretches(memory: Memory, transcript: Transcript) -> Iterator[list[Turn]]:
-    """They part where live ones do: after a pause, and between turns once many messages have piled up."""
+def _stretches(memory: Memory, transcript: Transcript) -> Iterator[tuple[list[Turn], str]]:
+    """They part where live ones do: after a pause, and between turns once many messages have piled up.
+
+    Each comes with the branch that the host last named in it.
+    """
     settings = memory.settings
     turns: list[Turn] = []
-    last, messages = None, 0
+    last, messages, branch = None, 0, ""
     for turn in without_forgotten(memory, transcript):
         has_paused = turn.at and last and is_idle(settings, turn.at - last)
         is_due = has_paused or is_long_conversation(settings, messages)
         if is_due and turn.kind == "user" and not gist.is_confirmation(turn.text):
-            yield turns
+            yield turns, branch
             turns, messages = [], 0
         turns.append(turn if turn.kind == "command" else turn._replace(output=""))
         messages += turn.kind in ("user", "assistant")
         last = turn.at if turn.at and turn.kind != "system" else last
-    yield turns
+        branch = memory.store.redact(transcript.parser.reported.branch)
+    yield turns, branch
 
 
 def _blank(memory: Memory, path: Path, turns: list[Turn]) -> Chapter:

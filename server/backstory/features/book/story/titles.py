@@ -136,7 +136,9 @@ def _uptake(name: str, taken_up: str) -> float:
 def _clarity(name: str) -> float:
     """A title should say what it is about to somebody who was not there."""
     words = len(phrases.subject_of(name))
-    is_broken = name.endswith("…") or name.count("`") % 2 or name.count("(") != name.count(")")
+    is_broken = (
+        name.endswith("…") or (name.count("`") | name.count('"')) % 2 or name.count("(") != name.count(")")
+    )
     specific = (0.15, 0.6, 0.85, 0.95, 1)[min(words, 4)] if name.isascii() or words else 1
     return specific * 0.7 ** (len(re.findall(_PERSONAL, name)) + bool(is_broken) + ("://" in name))
 
