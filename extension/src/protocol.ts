@@ -86,6 +86,11 @@ export interface Context {
   links: Link[];
 }
 
+export interface Correction {
+  text: string;
+  at: string;
+}
+
 export interface Counts {
   notes: number;
   chapters: number;
@@ -176,6 +181,7 @@ export interface Found {
   project?: string;
   project_id?: string;
   unsure?: boolean;
+  correction?: Correction;
 }
 
 export interface Host {

@@ -142,3 +142,7 @@ def test_redacting_twice_changes_nothing_and_keeps_the_lines(text):
     cleaned = redact(text)
     assert redact(cleaned) == cleaned
     assert cleaned.count("\n") == text.count("\n")
+
+
+def test_an_unbroken_run_of_names_is_taken_whole():
+    assert redact("password=" * 11_000).count("password") < 400

@@ -19,6 +19,11 @@ from backstory.features.recall.hit import whole
 from backstory.formats.json_views import NoteJson, note_json
 
 
+class Correction(TypedDict):
+    text: str
+    at: str
+
+
 class _Found(TypedDict):
     score: float
     snippet: str
@@ -28,6 +33,8 @@ class _Found(TypedDict):
     project_id: NotRequired[str]
     unsure: NotRequired[bool]
     """Nothing matched clearly, and this is one of the nearest."""
+    correction: NotRequired[Correction]
+    """This is the user's latest word against it."""
 
 
 class NoteHit(NoteJson, _Found):

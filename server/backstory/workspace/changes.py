@@ -153,10 +153,23 @@ class Change:
     def close(self) -> None:
         self._blobs.close()
 
+    @property
+    def _ends(self) -> list[str]:
+        return [*(["--cached"] if self.span.staged else []), self.span.base, *filter(None, [self.span.tip])]
+
+    def among(self, folder: Path, pathspecs: Sequence[str]) -> set[str]:
+        """Names the changed files that git's path arguments mean when they are given in `folder`."""
+        parts = (re.split(r"^(:[!^]|:\([\w,]*\)|)", each, maxsplit=1) for each in pathspecs)
+        from_root = [
+            magic + (path if path[:2] == ":/" or "top" in magic else str(folder / path))
+            for _, magic, path in parts
+        ]
+        options = ("--name-only", "-z", "--no-renames", *self._ends)
+        return set((git.run(self.root, "diff", *options, "--", *from_root) or "").split("\0"))
+
     @cached_property
     def files(self) -> list[FileChange]:
-        span = self.span
-        ends = [*(["--cached"] if span.staged else []), span.base, *filter(None, [span.tip])]
+        span, ends = self.span, self._ends
         options = ("--raw", "-z", "--no-abbrev", "--find-renames", "--diff-filter=u", *_PATCH)
         output = git.run_bytes(self.root, "diff", *options, *ends, "--", environment=self._environment)
         if output is None:

@@ -2,10 +2,12 @@ import pytest
 from support.agent import Agent
 from support.transcripts import Claude
 
+from backstory.commands import tools
 from backstory.features import anchors, forgetting, notes
 from backstory.features.agents.delivery import account, lexicon, preparing
 from backstory.features.history import reading
 from backstory.features.imports.run import import_path
+from backstory.features.recall.search import hit_json, recall
 from backstory.model import Note
 from backstory.store import decisions, exchanges, lessons
 
@@ -130,7 +132,7 @@ def test_the_user_sees_why_and_keeps_it_away(committed, memory, app, repo, agent
     assert DECISION in told(Agent(app, repo.root, session="three"))
 
 
-def test_the_users_latest_word_comes_with_it(chat, memory, agent, clock):
+def test_the_users_latest_word_comes_with_it(chat, app, memory, agent, clock):
     chat()
     [old] = exchanges.in_project(memory.store, memory.project.id)
     later = exchanges.put(memory.store, old._replace(id="later", at=clock() - 60, steps=()))
@@ -140,6 +142,10 @@ def test_the_users_latest_word_comes_with_it(chat, memory, agent, clock):
     correction = told(agent).partition("The user said later")[2]
     assert said[-60] in correction
     assert said[-90] not in correction
+    for query in ("displayed sizes round down", old.id):
+        assert said[-60] in tools.answer(app, memory, "recall", {"query": query}).partition("said later")[2]
+    [hit] = [hit_json(hit) for hit in recall(memory, "displayed sizes round down") if hit.id == old.id]
+    assert hit["correction"]["text"] == said[-60]
 
 
 def test_a_published_session_waits_for_trust_and_is_fenced(chat, memory, agent):
@@ -166,6 +172,14 @@ def test_a_lesson_needs_more_of_a_prompt_than_two_words(memory, agent, clock):
     notes.gather(memory, lesson)
     assert agent.prompt("Make the displayed sizes bold") == ""
     assert DECISION in agent.prompt("Should displayed sizes round to nearest?")
+
+
+def test_an_unhelpful_note_stays_out_of_the_brief(memory, agent):
+    note = notes.remember(memory, "Refunds are paid through the ledger queue")
+    account.mark(memory, note.id, is_unhelpful=True)
+    assert note.text not in agent.start()
+    account.mark(memory, note.id, is_unhelpful=False)
+    assert note.text in agent.start()
 
 
 def test_a_forgotten_note_leaves_the_account(memory, agent):

@@ -96,3 +96,23 @@ def test_a_diff_or_a_commit_brings_each_finding_once_and_only_from_a_trusted_rep
     assert agent.run("git commit -am Floats") == agent.run("git diff main...HEAD") == ""
     repo.commit("More", {"src/new.py": "x = float(1)\n"})
     assert "broken, src/new.py:1" in agent.run("git add -A && git commit -m More")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git diff src/other.py",
+        "git diff HEAD -- src/other.py 2>&1",
+        "cd src && git diff -- 'o*.py'",
+        "git diff -- . ':!src/tax.py'",
+    ],
+)
+def test_a_diff_of_some_paths_brings_only_their_findings(repo, memory, agent, command):
+    repo.commit("Add another", {"src/other.py": "x = 1\n"})
+    notes.remember(memory, "Money is exact", never=["float("])
+    repo.write("src/other.py", "x = float(1)\n")
+    repo.write("src/tax.py", TAX.replace("order.name", "float(order.name)"))
+    told = agent.run(command)
+    assert "broken, src/other.py" in told
+    assert "src/tax.py" not in told
+    assert "broken, src/tax.py" in agent.run("git diff src")

@@ -51,6 +51,7 @@ def show_whole(session: Session, hit: recall.Hit) -> None:
     now = session.memory.now()
     if hit["type"] == "note":
         display.note(hit, now)
+        _show_correction(hit, now)
         return
     click.echo(f"{display.styled(_name(hit), fg='yellow')}  {_facts(hit, now)}\n")
     if hit["type"] == "message" and hit["request"]:
@@ -58,6 +59,7 @@ def show_whole(session: Session, hit: recall.Hit) -> None:
         display.say(hit["text"].removeprefix(hit["request"]).removeprefix("\n"))
     else:
         display.say(hit["text"].rstrip())
+    _show_correction(hit, now)
     if (hit["type"] == "commit" or hit["type"] == "message") and hit.get("files"):
         display.hint("\n".join(["", *hit["files"]]))
 
@@ -86,6 +88,13 @@ def _show_hit(hit: recall.Hit, now: float) -> None:
     click.echo(f"{display.styled(name, fg='yellow')}  {mark}{_highlighted(hit)}")
     project = display.styled(f"{hit['project']}  ", fg="magenta") if "project" in hit else ""
     click.echo(" " * (len(name) + 2) + project + _facts(hit, now))
+    _show_correction(hit, now, " " * (len(name) + 2))
+
+
+def _show_correction(hit: recall.Hit, now: float, indent: str = "") -> None:
+    if later := hit.get("correction"):
+        when = ago(from_iso(later["at"]), now)
+        display.say(f"{indent}You said later ({when}): {one_line(later['text'], 300)}")
 
 
 def _name(hit: recall.Hit) -> str:

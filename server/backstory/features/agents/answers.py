@@ -7,6 +7,7 @@ from contextlib import suppress
 from backstory import keep_released_names
 from backstory.errors import BackstoryError
 from backstory.features import notes
+from backstory.features.agents.delivery.wording import later_word
 from backstory.features.book import promote_queue
 from backstory.features.memory import Memory
 from backstory.features.recall import search
@@ -84,14 +85,14 @@ def hit_entries(hits: Sequence[Hit], query: str) -> list[str]:
 def hit_entry(hit: Hit, longest: int = _ENTRY_CHARACTERS, *, warn: bool = True) -> str:
     project = f" (project {hit.project.name})" if hit.project else ""
     if hit.note:
-        return note_entry(hit.note, _ENTRY_CHARACTERS) + project
+        return note_entry(hit.note, _ENTRY_CHARACTERS) + project + later_word(hit.correction)
     id = hit.id[:_ID_CHARACTERS] if hit.type == "commit" else hit.id
     labels, heading = _labels(hit)
     text = "\n".join(filter(None, (heading, agent_text.shortened(hit.text, longest))))
     if hit.is_repositorys:
         text = f"{_AS_DATA if warn else 'Data:'}\n{markdown.fenced(text)}"
     label = ", ".join(filter(None, (f"{hit.type} {id}", day(hit.at), *labels)))
-    return markdown.bullet(f"[{label}]{project} {text}")
+    return markdown.bullet(f"[{label}]{project} {text}") + later_word(hit.correction)
 
 
 def _labels(hit: Hit) -> tuple[list[str | None], str]:
@@ -155,5 +156,6 @@ def _whole(hit: Hit, offset: int) -> str:
         text += f"\nAuthor: {hit.record.author}"
     more = f"\nMore: offset={end}" if end < len(text) else ""
     if hit.note:
-        return note_entry(hit.note._replace(text=text[offset:end]), _WHOLE_CHARACTERS) + more
+        part = hit.note._replace(text=text[offset:end])
+        return note_entry(part, _WHOLE_CHARACTERS) + later_word(hit.correction) + more
     return hit_entry(hit._replace(text=text[offset:end]), _WHOLE_CHARACTERS) + more

@@ -8,6 +8,7 @@ from backstory.features.anchors.locate import Buffers
 from backstory.features.book.render import render
 from backstory.features.history.exchanges.views import exchange_json
 from backstory.features.history.views import commit_json, section_json
+from backstory.features.lessons.corrections import Correction, correction_of
 from backstory.features.memory import Memory
 from backstory.features.recall.snippets import Snippet, snippet
 from backstory.formats.commits import Commit
@@ -43,6 +44,8 @@ class Hit(NamedTuple):
     """Where both the request and the answer of an exchange matched, this is the part that `text` is not."""
     removed: str = ""
     """This commit took that name, which the question asks about, out of the code."""
+    correction: Correction | None = None
+    """This is the user's latest word against it."""
 
     @property
     def is_repositorys(self) -> bool:
@@ -74,7 +77,16 @@ def hit_json(hit: Hit) -> Json:
         "snippet": hit.snippet.text,
         **({"project": hit.project.name, "project_id": hit.project.id} if hit.project else {}),
         **({"unsure": True} if hit.unsure else {}),
+        **({"correction": {"text": later.text, "at": iso(later.at)}} if (later := hit.correction) else {}),
     }
+
+
+def corrected(memory: Memory, hit: Hit) -> Hit:
+    """A note that the user spoke against has been withdrawn, or else is marked as disputed."""
+    if hit.project or not (isinstance(hit.record, Commit | Exchange) or (hit.note and hit.note.is_disputed)):
+        return hit
+    paths = hit.record.files if isinstance(hit.record, Commit | Exchange) else ()
+    return hit._replace(correction=correction_of(memory, hit.id, hit.text, hit.at, paths))
 
 
 def of_passage(
@@ -99,6 +111,7 @@ def of_passage(
 def whole(memory: Memory, id: str, buffers: Buffers | None = None) -> Hit:
     """Finds a note, chapter, exchange, commit or document by its id, or by the start of one."""
     hit = _message(memory, id.strip()) or with_id("item", id, lambda start: list(_starting(memory, start)))
+    hit = corrected(memory, hit)
     return hit._replace(note=note_features.placed(memory, hit.note, buffers)) if hit.note else hit
 
 

@@ -11,7 +11,7 @@ from backstory.features.anchors.locate import Buffers
 from backstory.features.memory import Memory
 from backstory.features.recall.candidates import Ranked, Search
 from backstory.features.recall.excerpts import GAP
-from backstory.features.recall.hit import Hit, hit_json, of_passage
+from backstory.features.recall.hit import Hit, corrected, hit_json, of_passage
 from backstory.features.recall.periods import named_period
 from backstory.features.recall.ranking import STALE
 from backstory.features.recall.snippets import snippet
@@ -99,7 +99,7 @@ def recall(
     for score, passage, note in kept[offset : min(end, _NEAREST) if ranked.unsure else end]:
         parts, other_side = _best_parts(passage, ranked)
         shown = snippet(parts[0].text, ranked.terms if marked else ())
-        hit = of_passage(memory, parts[0], score, shown, note, _joined(parts))
+        hit = corrected(memory, of_passage(memory, parts[0], score, shown, note, _joined(parts)))
         removed = ranked.remover[1] if ranked.remover and ranked.remover[0] == hit.id else ""
         hits.append(hit._replace(unsure=ranked.unsure, other_side=_joined(other_side), removed=removed))
     return hits

@@ -5,6 +5,7 @@ Hooks run this, so a pattern is compiled only once a text holds one of its clues
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from backstory.rules.secrets.clues import Clues
 from backstory.rules.secrets.syntax import Span
@@ -23,17 +24,25 @@ _KEY_MARKER = r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5
 _KEY_LINE = r"[\s\S]{0,120}?[A-Za-z0-9+/=]{40,}+"
 _KEY_TAIL = r"(?:(?:\s|\\+[nr]){1,40}+[A-Za-z0-9+/=]++(?![^\r\n\\\"']))?"
 _LONGEST_KEY = 20_000
+# One hook stores a long text several times over: as an event, as an exchange and perhaps as a note.
+_WORTH_REMEMBERING = range(10_000, 500_000)
 
 
 def redact(text: str, extra_patterns: Sequence[str] = ()) -> str:
     """Returns `text` with each secret replaced by a mark, and as many lines as before."""
     # Removing one secret can uncover its neighbour; real text settles in one round.
     for _ in range(4):
-        spans = [*_secrets(text), *_extra_matches(text, extra_patterns)]
+        found = _secrets_of_recent(text) if len(text) in _WORTH_REMEMBERING else _secrets(text)
+        spans = [*found, *_extra_matches(text, extra_patterns)]
         if not spans:
             break
         text = _without(text, spans)
     return text
+
+
+@lru_cache(maxsize=6)
+def _secrets_of_recent(text: str) -> tuple[Span, ...]:
+    return tuple(_secrets(text))
 
 
 def _secrets(text: str) -> Iterator[Span]:

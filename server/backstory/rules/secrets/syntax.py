@@ -10,6 +10,7 @@ from backstory.rules.secrets.shapes import GENERATED, MIXED, NO_VALUE, ODD, grad
 
 Span = tuple[int, int]
 
+_UNBROKEN = 250
 # A quoted value may sit inside JSON, where its quotes are escaped, and may be cut off.
 _VALUE = (
     r"(?:[bruN@]?(?P<quote>\\{0,3}[\"'`])(?:(?P=quote){2})?(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){0,8000}+)"
@@ -134,7 +135,8 @@ def _is_secret(name: Mention, value: Value, spelled: str, *, is_literal: bool) -
     if name.sort == KEY:
         is_typed = value.is_quoted and (_is_typed_password(text) or (level == ODD and text != text.lower()))
         return name.is_last and (level == GENERATED or (level == ODD and spelled.isupper()) or is_typed)
-    if level >= ODD:
+    # No variable has so long a name, and taking the run whole spares judging it again for each name inside.
+    if level >= ODD or (size >= _UNBROKEN and name.is_last and not value.is_quoted):
         return True
     is_variable = spelled.isupper() and "_" in spelled
     if text.isdigit():

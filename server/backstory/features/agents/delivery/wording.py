@@ -1,7 +1,7 @@
 """Words one thing from the past for an agent: whole, dated, and with the user's later word on it."""
 
 from backstory.features.agents.delivery.reasons import LONGEST, Reason
-from backstory.features.lessons.corrections import correction_of
+from backstory.features.lessons.corrections import Correction, correction_of
 from backstory.features.memory import Memory
 from backstory.formats import agent_text, markdown
 from backstory.formats.text import one_line
@@ -27,6 +27,10 @@ def _correction(memory: Memory, reason: Reason) -> str:
     # A person who rewords or confirms a note has the last word on it.
     at = reason.note.updated if reason.note and not reason.note.is_automatic else reason.at
     later = correction_of(memory, reason.id, reason.text, at, paths)
-    if later is None or later.at > memory.now():
-        return ""
-    return f"\n  The user said later, on {day(later.at)}: {one_line(later.text, _CORRECTION)}"
+    return later_word(later) if later and later.at <= memory.now() else ""
+
+
+def later_word(later: Correction | None) -> str:
+    return (
+        f"\n  The user said later, on {day(later.at)}: {one_line(later.text, _CORRECTION)}" if later else ""
+    )

@@ -1,5 +1,6 @@
 """Brings an agent the findings of a commit that it made or a diff that it read, each of them once."""
 
+import os
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -22,6 +23,8 @@ class _Subject(NamedTuple):
     folder: str
     range: str | None
     staged: bool = False
+    paths: Sequence[str] = ()
+    """The agent looked at these alone."""
 
 
 def answer(memory: Memory, reply: Reply, shown: Sequence[str]) -> None:
@@ -53,15 +56,17 @@ def _subject(command: str, start: Path, *, has_failed: bool) -> _Subject | None:
 
 def _read(folder: Path, words: list[str]) -> _Subject | None:
     verb, *rest = words[: words.index("--")] if "--" in words[1:] else words or [""]
-    names = [
-        word
-        for word in rest
-        if not (word.startswith("-") or set(word) & set("<>*") or (folder / word[:200]).exists())
-    ]
+    given = [word for word in rest if not (word.startswith("-") or set(word) & set("<>"))]
+    # Without `--`, git too takes whatever is there for a path.
+    paths = [word for word in given if "*" in word or os.path.exists(folder / word)]
+    names = [word for word in given if word not in paths]
+    if "--" in words[1:]:
+        names, paths = given, [word for word in words[words.index("--") + 1 :] if not set(word) & set("<>")]
     if verb == "show" and not any(":" in name for name in names):
-        return _Subject(str(folder), f"{names[0] if names else 'HEAD'}^!")
+        return _Subject(str(folder), f"{names[0] if names else 'HEAD'}^!", paths=paths)
     if verb == "diff" and "--no-index" not in rest:
-        return _Subject(str(folder), "..".join(names[:2]) or "HEAD", "--staged" in rest or "--cached" in rest)
+        is_staged = "--staged" in rest or "--cached" in rest
+        return _Subject(str(folder), "..".join(names[:2]) or "HEAD", is_staged, paths)
     return None
 
 
@@ -74,6 +79,9 @@ def _tell(memory: Memory, git_dir: Path, reply: Reply, subject: _Subject, shown:
     span = span_of(root, git_dir, subject.range, staged=subject.staged)
     with closing(Change(root, span)) as change:
         found = run.found_in(change, memory.settings, memory)
+        if found and subject.paths:
+            seen = change.among(Path(reply.hook.directory, subject.folder), subject.paths)
+            found = [each for each in found if each.path in seen]
     for each in found:
         about = f"{each.note.id} {each.note.text}" if each.note else each.commit or ""
         # Lines shift and counts grow as the work goes on, which makes no finding new.
