@@ -1,17 +1,19 @@
 """Whether a planted decision reaches an agent through the hooks, and whether another's does in its absence.
 
-python -m benchmarks.delivery CLONES SESSIONS FOLDER [--only OWNER+NAME] [--build] [--by-words]
+python -m benchmarks.delivery CLONES SESSIONS FOLDER [--sets NAME...] [--build] [--by-words]
 
 CLONES holds a clone of each repository, named OWNER+NAME, and SESSIONS a folder of transcripts under the same
 name. FOLDER keeps the stores for the next run, and `--build` only makes them. Each team is played with
 weights fitted on the others, and the weights from all of them are printed for `delivery/weighing.py`.
+The set `unseen` is never fitted on.
 """
 
 import argparse
 import os
 import shutil
 from collections import Counter
-from itertools import chain
+from functools import partial
+from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
@@ -23,17 +25,27 @@ from support.clock import Clock
 
 from backstory.app import App
 from backstory.features.agents.delivery import for_file, lexicon, preparing, weighing
-from backstory.features.agents.delivery.reasons import Code
+from backstory.features.agents.delivery.code import Code
 from backstory.features.history import reading
 from backstory.features.imports.run import import_path
 from backstory.features.lessons import learning
 from backstory.formats.text import one_line
 from backstory.store import decisions, events
 
-TASKS = Path(__file__).with_name("planted_tasks.jsonl")
+SETS = ("remarks", "tickets", "unseen")
 # Tasks on one file are neighbours, so each half lacks one decision and has the other.
-PLANTINGS = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
-WANTED = 0.96
+ABSENT = {"all": slice(0), "even": slice(1, None, 2), "odd": slice(0, None, 2)}
+MOMENTS = ("prompt", "reading", "edit")
+COUNTS_FOR = {"wanted": 1, "neighbour": 2, "unrelated": 0.4}
+NEIGHBOURS_LET_THROUGH = 0.15
+
+
+def all_tasks():
+    teams = {}
+    for name in SETS:
+        for team, tasks in by_repository(Path(__file__).with_name("planted") / f"{name}.jsonl").items():
+            teams.setdefault(team, []).extend(task | {"set": name} for task in tasks)
+    return teams
 
 
 def opened(home, clone, now):
@@ -43,7 +55,7 @@ def opened(home, clone, now):
 
 
 def cloned(source, to):
-    """It has no files, since only those that the agent opens are needed."""
+    """It has no files yet."""
     head = git(source, "rev-parse", "HEAD").strip()
     if not to.exists():
         git(source, "clone", "-q", "--shared", "--no-checkout", ".", to.resolve())
@@ -63,6 +75,8 @@ def learn(memory, sessions):
 def real_store(source, sessions, folder):
     _, now = cloned(source, folder / "clone")
     if not (folder / "real").exists():
+        # Lessons are put on the code that they are about. Documents play no part, and take long to read.
+        git(folder / "clone", "checkout", "-q", "HEAD", "--", ".", ":!*.md", ":!*.mdx")
         learn(opened(folder / "real", folder / "clone", now)[1], sessions)
     return folder / "real"
 
@@ -71,9 +85,8 @@ def planted_store(source, real, tasks, which):
     home, clone, chats = (real.with_name(f"{which}-{part}") for part in ("home", "clone", "chats"))
     head, now = cloned(source, clone)
     if not home.exists():
-        wanted = {None, *(task["id"] for task in tasks[PLANTINGS[which]])}
-        planned = [change for change in planting.changes(clone, head, tasks) if change[0] in wanted]
-        planting.plant(clone, head, planned, chats)
+        absent = {task["id"] for task in tasks[ABSENT[which]]}
+        planting.plant(clone, head, planting.without(planting.changes(clone, head, tasks), absent), chats)
         shutil.copytree(real, home, ignore=shutil.ignore_patterns("backups"))
         learn(opened(home, clone, now)[1], chats)
     app, memory = opened(home, clone, now)
@@ -88,59 +101,67 @@ def holds(text, task):
     return task["key"].lower() in one_line(text).lower()
 
 
-def examples(memory, tasks, by_meaning):
-    """Gives for each task the signs of what lies behind its file, each with whether it is the decision."""
-    words = lexicon.load(memory) if by_meaning else None
+def examples(stores, tasks, by_meaning):
+    """Gives the signs of what lies behind each task's file, with what that is to the task."""
+    words = lexicon.load(stores["all"][1]) if by_meaning else None
     for number, task in enumerate(tasks):
-        code = Code(task["file"], (memory.checkout.root / task["file"]).read_text("utf-8").split("\n"))
-        found = for_file.candidates(memory, code, [], memory.now())
-        # The same file is also opened for a report on other code, and then nothing is wanted.
-        yield [
-            (for_file.signs_of(each, code, request, len(found)), asked is task and holds(each.text, task))
-            for asked in (task, tasks[number - len(tasks) // 2])
-            for request in [weighing.Request(asked["report"], words)]
-            for each in found
-        ]
+        asked, other = (weighing.Request(each["report"], words) for each in (task, tasks[number - 7]))
+        for which in ("all", lacking(number)) if task["set"] != "unseen" else ():
+            memory = stores[which][1]
+            code = Code(task["file"], (memory.checkout.root / task["file"]).read_text("utf-8").split("\n"))
+            for each in for_file.candidates(memory, code, [], memory.now()):
+                signs = partial(for_file.signs_of, each, code, view=range(len(code.lines)))
+                if holds(each.text, task):
+                    yield from (("wanted", signs(asked)), ("unrelated", signs(other)))
+                elif which != "all":
+                    is_planted = any(holds(each.text, planted) for planted in tasks)
+                    yield "neighbour" if is_planted else "unrelated", signs(asked)
 
 
-def fitted(tasks):
-    """Uses logistic regression, and sets the bar where nearly all decisions pass."""
-    signs, wanted = (np.array(column, float) for column in zip(*chain(*tasks), strict=True))
+def lacking(number):
+    return "even" if number % 2 else "odd"
+
+
+def fitted(seen):
+    """Uses logistic regression, and sets the bar where few decisions on the same file pass."""
+    kinds, signs = (np.array(column) for column in zip(*seen, strict=True))
+    counts = np.array([COUNTS_FOR[kind] for kind in kinds])
     spread = signs.std(axis=0).clip(min=1e-6)
-    inputs, weights = (
-        np.c_[(signs - signs.mean(axis=0)) / spread, np.ones(len(signs))],
-        np.zeros(len(spread) + 1),
-    )
-    for _ in range(2000):
-        weights -= 0.5 * (
-            inputs.T @ (1 / (1 + np.exp(-inputs @ weights)) - wanted) / len(signs) + 0.01 * weights
-        )
+    inputs = np.c_[(signs - signs.mean(axis=0)) / spread, np.ones(len(signs))]
+    weights = np.zeros(len(spread) + 1)
+    for _ in range(500):
+        errors = counts * (1 / (1 + np.exp(-inputs @ weights)) - (kinds == "wanted"))
+        weights -= 0.8 * (inputs.T @ errors / counts.sum() + 0.01 * weights)
     weights = (weights[:-1] / spread).round(2)
-    bar = np.quantile(signs[wanted == 1] @ weights, 1 - WANTED)
+    bar = np.quantile(signs[kinds == "neighbour"] @ weights, 1 - NEIGHBOURS_LET_THROUGH)
     return weighing.Weights(weighing.Signs(*weights.tolist()), round(float(bar), 2))
 
 
-def played(app, memory, task):
+def played(app, memory, task, line=None, addition=""):
+    """Gives all that the agent has been told by each moment. Its edit rewrites the line, or adds to it."""
     agent = Agent(app, memory.checkout.root, session=os.urandom(4).hex())
-    return agent, agent.prompt(task["report"]) + agent.read(task["file"])
+    told = [agent.prompt(task["report"]), agent.read(task["file"])]
+    if line:
+        new = f"{line}\n{addition}" if addition else "mended()"
+        edit = {"file_path": str(agent.folder / task["file"]), "old_string": line, "new_string": new}
+        told.append(agent.event("PreToolUse", tool_name="Edit", tool_input=edit))
+    return list(accumulate(told))
 
 
-def measure(stores, tasks):
-    counts = Counter(tasks=len(tasks))
-    for number, task in enumerate(tasks):
-        agent, told = played(*stores["all"], task)
-        counts["arrives"] += holds(told, task)
-        counts["things told"] += told.count("\n- [")
-        edit = {"file_path": str(agent.folder / task["file"]), "old_string": task["new"], "new_string": "x"}
-        told += agent.event("PreToolUse", tool_name="Edit", tool_input=edit)
-        counts["arrives before its line is edited"] += holds(told, task)
-        other_work = task | {"report": tasks[number - len(tasks) // 3]["report"]}
-        counts["arrives for a report on other code"] += holds(played(*stores["all"], other_work)[1], task)
-        _, told = played(*stores["even" if number % 2 else "odd"], task)
-        others = [other for other in tasks if holds(told, other)]
-        counts["absent: another's arrives"] += bool(others)
-        counts["absent: one from another file"] += any(other["file"] != task["file"] for other in others)
-        counts["absent: anything arrives"] += bool(told)
+def measure(stores, tasks, number):
+    task, counts = tasks[number], Counter(tasks=1)
+    line = task.get("fix") or task["new"]
+    for moment, told in zip(MOMENTS, played(*stores["all"], task, line), strict=True):
+        counts[f"arrives by the {moment}"] = holds(told, task)
+    counts["arrives if a line is added beside it"] = holds(
+        played(*stores["all"], task, line, "mended()")[-1], task
+    )
+    other_work = task | {"report": tasks[number - len(tasks) // 3]["report"]}
+    counts["arrives for a report on other code"] = holds(played(*stores["all"], other_work)[-1], task)
+    absent = played(*stores[lacking(number)], task, task["old"] or line)
+    for moment, told in list(zip(MOMENTS, absent, strict=True))[1:]:
+        counts[f"absent: another's by the {moment}"] = any(holds(told, other) for other in tasks)
+    counts["absent: anything by the edit"] = bool(absent[-1])
     return counts
 
 
@@ -148,32 +169,32 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("clones", "sessions", "folder"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--only")
+    parser.add_argument("--sets", nargs="*", choices=SETS, default=SETS)
     parser.add_argument("--build", action="store_true")
     parser.add_argument("--by-words", action="store_true")
     given = parser.parse_args()
-    teams, stores = by_repository(TASKS), {}
-    for name in [given.only] if given.only and given.build else teams:
+    teams, stores = all_tasks(), {}
+    for name, tasks in teams.items():
         real = real_store(given.clones / name, given.sessions / name, given.folder / name)
-        stores[name] = {
-            which: planted_store(given.clones / name, real, teams[name], which) for which in PLANTINGS
-        }
+        stores[name] = {which: planted_store(given.clones / name, real, tasks, which) for which in ABSENT}
     if given.build:
         return
     if given.by_words:
         lexicon.load = lambda _memory: None
-    seen = {name: list(examples(stores[name]["all"][1], teams[name], not given.by_words)) for name in teams}
+    seen = {name: list(examples(stores[name], teams[name], not given.by_words)) for name in teams}
     print(f"From all teams: {fitted(chain(*seen.values()))}\n")
-    rows = {}
-    for name in [given.only] if given.only else teams:
-        others = [task for other in teams if other != name for task in seen[other]]
+    columns = {name: Counter() for name in (*given.sets, "all")}
+    for name, tasks in teams.items():
+        others = [example for other in teams if other != name for example in seen[other]]
         weighing.WEIGHTS = weighing.WEIGHTS_BY_WORDS = fitted(others)
-        rows[name] = measure(stores[name], teams[name])
-    columns = list(rows[name])
-    rows["all"] = sum(rows.values(), Counter())
-    print(f"| team | {' | '.join(columns)} |\n|---{'|---' * len(columns)}|")
-    for name, counts in rows.items():
-        print(f"| {name} | {' | '.join(str(counts[column]) for column in columns)} |")
+        for number, task in enumerate(tasks):
+            if task["set"] in given.sets:
+                counts = {row: int(count) for row, count in measure(stores[name], tasks, number).items()}
+                columns[task["set"]].update(counts)
+                columns["all"].update(counts)
+    print(f"| | {' | '.join(columns)} |\n|---{'|---' * len(columns)}|")
+    for row in columns["all"]:
+        print(f"| {row} | {' | '.join(str(counts[row]) for counts in columns.values())} |")
 
 
 if __name__ == "__main__":

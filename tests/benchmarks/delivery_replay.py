@@ -3,8 +3,8 @@
 python -m benchmarks.delivery_replay CLONE SESSIONS FOLDER OUT [--steps N]
 
 FOLDER keeps the store, as in `benchmarks.delivery`. A session gets only what came before it. A file is as the
-transcript shows it, or else as last committed then. OUT gets a line for each delivery, with the request
-and what the agent really went on to do.
+transcript shows it, or else as last committed then. OUT is a Markdown file that a judge can read alone:
+the question, and then each delivery with the request and what the agent really went on to do.
 """
 
 import argparse
@@ -20,9 +20,29 @@ from benchmarks.delivery import opened, real_store
 from benchmarks.planting import git
 from support.agent import Agent
 
+from backstory.formats.markdown import fenced
 from backstory.formats.text import cut_middle
 from backstory.formats.times import from_iso, iso
 from backstory.formats.transcripts.speakers import typed
+
+QUESTION = """\
+# Deliveries to judge
+
+A memory tool would have given a coding agent each text below, unasked. The agent never saw it: what it
+went on to do is what it really did. Label each delivery with one word, and give a reason of one line.
+
+- `useful`: a developer doing this work would want to know it just then. It bears on the request or on the
+  code being changed, and gives a cause, a constraint, a rule or an earlier attempt.
+- `misleading`: following it would have made the work worse, or it was no longer true.
+- `needless`: anything else.
+"""
+PARTS = {
+    "earlier_request": "The request before",
+    "request": "The request",
+    "action": "What the agent was doing",
+    "delivered": "Delivered",
+    "afterwards": "What the agent went on to do",
+}
 
 
 class Step(NamedTuple):
@@ -46,7 +66,7 @@ def steps_of(transcript):
         for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
             if block["type"] == "text" and row["type"] == "assistant":
                 steps.append(Step(at, "said", block["text"]))
-            elif block["type"] == "text" and typed(block["text"]):
+            elif block["type"] == "text" and typed(block["text"]) and "toolUseResult" not in row:
                 steps.append(Step(at, "prompt", typed(block["text"])))
             elif block["type"] == "tool_use" and block["name"] in ("Read", "Edit"):
                 calls[block["id"]] = len(steps)
@@ -58,13 +78,13 @@ def steps_of(transcript):
     return steps
 
 
-def afterwards(steps):
+def afterwards(steps, longest_edit=300):
     lines = []
     for step in steps:
         if step.kind == "prompt":
             break
         edit = (
-            [cut_middle(step.arguments.get(key, ""), 300) for key in ("old_string", "new_string")]
+            [cut_middle(step.arguments.get(key, ""), longest_edit) for key in ("old_string", "new_string")]
             if step.kind == "Edit"
             else []
         )
@@ -72,11 +92,11 @@ def afterwards(steps):
             f"{step.kind}: {cut_middle(step.text, 900)}"
             + "".join(f"\n  {mark} {text!r}" for mark, text in zip("-+", edit, strict=False))
         )
-    return cut_middle("\n".join(lines), 5000)
+    return cut_middle("\n".join(lines), 3500)
 
 
 def replayed(app, clone, transcript, steps, most, counts):
-    agent, requests, opened_files = Agent(app, clone, session=f"again-{transcript.stem}"), [], set()
+    agent, requests, texts = Agent(app, clone, session=f"again-{transcript.stem}"), [], {}
     commit = git(clone, "rev-list", "-1", "--first-parent", f"--before={steps[0].at:.0f}", "HEAD").strip()
     known = set(git(clone, "ls-tree", "-r", "--name-only", commit).split("\n")) if commit else set()
     for number, step in [each for each in enumerate(steps) if each[1].kind != "said"][:most]:
@@ -85,14 +105,14 @@ def replayed(app, clone, transcript, steps, most, counts):
         path = next((path for start in range(len(parts)) if (path := "/".join(parts[start:])) in known), None)
         if step.kind == "prompt":
             requests.append(step.text)
-            opened_files.clear()
             told = agent.prompt(step.text)
-        elif path and (step.kind == "Edit" or path not in opened_files):
-            opened_files.add(path)
+        elif path:
             (clone / path).parent.mkdir(parents=True, exist_ok=True)
-            (clone / path).write_text(step.file or git(clone, "show", f"{commit}:{path}"), "utf-8", "replace")
-            edit = {"tool_name": "Edit", "tool_input": step.arguments | {"file_path": str(clone / path)}}
-            told = agent.read(path) if step.kind == "Read" else agent.event("PreToolUse", **edit)
+            texts[path] = step.file or texts.get(path) or git(clone, "show", f"{commit}:{path}")
+            (clone / path).write_text(texts[path], "utf-8", "replace")
+            arguments = step.arguments | {"file_path": str(clone / path)}
+            event = "PostToolUse" if step.kind == "Read" else "PreToolUse"
+            told = agent.event(event, tool_name=step.kind, tool_input=arguments, tool_use_id=str(number))
         else:
             continue
         counts[step.kind] += 1
@@ -109,10 +129,25 @@ def replayed(app, clone, transcript, steps, most, counts):
                     "at": iso(step.at),
                     "moment": step.kind,
                     "earlier_request": cut_middle("".join(requests[-2:-1]), 800),
-                    "request": cut_middle("".join(requests[-1:]), 2500),
+                    "request": cut_middle("".join(requests[-1:]), 2000),
+                    "action": afterwards([step], 1500),
                     "delivered": f"{heading}\n{part.strip()}",
-                    "afterwards": afterwards(steps[number + (step.kind == "prompt") :]),
+                    "afterwards": afterwards(steps[number + 1 :]),
                 }
+
+
+def written(number, delivery):
+    parts = (f"{title}:\n{fenced(delivery[key])}" for key, title in PARTS.items() if delivery[key])
+    return "\n\n".join([f"## {number}. {delivery['moment']}, {delivery['at']}", *parts])
+
+
+def deliveries(real, clone, sessions, most, counts):
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copytree(real, scratch, dirs_exist_ok=True, ignore=shutil.ignore_patterns("backups"))
+        app, _ = opened(Path(scratch), clone, 0)
+        for steps, file in sorted(sessions, key=lambda session: session[0][0].at):
+            yield from replayed(app, clone, file, steps, most, counts)
+        app.store.close()
 
 
 def main():
@@ -125,13 +160,9 @@ def main():
     given, counts = parser.parse_args(), Counter()
     real, clone = real_store(given.clone, given.sessions, given.folder), given.folder / "clone"
     sessions = [(steps, file) for file in given.sessions.glob("*.jsonl") if (steps := steps_of(file))]
-    with tempfile.TemporaryDirectory() as scratch, given.out.open("w", encoding="utf-8") as out:
-        shutil.copytree(real, scratch, dirs_exist_ok=True, ignore=shutil.ignore_patterns("backups"))
-        app, _ = opened(Path(scratch), clone, 0)
-        for steps, file in sorted(sessions, key=lambda session: session[0][0].at):
-            for delivery in replayed(app, clone, file, steps, given.steps, counts):
-                print(json.dumps(delivery), file=out, flush=True)
-        app.store.close()
+    found = enumerate(deliveries(real, clone, sessions, given.steps, counts), 1)
+    cases = [written(f"{given.clone.name} {number}", delivery) for number, delivery in found]
+    given.out.write_text("\n\n".join([QUESTION, *cases]) + "\n", "utf-8", "replace")
     print(f"{len(sessions)} sessions: {dict(counts)}")
 
 

@@ -7,6 +7,7 @@ one-line changes, a commit and a chat, whose words are those of the repository's
 import os
 import random
 import subprocess
+from typing import NamedTuple
 
 from support.transcripts import Claude
 
@@ -25,45 +26,66 @@ def small_commits(clone, head):
     return [prose_of(message) for message, files in parts if len(files.split()) == 1 and len(message) < 700]
 
 
+class Change(NamedTuple):
+    at: int
+    file: str
+    old: str
+    """If it is empty, the new text goes at the end of the file."""
+    new: str
+    message: str | None = None
+    chat: list | None = None
+    only_talk: bool = False
+    """The chat is about the code, and edits nothing."""
+    task: str | None = None
+
+
 def changes(clone, head, tasks):
-    """Lists each change's task (None for a bystander), time, file, old and new text, message and chat."""
     chance, borrowed, found = random.Random(0), small_commits(clone, head), []
     end = int(git(clone, "log", "-1", "--format=%ct", head))
     for file in dict.fromkeys(task["file"] for task in tasks):
-        born = int(git(clone, "log", "--format=%ct", head, "--", file).split()[-1])
+        born = int((git(clone, "log", "--format=%ct", head, "--", file).split() or [end - 60 * 86400])[-1])
         times = sorted(chance.randint(min(born, end - 86400), end) for _ in range(4))
         for task, at in zip([task for task in tasks if task["file"] == file], times, strict=False):
-            found.append(
-                (task["id"], at, file, task["old"], task["new"], task.get("message"), task.get("chat"))
-            )
+            if "beside" in task:
+                found.append(Change(at - 3600, file, "", task["beside"]))
+            given = {name: task[name] for name in Change._fields if name in task}
+            found.append(Change(at, task=task["id"], **given))
         for number, at in enumerate(times[2:]):
             subject, _, body = (message := chance.choice(borrowed)).partition("\n")
             chat = [{"role": "user", "text": subject}, {"role": "assistant", "text": body.strip() or "Done."}]
             line = f"// {subject.rpartition(': ')[2]} ({number})"
-            found.append((None, at, file, "", line, *((None, chat) if number else (message, None))))
-    return sorted(found, key=lambda change: change[1])
+            found.append(Change(at, file, "", line, *((None, chat) if number else (message, None))))
+    return sorted(found, key=lambda change: change.at)
+
+
+def without(planned, absent):
+    """New code still comes, though with no word on it, since later work needs something to be about."""
+    return [
+        change._replace(message=None, chat=None) if change.task in absent else change
+        for change in planned
+        if change.task not in absent or not change.old
+    ]
 
 
 def plant(clone, head, planned, sessions):
     """Makes the commits and the files, and writes the chats into `sessions`."""
-    texts = {file: git(clone, "show", f"{head}:{file}") for _, _, file, *_ in planned}
+    texts = {change.file: git(clone, "show", f"{head}:{change.file}") for change in planned}
     stream = []
-
-    def commit(at, message, files, parents=""):
-        stream.append(f"commit refs/heads/planted\ncommitter Dev <dev@example.com> {at} +0000\n")
-        stream.append(f"data {len(message.encode())}\n{message}\n{parents}")
-        stream.extend(
-            f"M 644 inline {file}\ndata {len(texts[file].encode())}\n{texts[file]}\n" for file in files
-        )
-
-    for number, (_, at, file, old, new, message, chat) in enumerate(planned):
+    for number, (at, file, old, new, message, chat, only_talk, _) in enumerate(planned):
         texts[file] = texts[file].replace(old, new, 1) if old else f"{texts[file]}{new}\n"
-        commit(at + 600, message or "Small fixes", [file], "" if number else f"from {head}\n")
+        message, committed = message or "Small fixes", at - 600 if only_talk else at + 600
+        stream += [
+            f"commit refs/heads/planted\ncommitter Dev <dev@example.com> {committed} +0000\n",
+            f"data {len(message.encode())}\n{message}\n",
+            "" if number else f"from {head}\n",
+            f"M 644 inline {file}\ndata {len(texts[file].encode())}\n{texts[file]}\n",
+        ]
         if chat:
             session = Claude(clone, at)
             for turn in chat:
                 getattr(session, turn["role"])(turn["text"], sessionId=f"planted-{number}")
-            session.edit(str(clone / file), old, new).assistant("Done.")
+            if not only_talk:
+                session.edit(str(clone / file), old, new).assistant("Done.")
             session.write(sessions / f"planted-{number}.jsonl")
     git(clone, "fast-import", "--force", "--quiet", given="".join(stream).encode())
     git(clone, "symbolic-ref", "HEAD", "refs/heads/planted")

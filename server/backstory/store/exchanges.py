@@ -176,6 +176,12 @@ def before(store: Store, exchange: Exchange, most: int = 1) -> list[Exchange]:
     return _select(store, where, exchange.project, exchange.session, exchange.at, most)
 
 
+def after(store: Store, exchange: Exchange) -> list[Exchange]:
+    """Lists the next one in its session, if there is one."""
+    where = "project = ? AND session = ? AND at > ? ORDER BY at LIMIT 1"
+    return _select(store, where, exchange.project, exchange.session, exchange.at)
+
+
 def sessions_starting_with(store: Store, project: str, prefix: str) -> list[str]:
     sql = "SELECT DISTINCT session FROM exchanges WHERE project = ? AND session >= ? AND session < ? LIMIT 2"
     return [row[0] for row in store.rows(sql, [project, prefix, f"{prefix}~"])]
@@ -206,6 +212,20 @@ def editing(store: Store, project: str, path: str, before: float, most: int) -> 
         SELECT own.rowid FROM exchange_marks CROSS JOIN exchanges own ON own.id = exchange
         WHERE mark = ? AND project = ? AND at < ? AND length(steps) < 40000 ORDER BY length(steps) LIMIT ?)"""
     return _select(store, where, path_mark(path), project, before, most)
+
+
+def only_talk(
+    store: Store, project: str, terms: Sequence[str], before: float, longest: int, most: int
+) -> list[Exchange]:
+    """Lists the short ones that hold one of the search terms and edited nothing, the newest first."""
+    where = f"""id IN (
+        SELECT ref FROM (SELECT rowid FROM {search_index.HISTORY_TERMS}(?) ORDER BY rowid DESC LIMIT 500) t
+        CROSS JOIN passages p ON p.id = t.rowid WHERE p.type = 'message')
+        AND +at < ? AND length(request) + length(steps) < ? AND NOT instr(steps, '"kind":"edit"')
+        ORDER BY +at DESC LIMIT ?"""
+    any_term = " OR ".join(f'"{term}"' for term in terms)
+    match = f'({any_term}) AND "{search_index.project_term(project)}"'
+    return _select(store, where, match, before, longest, most) if terms else []
 
 
 def holding(store: Store, traces: Sequence[str], span: tuple[int, int]) -> list[Exchange]:

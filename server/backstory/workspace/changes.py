@@ -161,7 +161,12 @@ class Change:
         """Names the changed files that git's path arguments mean when they are given in `folder`."""
         parts = (re.split(r"^(:[!^]|:\([\w,]*\)|)", each, maxsplit=1) for each in pathspecs)
         from_root = [
-            magic + (path if path[:2] == ":/" or "top" in magic else str(folder / path))
+            magic
+            + (
+                path
+                if path[:2] == ":/" or "top" in magic
+                else os.path.relpath(folder.resolve() / path, self.root)
+            )
             for _, magic, path in parts
         ]
         options = ("--name-only", "-z", "--no-renames", *self._ends)

@@ -86,16 +86,68 @@ def test_a_prompt_that_names_the_file_needs_no_reading(chat, agent):
         "/plan docs/sizes/displayed/upload/german.md",
     ],
 )
-def test_nothing_comes_for_other_work_until_its_line_is_about_to_change(chat, agent, repo, prompt):
+def test_nothing_comes_for_other_work_until_its_line_is_about_to_change(chat, agent, prompt):
     chat()
     assert told(agent, prompt) == ""
+    assert about_to_edit(agent, "    return at.date()", "    pass") == ""
+    assert DECISION in about_to_edit(agent, FLOOR, "    pass")
 
-    def about_to_change(line):
-        edit = {"file_path": str(repo.root / "format.py"), "old_string": line, "new_string": "    pass"}
-        return agent.event("PreToolUse", tool_name="Edit", tool_input=edit)
 
-    assert about_to_change("    return at.date()") == ""
-    assert DECISION in about_to_change(FLOOR)
+def about_to_edit(agent, old, new):
+    edit = {"file_path": str(agent.folder / "format.py"), "old_string": old, "new_string": new}
+    return agent.event("PreToolUse", tool_name="Edit", tool_input=edit)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "comes"),
+    [
+        ("math.floor", "math.ceil", True),
+        (FLOOR, f"    # Sizes go down.\n{FLOOR}", False),
+        (f"def size(value):\n{FLOOR}\n\n\ndef day(at)", f"def size(n):\n{FLOOR}\n\n\ndef day(n)", False),
+    ],
+)
+def test_only_what_an_edit_really_changes_counts(chat, agent, old, new, comes):
+    chat()
+    assert (DECISION in about_to_edit(agent, old, new)) == comes
+
+
+def test_a_file_that_is_written_anew_changes_the_lines_that_it_lacks(chat, agent, repo):
+    chat()
+
+    def about_to_write(text):
+        arguments = {"file_path": str(repo.root / "format.py"), "content": text}
+        return agent.event("PreToolUse", tool_name="Write", tool_input=arguments)
+
+    assert about_to_write(BEFORE.replace(ROUND, FLOOR).replace("date()", "day")) == ""
+    assert DECISION in about_to_write(BEFORE)
+
+
+def test_an_edit_in_the_same_function_brings_it_if_the_request_bears_that_out(chat, agent):
+    chat()
+    agent.prompt("The displayed upload sizes round oddly")
+    assert about_to_edit(agent, "def day(at):", "def day(at):\n    at = at.utc()") == ""
+    assert DECISION in about_to_edit(agent, "def size(value):", "def size(value):\n    value += 0.05")
+
+
+def test_only_the_lines_that_were_read_count(chat, agent, repo):
+    chat()
+    agent.prompt(REPORT)
+    assert agent.tool("Read", {"file_path": str(repo.root / "format.py"), "offset": 5, "limit": 2}) == ""
+    assert agent.run("sed -n '4,6p' format.py") == ""
+    assert DECISION in agent.run("sed -n '1,3p' format.py")
+
+
+def test_a_talk_that_edited_nothing_counts_for_what_it_names(repo, memory, clock, tmp_path, agent):
+    repo.commit("Add formats", {"format.py": BEFORE.replace(ROUND, FLOOR).replace("size", "shown_size")})
+    session = Claude(repo.root, clock() - 86400).user("why does shown_size floor?").assistant(DECISION)
+    import_path(memory, session.user("right, keep it so").write(tmp_path / "old.jsonl"))
+    assert about_to_edit(agent, "at.date()", "at.day") == ""
+    assert f"{DECISION}\n  User: right, keep it so" in about_to_edit(agent, FLOOR, ROUND)
+
+
+def test_a_request_of_routine_words_brings_nothing(chat, agent):
+    chat()
+    assert told(agent, "ok nice, please fix the upload, then commit, merge main and push") == ""
 
 
 def test_a_host_that_hears_nothing_before_an_edit_is_told_after_it(chat, agent):

@@ -75,6 +75,15 @@ def in_file(
     return those_in(memory, files, path, _likely_in(memory, path))
 
 
+def met_in(memory: Memory, path: str) -> list[Note]:
+    """This is `in_file` for hooks, which cannot look for every automatic note in every file."""
+    store, scope = memory.store, memory.scope
+    here = [*notes.current(store, scope, path=path), *places.notes_seen_in(store, scope, path)]
+    written = [note for note in _likely_in(memory, path) if not note.is_automatic]
+    likely = {note.id: note for note in (*written, *here) if note.anchor}
+    return those_in(memory, Locator(memory, {}), path, list(likely.values()))
+
+
 def on_path(memory: Memory, path: str) -> list[Note]:
     """Lists the notes on the whole file, on a folder above it, or on a glob that it fits."""
     reaching = notes.current(memory.store, memory.scope, reaching=True)

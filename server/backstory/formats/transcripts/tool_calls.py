@@ -4,6 +4,7 @@ Hooks and transcripts both go through it.
 """
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from backstory.formats.diffs import Hunk, one_hunk
@@ -44,6 +45,8 @@ class ToolUse(NamedTuple):
     bulk: bool = False
     job: str = ""
     """This names a command that runs on. With an exit code and no command, it is that command's result."""
+    span: Sequence[int] = ()
+    """Only these lines were read: the first and the last, counted from 1."""
 
 
 def requested(name: str, arguments: Any, result: Any = None) -> ToolUse:
@@ -55,7 +58,7 @@ def requested(name: str, arguments: Any, result: Any = None) -> ToolUse:
         return ToolUse(command=command, changes=tuple(_patch(command)) if is_patch else ())
     path = text_in(given, *_PATH)
     if name in _READERS:
-        return ToolUse(read=path)
+        return ToolUse(read=path, span=_span(given))
     if name == "delete" and path:
         return ToolUse(changes=(Change(path, "delete", []),))
     if name not in _WRITERS | _EDITORS:
@@ -63,6 +66,14 @@ def requested(name: str, arguments: Any, result: Any = None) -> ToolUse:
     if not path and (patch := text_in(given, "command", "patchText", "input", "patch") or string(arguments)):
         return ToolUse(changes=tuple(_patch(patch)))
     return _edits(path, given, embedded(result), writes=name in _WRITERS)
+
+
+def _span(given: Json) -> Sequence[int]:
+    ends = given.get("view_range") or [given.get(key) for key in ("startLine", "endLine")]
+    if isinstance(ends, list) and len(ends) == 2 and all(isinstance(end, int) and end > 0 for end in ends):
+        return tuple(ends)
+    first, count = number(given.get("offset")) or 1, number(given.get("limit"))
+    return (first, first + count - 1) if count else ()
 
 
 def is_shell(name: str) -> bool:

@@ -1,75 +1,104 @@
 """Chooses, of all that lies behind a file, what bears on the request or on the lines about to change."""
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Iterable, Sequence
 
-from backstory.features.agents.delivery import reasons, weighing
-from backstory.features.agents.delivery.reasons import Code, Reason
+from backstory.features.agents.delivery import reasons, talks, weighing
+from backstory.features.agents.delivery.code import Code
+from backstory.features.agents.delivery.edits import Edit
+from backstory.features.agents.delivery.reasons import Reason
 from backstory.features.agents.delivery.weighing import Request, Signs
 from backstory.features.memory import Memory
 from backstory.model import Note
 
 _FEWEST_WORDS = 12
-_MOST_WEIGHED = 25
+_MOST_WEIGHED = 15
 # A document gives its own reasons.
 _PROSE = (".md", ".mdx", ".rst", ".adoc")
 _AROUND = 2
 _MOST_CODE_LINES = 12
 _FEW_LINES = 12
 _A_LINE_OR_TWO = 6
-# A second thing must be nearly as good as the first.
-_NEARLY = 2.0
+_BESIDE = 6
+_SWEEPING = 25
+# The more code is in view, the less likely a request is about any one part of it.
+_USUAL_LINES, _CROWDING = 200, 0.8
+# That the agent is changing code at this very place is worth so much of the bar.
+_AT_THE_PLACE = 1.0
 
 
 def candidates(memory: Memory, code: Code, lessons: Sequence[Note], before: float) -> list[Reason]:
-    """A lesson gives way to the exchange or commit that it quotes, which says the same and more."""
+    """A short exchange or commit says all that its lesson does. Of a long one the lesson is the best part."""
     if code.path.lower().endswith(_PROSE):
         return []
-    found = [each for each in reasons.behind(memory, code, before) if _explains(each)]
-    whole = {each.id for each in found}
-    found += [
-        reasons.of_note(note)
-        for note in lessons
-        if note.created < before and not note.is_stale and note.extra.get("from") not in whole
-    ]
+    told = [*filter(_explains, (*reasons.behind(memory, code, before), *talks.about(memory, code, before)))]
+    learned = [note for note in lessons if note.created < before and not note.is_stale]
+    whole = {each.id for each in told if each.is_whole}
+    quoted = {note.extra.get("from") for note in learned}
+    found = [each for each in told if each.is_whole or each.id not in quoted]
+    found += [reasons.of_note(note) for note in learned if note.extra.get("from") not in whole]
     found.sort(key=lambda each: each.size)
-    return [each._replace(path=code.path) for each in found[:_MOST_WEIGHED]]
+    return [each._replace(path=code.path) for each in found]
 
 
 def _explains(reason: Reason) -> bool:
     """So many words on a line or two explain them. Of more lines they may only list what was done."""
-    said = reason.text.partition("\nAgent: " if reason.type == "message" else "\n")[2]
-    is_reasoned = reason.size <= _A_LINE_OR_TWO or weighing.reasoning(said) >= 2
-    return is_reasoned and len(reason.text.split()) >= _FEWEST_WORDS
+    said = reason.text.partition("\n")[2]
+    is_reasoned = (reason.size <= _A_LINE_OR_TWO and reason.is_whole) or weighing.reasoning(said) >= 2
+    is_enough = bool(said.strip()) and len(reason.text.split()) >= _FEWEST_WORDS
+    return is_enough and is_reasoned and weighing.argues(reason.text[: reasons.LONGEST])
 
 
-def signs_of(reason: Reason, code: Code, request: Request, rivals: int) -> Signs:
-    rows = {
-        near for row in reason.rows[:_MOST_CODE_LINES] for near in range(row - _AROUND, row + _AROUND + 1)
-    }
-    around = " ".join(code.lines[row][:200] for row in sorted(rows) if 0 <= row < len(code.lines))
-    return request.signs(reason.text[: reasons.LONGEST], around, reason.size, reason.files, rivals)
+def signs_of(reason: Reason, code: Code, request: Request, view: range) -> Signs:
+    """The reason competes with the rest of the code in view, which the request may be about instead."""
+    rows = [row for row in reason.rows if row in view]
+    own, near = _around(rows[:_MOST_CODE_LINES], _AROUND), _around(rows, 2 * _AROUND)
+    rest = code.text_of(row for row in view if row not in near)
+    return request.signs(f"{reason.text[: reasons.LONGEST]} {code.text_of(sorted(own))}", rest, reason.size)
 
 
-def bearing_on(request: Request, code: Code, found: Sequence[Reason], doubt: float) -> list[Reason]:
-    """Gives the best first. `doubt` raises the bar."""
+def _around(rows: Iterable[int], reach: int) -> set[int]:
+    return {near for row in rows for near in range(row - reach, row + reach + 1)}
+
+
+def bearing_on(
+    request: Request, code: Code, found: Sequence[Reason], view: range, doubt: float
+) -> list[Reason]:
+    """Gives the best of those in view, if it is good enough. `doubt` raises the bar."""
+    doubt += _CROWDING * math.log(max(len(view) / _USUAL_LINES, 1))
+    seen = [each for each in found if not each.rows or any(row in view for row in each.rows)]
     scored = [
-        (weighing.margin(signs_of(each, code, request, len(found)), by_meaning=request.has_meaning), each)
-        for each in found
+        (weighing.margin(signs_of(each, code, request, view), by_meaning=request.has_meaning), each)
+        for each in seen[:_MOST_WEIGHED]
     ]
-    least = max([doubt, *(score - _NEARLY for score, _ in scored)])
-    return _distinct([each for score, each in sorted(scored, key=lambda pair: -pair[0]) if score >= least])
+    return [each for score, each in sorted(scored, key=lambda pair: -pair[0]) if score >= doubt]
 
 
-def at_stake(rows: Collection[int], found: Sequence[Reason]) -> list[Reason]:
-    """Gives those, the newest first, that gave a reason for a few lines, most of which are being changed."""
+def at_stake(edit: Edit, found: Sequence[Reason]) -> list[Reason]:
+    """Gives those, the newest first, that gave a reason for a few lines of which some are being changed."""
+    least = 1.0 if len(edit.changed) > _SWEEPING else 1 / _A_LINE_OR_TWO
     hit = [
         each
         for each in found
         if 0 < each.size <= _FEW_LINES
-        and 2 * sum(row in rows for row in each.rows) >= len(each.rows) > 0
-        and (each.note or weighing.reasoning(each.text))
+        and len(edit.changed.intersection(each.rows)) >= least * len(each.rows) > 0
     ]
     return _distinct(sorted(hit, key=lambda each: -each.at))
+
+
+def beside(
+    request: Request, code: Code, found: Sequence[Reason], rows: Collection[int], doubt: float
+) -> list[Reason]:
+    """An edit near a reason's lines, or to a small part of them, is a hint that the request must bear out."""
+    if len(rows) > _SWEEPING:
+        return []
+    near = {each for row in rows for each in code.block(row, _BESIDE)}
+    close = [each for each in found if not near.isdisjoint(each.rows)]
+    view = range(min(rows) - _FEW_LINES, max(rows) + _FEW_LINES)
+    placeless = [each for each in found if not each.rows]
+    return bearing_on(request, code, close, view, doubt - _AT_THE_PLACE) or bearing_on(
+        request, code, placeless, range(len(code.lines)), doubt - _AT_THE_PLACE / 2
+    )
 
 
 def _distinct(ranked: Sequence[Reason]) -> list[Reason]:

@@ -3,10 +3,10 @@
 import math
 from collections import defaultdict
 
-from backstory.features.agents.delivery import reasons
+from backstory.features.agents.delivery import lexicon, reasons
 from backstory.features.agents.delivery.lexicon import words_in
 from backstory.features.agents.delivery.reasons import Reason
-from backstory.features.agents.delivery.weighing import reasoning, subject_of
+from backstory.features.agents.delivery.weighing import Request, reasoning, subject_of, topic_of
 from backstory.features.memory import Memory
 from backstory.features.recall.by_words import EVERYDAY_WORDS, relevant
 from backstory.formats.text import cut_at_word
@@ -16,6 +16,8 @@ from backstory.store import commits, exchanges, search_query
 from backstory.store.search_query import Reach
 
 _FEWEST_TERMS = 4
+_FEWEST_WORDS = 3
+_NEAR = 0.35
 _REASONS_IN_CHAT = 4
 _MOST_TERMS = 24
 _TOO_COMMON = 500
@@ -34,17 +36,24 @@ def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
         if not (note.origin or "").startswith("fix:")
         and not ("from" in note.extra and note.created >= before)
     ]
-    return placed(memory, [note for note in found if _is_near_enough(note, prompt)])
+    return placed(memory, [note for note in found if _is_near_enough(memory, note, prompt)])
 
 
-def _is_near_enough(note: Note, prompt: str) -> bool:
+def _is_near_enough(memory: Memory, note: Note, prompt: str) -> bool:
     """Lessons are many and nobody chose them, so two shared words are chance. The user's rules are few."""
     if "from" not in note.extra or note.source == RULE:
         return True
-    asked, told = ({*map(stem, words_in(text))} for text in (subject_of(prompt[:2000]), note.text))
+    asked, told = ({*map(stem, topic_of(text))} for text in (subject_of(prompt[:2000]), note.text))
     shared = len(asked & told)
     is_most_of_prompt = shared >= max(3, len(asked) / 2)
-    return is_most_of_prompt or shared >= max(5, math.sqrt(len(asked) * len(told)) / 4)
+    is_much = is_most_of_prompt or shared >= max(5, math.sqrt(len(asked) * len(told)) / 4)
+    return is_much and _means_the_same(memory, prompt, note.text)
+
+
+def _means_the_same(memory: Memory, prompt: str, text: str) -> bool:
+    request = Request(subject_of(prompt[:2000]), lexicon.load(memory))
+    is_near = not request.has_meaning or request.nearness(words_in(text)) >= _NEAR
+    return len(request.words) >= _FEWEST_WORDS and is_near
 
 
 def placed(memory: Memory, found: list[Note]) -> list[Note]:
@@ -74,7 +83,8 @@ def history_on(memory: Memory, prompt: str, before: float) -> list[Reason]:
     passages = search_query.first_in_reach(memory.store, reach, close, _CANDIDATES)
     found = (_reason(memory, each) for each in passages if reasoning(each.text) >= 2 and not each.minor)
     # A request that was made before in the same words is a routine.
-    return [reason for reason in found if reason and prompt[:_ROUTINE] not in reason.text][:1]
+    new = [reason for reason in found if reason and prompt[:_ROUTINE] not in reason.text][:1]
+    return [reason for reason in new if _means_the_same(memory, prompt, reason.text)]
 
 
 def _reason(memory: Memory, passage: Passage) -> Reason | None:

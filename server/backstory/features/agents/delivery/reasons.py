@@ -1,11 +1,11 @@
 """Finds the exchanges and commits behind a file as it is now: narrow ones whose lines still stand."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from backstory.features.agents.delivery.code import Code
 from backstory.features.agents.delivery.weighing import reasoning
-from backstory.features.history.exchanges import fingerprints
 from backstory.features.memory import Memory
 from backstory.formats.commits import prose_of
 from backstory.formats.text import cut_at_word
@@ -18,17 +18,19 @@ MOST_LINES = 80
 LONGEST = 1200
 _MOST_COMMITS = 200
 _MOST_EXCHANGES = 40
+# A long exchange that changed more than this was about several things, and only its lessons count.
+_FEW_FILES, _NARROW = 2, 20
 _FEW_WORDS = 7
 _TELLING = 80
 _REQUEST = 350
-_WHOLE_FILE = 40
+WHOLE_FILE = 40
 _UNKNOWN_SIZE = 2
 _CHORE = r"""(?ix) ^(?:docs|style|refactor|test)\b\S*: | ^(?:rename|refactor|simplify|clean|extract)\b
-    | \b(?: lint\w* | typos? | staticcheck | merge\sconflicts? | rebase | nits?
+    | \b(?: lint\w* | typos? | staticcheck | merge\s(?:conflicts?|main|master) | rebase | nits?
+    | bump\s(?:\w+\s)?version | commit\s(?:and|&)\spush | (?:review|pr)\s(?:comments|feedback)
     | (?:remove|drop|delete)\s(?:\w+\s)?(?:redundant|unused|dead|duplicated?)
     | (?:fix|update)\s(?:\w+\s)?comments?
     )\b"""
-_STILL_THERE = 0.6
 
 
 class Reason(NamedTuple):
@@ -42,33 +44,17 @@ class Reason(NamedTuple):
     """It wrote these lines of the file, counted from 0."""
     size: int = 0
     """It wrote so many lines, in all its files."""
-    files: int = 1
     note: Note | None = None
     path: str = ""
     """It is given for this file, or else for the request alone."""
+    is_whole: bool = True
+    """Nothing of what was said had to be left out."""
 
 
 def of_note(note: Note) -> Reason:
     place = note.place
     rows = range(place.start_line - 1, place.end_line) if place else ()
-    return Reason("note", note.id, note.created, note.text, False, rows, len(rows) or _WHOLE_FILE, note=note)
-
-
-class Code:
-    def __init__(self, path: str, lines: Sequence[str]) -> None:
-        self.path, self.lines = path, lines
-        self._rows: dict[int, list[int]] = {}
-        for row, line in enumerate(lines):
-            if words := fingerprints.words_of(line):
-                self._rows.setdefault(fingerprints.of_words(words), []).append(row)
-
-    def rows_of(self, written: Collection[int]) -> list[int]:
-        """It is empty if much of that has been rewritten. A line that repeats could be anyone's."""
-        there = [self._rows[line] for line in written if line in self._rows]
-        if len(there) < _STILL_THERE * len(written):
-            return []
-        fewest = min(map(len, there), default=0)
-        return sorted(row for rows in there if len(rows) == fewest <= 3 for row in rows)
+    return Reason("note", note.id, note.created, note.text, False, rows, len(rows) or WHOLE_FILE, note=note)
 
 
 def behind(memory: Memory, code: Code, before: float) -> Iterator[Reason]:
@@ -79,12 +65,12 @@ def behind(memory: Memory, code: Code, before: float) -> Iterator[Reason]:
     if scope.team:
         found = commit_lines.in_file(store, scope.checkout, code.path, before, _MOST_COMMITS)
         for commit, at, message, files, lines in found:
-            if not _is_chore(message) and (rows := code.rows_of(lines.get(code.path, ()))):
+            if not is_chore(message) and (rows := code.rows_of(lines.get(code.path, ()))):
                 size = sum(map(len, lines.values())) + MOST_LINES * (files - len(lines))
-                yield Reason("commit", commit, at, prose_of(message), True, rows, size, files)
+                yield Reason("commit", commit, at, prose_of(message), True, rows, size)
 
 
-def _is_chore(text: str) -> bool:
+def is_chore(text: str) -> bool:
     """Tidying up decides nothing about what the code does."""
     return re.search(_CHORE, text.partition("\n")[0][:120]) is not None
 
@@ -99,12 +85,14 @@ def _of_exchange(memory: Memory, exchange: Exchange, code: Code) -> Iterator[Rea
     edits = [step for step in exchange.steps if step.kind == "edit"]
     # A change of operators alone leaves no hash, so whether it still stands is not known.
     is_operator = len(edits) == 1 and not (edits[0].added or edits[0].removed)
-    if (rows or is_operator) and not _is_chore(exchange.request):
+    if (rows or is_operator) and not is_chore(exchange.request):
         size = sum(len(step.added) for step in edits) or _UNKNOWN_SIZE
         earlier = _leading_to(memory, exchange)
         is_foreign = any(each.published for each in (*earlier, exchange))
         text = told([*earlier, exchange], code.path)
-        yield Reason("message", exchange.id, exchange.at, text, is_foreign, rows, size, files)
+        is_whole = sum(len(each.text) for each in (*earlier, exchange)) < LONGEST
+        if is_whole or (files <= _FEW_FILES and size <= _NARROW):
+            yield Reason("message", exchange.id, exchange.at, text, is_foreign, rows, size, is_whole=is_whole)
 
 
 def _leading_to(memory: Memory, exchange: Exchange) -> list[Exchange]:

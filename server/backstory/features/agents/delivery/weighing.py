@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from backstory.features.agents.delivery.lexicon import Lexicon, cosine, words_in
@@ -12,12 +13,33 @@ _CAUSE = r"""(?ix) \b(?: because | since | so | otherwise | instead | rather | c
 _BOUND = r"""(?ix) \b(?: never | always | must | only | should(?:n't)? | can(?:'t|not) | unless
     | ha(?:s|ve)\sto | stays? | deliberate\w* | intentional\w* | on\spurpose
     | requires? | explicit\w* )\b"""
-_COMMON_WORDS = 1000
+_ARGUMENT = r"""(?ix) \b(?: because | otherwise | caus\w+ | so\sthat | (?<=,\s)so | due\sto | since | instead
+    | rather\sthan | previously | avoids? | prevents? | would | never | must | always | ha(?:s|ve)\sto | bug
+    | deliberate\w* | intentional\w* | on\spurpose | can(?:'t|not) | decided? | decision )\b"""
+_TEXT_AN_ARGUMENT = 350
+_ROUTINE = frozenset(
+    stem(word)
+    for word in """add address ahead also bump change check comment commit conflict continue could fix get
+    good great implement issue latest let lets like look main make maybe merge need nice now okay plan pls
+    pull push rebase review see seem still sure thanks thing think try update use want yeah yep yes""".split()
+)
+# A request of a few words is covered by chance, so so many more count as missing.
+_UNSAID = 2
+_MOST_OTHER_WORDS = 300
+# Any word is about so like one of fifty others.
+_CHANCE = 0.25
+_SHORT = 25
+_NEXT_TO_NOTHING = 0.02
 
 
 def reasoning(text: str) -> int:
     """Counts the kinds of word that give a cause or set a bound, which a list of what was done lacks."""
     return _kinds(_CAUSE, text) + _kinds(_BOUND, text)
+
+
+def argues(text: str) -> bool:
+    """The longer a text is, the more of the plainest such words it needs, or it only tells what was done."""
+    return len(re.findall(_ARGUMENT, text)) >= len(text) // _TEXT_AN_ARGUMENT
 
 
 def _kinds(pattern: str, text: str) -> int:
@@ -29,36 +51,47 @@ def subject_of(prompt: str) -> str:
     return re.sub(r"^/\S+|(?<!\S)\S{1,200}/(?=[\w.-]+\.\w)", " ", prompt)
 
 
+def topic_of(text: str) -> list[str]:
+    """Lists the words that say what a request is about, without those of any day's routine."""
+    return [word for word in words_in(text) if stem(word) not in _ROUTINE]
+
+
 class Signs(NamedTuple):
     meaning: float
-    shared: float
-    bounds: float
-    """The text says what has to hold from now on."""
+    elsewhere: float
+    """The request is so near to the other code in view."""
+    covered: float
+    """So much of the request has a word in the reason that is the same or much like it."""
+    length: float
+    """A long text has a word for anything."""
     size: float
-    files: float
-    rivals: float
-    """Of a file with many reasons, any one is less likely to be the one."""
 
 
 class Request:
     def __init__(self, text: str, lexicon: Lexicon | None) -> None:
-        self.words = words_in(text)
-        self._lexicon = lexicon
+        self.words = topic_of(text)
         self._vector = lexicon.vector(self.words) if lexicon else []
         self.has_meaning = bool(self._vector)
-        self._stems = self._telling(self.words)
+        self._lexicon = lexicon if self.has_meaning else None
+        self._weights = {word: lexicon.weight(word) if lexicon else 1.0 for word in self.words}
 
-    def signs(self, text: str, code: str, size: int, files: int, rivals: int) -> Signs:
-        words = words_in(f"{text} {code}")
-        stems = self._telling(words)
-        shared = len(stems & self._stems) / math.sqrt((len(stems) + 10) * (len(self._stems) + 10))
-        meaning = cosine(self._vector, self._lexicon.vector(words)) if self._lexicon else 0
-        counts = (1 + size, files, rivals)
-        return Signs(meaning, shared, min(_kinds(_BOUND, text), 2), *map(math.log, counts))
+    def signs(self, text: str, rest: str, size: int) -> Signs:
+        words, others = words_in(text), words_in(rest, _MOST_OTHER_WORDS)
+        elsewhere = max(self.nearness(others), 0) if self._lexicon else self.covered(others)
+        counts = map(math.log1p, (max(len(words), _SHORT), size))
+        return Signs(self.nearness(words), elsewhere, self.covered(words), *counts)
 
-    def _telling(self, words: list[str]) -> set[str]:
-        lexicon = self._lexicon
-        return {stem(word) for word in words if not (lexicon and lexicon.is_common(word, _COMMON_WORDS))}
+    def nearness(self, words: Sequence[str]) -> float:
+        return cosine(self._vector, self._lexicon.vector(words)) if self._lexicon else 0
+
+    def covered(self, words: Sequence[str]) -> float:
+        stems = set(map(stem, words))
+        missing = [word for word in self.words if stem(word) not in stems]
+        alike = self._lexicon.likeness(missing, words) if self._lexicon else [0.0] * len(missing)
+        lacking = (min((1 - each) / (1 - _CHANCE), 1) for each in alike)
+        lost = sum(self._weights[word] * lack for word, lack in zip(missing, lacking, strict=True))
+        asked = sum(self._weights.values())
+        return (asked - lost) / (asked + _UNSAID)
 
 
 class Weights(NamedTuple):
@@ -68,13 +101,13 @@ class Weights(NamedTuple):
 
 
 # `benchmarks.delivery` fits both: with the file of word vectors, and by words alone.
-WEIGHTS = Weights(Signs(8.3, 9.78, 0.24, -0.34, -0.79, -0.94), -0.84)
-WEIGHTS_BY_WORDS = Weights(Signs(0, 18.65, 0.4, -0.36, -0.8, -0.67), -0.71)
+WEIGHTS = Weights(Signs(5.31, -3.91, 8.05, -1.36, -0.73), -4.01)
+WEIGHTS_BY_WORDS = Weights(Signs(0, 0.26, 7.23, -1.38, -0.14), -3.99)
 
 
 def margin(signs: Signs, *, by_meaning: bool) -> float:
     """However good a reason is, it needs something in common with the request."""
-    if signs.meaning <= 0 and not signs.shared:
+    if signs.meaning <= 0 and signs.covered < _NEXT_TO_NOTHING:
         return -math.inf
     weights = WEIGHTS if by_meaning else WEIGHTS_BY_WORDS
     return sum(sign * weight for sign, weight in zip(signs, weights.signs, strict=True)) - weights.bar

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from backstory.errors import StoreError
-from backstory.features.agents.delivery import for_file, lexicon, log, reasons
-from backstory.features.agents.delivery.reasons import Code, Reason
-from backstory.features.agents.delivery.weighing import Request, subject_of
+from backstory.features.agents.delivery import edits, for_file, lexicon, log, reasons
+from backstory.features.agents.delivery.code import Code
+from backstory.features.agents.delivery.reasons import Reason
+from backstory.features.agents.delivery.weighing import Request, subject_of, topic_of
 from backstory.features.agents.hook.conversation import Conversation, Reply, changing, digest
 from backstory.features.memory import Memory
 from backstory.formats.markdown import code as code_span
@@ -20,13 +21,13 @@ from backstory.workspace import files
 _AT_ONCE = 2
 _IN_A_TURN = 4
 _MOST_FILES = 3
-_FEWEST_WORDS = 4
+_FEWEST_WORDS = 3
 _LONGEST_REQUEST = 3000
 _MOST_LINES = 20_000
-_USUAL_WORDS = 15
+_USUAL_WORDS = 25
 # The bar rises with each file opened, since the first are those nearest to the request. It rises for a long
 # request, which is near to much, and for a later one, which leans on talk that is not weighed.
-_DOUBT = 1.2
+_DOUBT = 0.5
 
 
 def prompts_so_far(memory: Memory) -> Iterator[str]:
@@ -65,7 +66,7 @@ def about_files(
 def _notes_on(memory: Memory, path: str) -> list[Note]:
     from backstory.features import anchors
 
-    return [*anchors.in_file(memory, path), *anchors.on_path(memory, path)]
+    return [*anchors.met_in(memory, path), *anchors.on_path(memory, path)]
 
 
 def _named_files(memory: Memory, prompt: str) -> list[str]:
@@ -74,6 +75,11 @@ def _named_files(memory: Memory, prompt: str) -> list[str]:
     named = [word for word in words if re.fullmatch(r"[\w./-]+\.\w+", word)]
     paths = [files.relative(memory.checkout.root, word) for word in named] if len(named) <= 2 else []
     return sorted(path for path in paths if path and files.size_of(memory.checkout.root / path))
+
+
+def _printed(command: str) -> Sequence[int]:
+    found = re.findall(r"\bsed -n ['\"]?(\d{1,9}),(\d{1,9})p", command[:2000])
+    return tuple(map(int, found[0])) if len(found) == 1 else ()
 
 
 class _Turn:
@@ -98,41 +104,44 @@ class _Turn:
                 self._log(owner, reasons.of_note(note)._replace(path=path), "placed")
 
     def weigh(self, owner: Memory, path: str, notes: Sequence[Note], prompt: str = "") -> None:
-        hook, mark = self._reply.hook, digest(f"{owner.checkout.id} {path}")
-        removed = [
-            line[1:]
-            for change in hook.tool.changes
-            if change.path.replace("\\", "/").endswith(path.rpartition("/")[2])
-            for hunk in change.hunks
-            for line in hunk.lines
-            if line.startswith("-")
-        ]
+        hook, name = self._reply.hook, path.rpartition("/")[2]
+        changes = [each for each in hook.tool.changes if each.path.replace("\\", "/").endswith(name)]
+        span = hook.tool.span or _printed(hook.tool.command)
+        mark = digest(f"{owner.checkout.id} {path} {span}")
         # A subagent has a task of its own, which hooks are not told.
-        is_first = mark not in self._earlier and not hook.subagent and self._room > 0
-        if not (is_first or removed):
+        is_first = not changes and mark not in self._earlier and not hook.subagent and self._room > 0
+        if not (is_first or changes):
             return
         self._looked_at += [mark] if is_first else []
         lines = (files.read_lines(owner.checkout.root, path) or [])[:_MOST_LINES]
-        code = Code(path, [*lines, *removed] if hook.moment == "after_tool" else lines)
+        hunks = [hunk for change in changes for hunk in change.hunks]
+        edit = edits.located(lines, hunks, is_made=hook.moment == "after_tool")
+        if changes and not edit.touched:
+            return
+        code = Code(path, edit.lines)
         found = for_file.candidates(owner, code, [note for note in notes if note.is_automatic], self.began)
-        if found and removed:
-            going = {line.strip() for line in removed}
-            rows = {row for row, line in enumerate(code.lines) if line.strip() in going}
-            heading = f"Why these lines of {code_span(path)} were written:"
-            self.give(owner, heading, for_file.at_stake(rows, found), "edit")
-        said = list(prompts_so_far(self._memory))[:2] if found and is_first else []
-        if request := self._request([prompt] if prompt and found else said):
-            opened = len(self._earlier) + len(self._looked_at)
-            doubt = _DOUBT * math.log(opened * max(len(request.words) / _USUAL_WORDS, 1))
-            doubt += _DOUBT * (len(said) > 1)
+        if hit := for_file.at_stake(edit, found):
+            self.give(owner, f"Why these lines of {code_span(path)} were written:", hit, "edit")
+        elif found and not hook.subagent and (asked := self._request(prompt)):
+            request, doubt = asked
+            if changes:
+                ranked = for_file.beside(request, code, found, edit.touched, doubt)
+            else:
+                doubt += _DOUBT * math.log(len(self._earlier) + len(self._looked_at))
+                view = range(span[0] - 1, min(span[1], len(lines))) if span else range(len(lines))
+                ranked = for_file.bearing_on(request, code, found, view, doubt)
             heading = f"From the past of {code_span(path)}, and it may bear on this request:"
-            self.give(owner, heading, for_file.bearing_on(request, code, found, doubt), "file")
+            self.give(owner, heading, ranked[:1], "file")
 
-    def _request(self, said: Sequence[str]) -> Request | None:
-        """A bare "go ahead" carries on the request before it."""
-        telling = (subject_of(text[:_LONGEST_REQUEST]) for text in said)
-        text = next((text for text in telling if len(lexicon.words_in(text)) >= _FEWEST_WORDS), None)
-        return Request(text, lexicon.load(self._memory)) if text else None
+    def _request(self, prompt: str) -> tuple[Request, float] | None:
+        """Gives it with the doubt that it brings. A bare "go ahead" carries on the request before it."""
+        said = list(prompts_so_far(self._memory))[:2]
+        telling = (subject_of(text[:_LONGEST_REQUEST]) for text in ([prompt] if prompt else said))
+        text = next((text for text in telling if len(topic_of(text)) >= _FEWEST_WORDS), None)
+        if text is None:
+            return None
+        request = Request(text, lexicon.load(self._memory))
+        return request, _DOUBT * (math.log(max(len(request.words) / _USUAL_WORDS, 1)) + (len(said) > 1))
 
     def give(self, owner: Memory, heading: str, ranked: Sequence[Reason], why: log.Why) -> None:
         """What the agent has already keeps its place, so that asking again brings nothing weaker."""

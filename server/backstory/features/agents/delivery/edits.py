@@ -1,0 +1,50 @@
+"""Finds which lines of a file an agent's edit changes, whether it has been made yet or not."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backstory.formats.diffs import Hunk
+
+_NO_CODE = r"\W*$|\s*(?://|/?\*|#\s|import\s|from\s\S+\simport\s)"
+_CONFLICT = "<<<<<<< "
+
+
+class Edit(NamedTuple):
+    lines: Sequence[str]
+    """This is the file as it was before."""
+    changed: set[int]
+    """The code of these lines, counted from 0, is rewritten or removed."""
+    touched: set[int]
+    """These are they, or else those after which new code goes."""
+
+
+def located(lines: Sequence[str], hunks: Sequence[Hunk], *, is_made: bool) -> Edit:
+    """Comments and imports decide nothing, and whoever settles a conflict has both sides before them."""
+    sides = [(_side(hunk, "+"), _side(hunk, "-")) for hunk in hunks]
+    text = "\n".join(lines)
+    for before, after in reversed(sides) if is_made else ():
+        text = text.replace(after, before, 1) if after and after in text else f"{text}\n{before}"
+    edit = Edit(text.split("\n"), set(), set())
+    for before, after in sides:
+        # A file that is written whole names no lines that go.
+        before = before or ("" if is_made else text)
+        if not before or _CONFLICT in before or (at := text.find(before)) < 0:
+            continue
+        first, old, new = text.count("\n", 0, at), before.split("\n"), after.split("\n")
+        edit.changed.update(first + row for row in _not_among(old, new))
+        if (added := _not_among(new, old)) and not edit.changed:
+            edit.touched.add(first + min(max(added[0] - 1, 0), len(old) - 1))
+    edit.touched.update(edit.changed)
+    return edit
+
+
+def _side(hunk: Hunk, without: str) -> str:
+    return "\n".join(line[1:] for line in hunk.lines if not line.startswith((without, "\\")))
+
+
+def _not_among(lines: Sequence[str], others: Sequence[str]) -> list[int]:
+    kept = {line.strip() for line in others}
+    return [
+        row for row, line in enumerate(lines) if line.strip() not in kept and not re.match(_NO_CODE, line)
+    ]
