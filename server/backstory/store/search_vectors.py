@@ -25,13 +25,13 @@ def waiting(
     """Lists the notes and chapters, or else the history, with no vector yet and an id above `after`.
 
     The project's own come first. Then come those that say more than a subject line or are from the time
-    `recent` on, the newest first.
+    `recent` on: conversations, which thousands of documents must not hold up, and the rest by date.
     """
     sql = f"""
         SELECT json_group_array(id) FROM (
             SELECT p.id FROM passages p WHERE {_WAITING} AND ({_IS_OWN}) != :history
             ORDER BY p.project IS NOT :project, :history AND length(p.text) < 80 AND p.at < :recent,
-                p.at DESC, p.id
+                p.type != 'message', p.at DESC, p.id
             LIMIT :most)"""
     values = {"model": model, "project": project, "history": history, "after": after, "most": most}
     ids: list[int] = json.loads(store.value(sql, values | {"recent": recent}))

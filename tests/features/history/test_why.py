@@ -145,6 +145,13 @@ def test_the_fix_that_explains_a_line_leads_the_commit_that_began_it(ask, repo):
     assert subjects == ["Close at the limit too", "Initial import of the pool"]
 
 
+def test_a_small_change_with_a_reason_leads_the_bare_commit_that_it_changed(ask, repo):
+    repo.commit("Split cents between people", {"bill.py": "share, rest = divmod(cents, people)\n"})
+    fix = "Allow an empty table\n\nThe till sends no guests for a takeaway, which crashed the bill."
+    repo.commit(fix, {"bill.py": "share, rest = divmod(cents, people or 1)\n"})
+    assert told(ask("bill.py", "divmod"))[0] == ("wrote", "Allow an empty table")
+
+
 def test_code_is_found_in_its_own_folder_among_many_deleted_files(ask, repo):
     repo.commit("Add junk", {f"junk/file{number}.py": f"x = {number}" for number in range(50)})
     repo.git("rm", "-rq", "junk")

@@ -61,6 +61,13 @@ def test_the_changelogs_entry_and_the_silent_commit_lead(app, memory, remover, c
     assert {hit.type for hit in found(memory, question, filters=Filters("doc"))} == {"doc"}
 
 
+def test_a_word_of_prose_must_be_what_went():
+    removal = intent.removal_in("why did we drop moment")
+    assert removal.told_in("Replaces moment with dayjs")
+    assert removal.told_in("Moment is no longer a dependency.")
+    assert not removal.told_in("It is made the moment they fire, which drops the announcement.")
+
+
 def test_a_hook_does_not_wait_for_git(memory, remover):
     assert remover not in [hit.id for hit in found(memory, "why was warm_up_pool removed", unasked=True)]
 

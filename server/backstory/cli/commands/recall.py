@@ -111,14 +111,16 @@ def _facts(hit: recall.Hit, now: float) -> str:
         facts += [f"its diff removes {hit['removed']}"] if "removed" in hit else []
         warning = f"reverted by {hit['reverted_by'][:12]}  " if hit["reverted_by"] else ""
     elif hit["type"] == "doc":
-        facts = [f"{hit['path']}:{hit['line']}", hit["status"] or ""]
+        facts = [f"{hit['path']}:{hit['line']}", hit["title"].rpartition(" > ")[2], hit["status"] or ""]
     elif hit["type"] == "message":
         is_reply = hit["role"] != "user" and hit["request"]
         facts = [f"the agent, asked: {hit['request']}" if is_reply else hit["role"]]
     else:
         facts = [hit["title"]]
+    # A section is as old as its file's last change, unless it is a decision record.
+    when = "file changed " if hit["type"] == "doc" and not hit["status"] else ""
     line = " · ".join(
-        [hit["type"], ago(from_iso(hit["created"]), now), *(one_line(x, 80) for x in facts if x)]
+        [hit["type"], when + ago(from_iso(hit["created"]), now), *(one_line(x, 80) for x in facts if x)]
     )
     return (warning and display.styled(warning, fg="red")) + display.styled(line, dim=True)
 

@@ -31,7 +31,7 @@ _MOST_LINES_FOLLOWED, _FEW_LINES = 300, 5
 _LONGEST_FIRST, _LONGEST_LATER = 600, 300
 _LEAST_SHARE_OF_THE_BEST = 0.06
 _BARE_MESSAGE = 15
-_HOUSEKEEPING, _A_FIX = 0.55, 1.25
+_HOUSEKEEPING, _A_FIX, _A_REASON = 0.55, 1.25, 0.25
 _LEAST_TIMES, _LEAST_SHARE_OF_CHANGES = 5, 0.3
 _MOST_FILES_OF_A_TRY = 20
 
@@ -170,11 +170,19 @@ def _best(lineage: Lineage, code: str) -> list[tuple[float, Share]]:
     ranked = sorted(scored, key=lambda pair: -pair[0])
     best = [pair for pair in ranked if pair[0] >= _LEAST_SHARE_OF_THE_BEST * ranked[0][0]]
     if scored and is_few:
-        latest, place = scored[0], 2 if scored[0][1].commit.is_housekeeping else 1
+        latest, place = scored[0], _place_of_latest(scored[0][1], best[0][1])
         if latest not in best[: place + 1]:
             best = [pair for pair in best if pair is not latest]
             best.insert(place, latest)
     return best[:_MOST_COMMITS]
+
+
+def _place_of_latest(latest: Share, best: Share) -> int:
+    """A change that gives its reason goes before a bare commit whose work it changed."""
+    if latest.commit.is_housekeeping:
+        return 2
+    is_outdated = len(best.edited_since) == len(best.lines) and not explanation(best.commit.message)
+    return 0 if is_outdated and explanation(latest.commit.message) >= _A_REASON else 1
 
 
 def _moved(memory: Memory, past: Past, lineage: Lineage, rows: Sequence[int]) -> list[WhySource]:
@@ -258,7 +266,9 @@ def _tried(
             if commit.reverted_by in known and len(commit.changes) <= _MOST_FILES_OF_A_TRY
         )
         pairs = pairs | {commit.hash: (commit, known[commit.reverted_by or ""]) for commit in undone}
-    for tried, revert in sorted(pairs.values(), key=lambda pair: past.position(pair[1]))[:_MOST_TRIED]:
+    # A revert that was taken back tried nothing.
+    tries = [pair for pair in pairs.values() if not pair[0].subject.startswith('Revert "')]
+    for tried, revert in sorted(tries, key=lambda pair: past.position(pair[1]))[:_MOST_TRIED]:
         yield _commit(memory, past, tried, 0.01, "tried")
         yield _commit(memory, past, revert, 0.01, "reverted")
 

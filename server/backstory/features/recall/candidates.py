@@ -24,7 +24,7 @@ _LEADS = 15
 _LAST_PLACE_OF_A_NOTE = 9
 # A word of this many passages singles none out, and takes long to look up.
 _TOO_COMMON = 2000
-_NAMING, _TITLED, _FEW_TERMS = 30, 15, 3
+_NAMING, _TITLED = 30, 15
 _MOST_READ, _TELLERS = 300, 3
 
 
@@ -70,7 +70,7 @@ class Search(NamedTuple):
         return Ranked([(best + score, passage) for score, passage in quoting] + ranked.sure, ranked.terms)
 
     def _led_by(self, removal: intent.Removal, ranked: Ranked, query: str) -> Ranked:
-        """What says that a thing went, and the commit in which it did, lead the rest of history."""
+        """What says that a thing went, and the commit in which it did, lead other commits and documents."""
         named = match_words(self.memory, self.reach, removal.name or " ".join(removal.subject))
         holding = [id for id in named.best_first() if named.coverage(id) > 0.7]
         scores = {passage.id: score for score, passage in ranked.sure}
@@ -90,9 +90,12 @@ class Search(NamedTuple):
             leads.insert(2, remover)
         if not leads:
             return ranked
-        best = next((score for score, passage in ranked.sure if passage.is_history), None)
+        best = next((score for score, passage in ranked.sure if passage.type in ("commit", "doc")), None)
         best = best or min((score for score, _ in ranked.sure), default=1) * 0.9
-        led = [(best * (1.05 - place / 100), passage) for place, passage in enumerate(leads)]
+        led = [
+            (max(best * (1.05 - place / 100), scores.get(passage.id, 0)), passage)
+            for place, passage in enumerate(leads)
+        ]
         refs = {passage.ref for passage in leads}
         rest = [entry for entry in ranked.sure if entry[1].ref not in refs]
         return Ranked(
@@ -165,17 +168,17 @@ class Search(NamedTuple):
         sittings = set() if has_history else self._sittings_of_the_best(matches, question)
         company = self._first(sorted(sittings - {passage.id for passage in passages}), len(sittings))
         matches += _matches(company, words, near)
-        if ranked := ranking.rank(matches, question, sittings):
-            with_all_words = {match.passage.id for match in matches if match.coverage > 0.99}
+        with_all_words = {match.passage.id for match in matches if match.coverage > 0.99}
+        if ranked := ranking.rank(matches, question._replace(with_all_words=with_all_words), sittings):
             return Ranked(ranked, words.terms, with_all_words=with_all_words)
         return Ranked(ranking.nearest(matches, question), words.terms, unsure=True)
 
     def _titled(self, question: Question) -> list[Passage]:
         """A few hundred commits can have a word that one section has for its title."""
-        if self.reach.unasked or not (question.asks_how or len(question.terms) <= _FEW_TERMS):
+        if self.reach.unasked or not question.topic:
             return []
         store = self.memory.store
-        sections = documents.titled(store, self.memory.checkout.id, sorted(question.subject), _TITLED)
+        sections = documents.titled(store, self.memory.checkout.id, sorted(question.topic), _TITLED)
         return self._first(search_query.openings(store, sections))
 
     def _surrounded_by(self, term: str) -> list[int]:

@@ -1,6 +1,7 @@
 """Tells from its English wording that a question asks how to do something, or why something is gone."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from backstory.rules.terms import STOP_WORDS, index_terms, stem, terms_of, words
@@ -14,6 +15,7 @@ _GONE = (
     r"|renam(?:e[ds]?|ing)|replac(?:e[ds]?|ing)|obsolete|retire[ds]?|(?:get|got) rid of|gone|no longer"
     r"|stop(?:ped)? using)"
 )
+_A_LOSS = rf"(?i)\b{_GONE}\b"
 _WENT = r"(?:removed|dropped|deleted|deprecated|renamed|replaced|retired|gone|go away|disappear)"
 _ASKS_WHY_GONE = (
     rf"(?:why|when) (?:was|were|is|are|ha[sv]e?|did) (?!(?:we|they|you|i) )(.+?) (?:been |get )?{_WENT}\b.*",
@@ -27,7 +29,7 @@ _SORTS = frozenset(
     folder function helper keyword kwarg method middleware module old option package param parameter property
     setting support variable""".split()
 )
-_MOST_WORDS = 4
+_MOST_WORDS, _NEAR = 4, 6
 _SHORTEST_NAME = 4
 _STATEMENT_END = r"\n\s*\n|\n(?=\s*[-*+] )"
 _SENTENCE_END = r"(?<=[.!?])\s+(?=[A-Z`])"
@@ -48,7 +50,7 @@ class Removal(NamedTuple):
     @property
     def name(self) -> str | None:
         """This is what the code would have called it."""
-        coded = [word for word in self.subject if not (word.isalpha() and word[1:].islower())]
+        coded = [word for word in self.subject if not _is_prose(word)]
         found = coded or self.subject
         if len(found) > 1 or not any(map(str.isalpha, found[0])):
             return None
@@ -58,14 +60,13 @@ class Removal(NamedTuple):
 
     def told_in(self, text: str) -> str | None:
         """Gives the paragraph or the item of a list that says it went."""
-        wanted = {stem(max(terms_of(word), key=len)) for word in self.subject}
-        if name := self.name:
-            wanted = {stem(max(terms_of(name), key=len))}
+        subject = [self.name] if self.name else self.subject
+        wanted = {stem(max(terms_of(word), key=len)) for word in subject}
+        # A word of prose can stand in such a sentence by chance, so it must be near the verb.
+        parts_about_loss = _beside_the_verb if all(map(_is_prose, subject)) else _sentences_of_loss
         for statement in re.split(_STATEMENT_END, text):
-            for sentence in re.split(_SENTENCE_END, statement):
-                is_of_loss = len(sentence) <= _LONGEST_SENTENCE and re.search(rf"(?i)\b{_GONE}\b", sentence)
-                if is_of_loss and wanted <= set(map(stem, _terms_and_names(sentence))):
-                    return statement.strip()
+            if any(wanted <= _stems_and_names(part) for part in parts_about_loss(statement)):
+                return statement.strip()
         return None
 
 
@@ -77,6 +78,23 @@ def removal_in(question: str) -> Removal | None:
     return Removal(tuple(subject)) if 0 < len(subject) <= _MOST_WORDS else None
 
 
-def _terms_and_names(sentence: str) -> list[str]:
+def _is_prose(word: str) -> bool:
+    return word.isalpha() and word[1:].islower()
+
+
+def _sentences_of_loss(statement: str) -> list[str]:
+    sentences = re.split(_SENTENCE_END, statement)
+    return [each for each in sentences if len(each) <= _LONGEST_SENTENCE and re.search(_A_LOSS, each)]
+
+
+def _beside_the_verb(statement: str) -> Iterator[str]:
+    for sentence in _sentences_of_loss(statement):
+        for verb in re.finditer(_A_LOSS, sentence):
+            yield " ".join(sentence[verb.end() :].split()[:_NEAR])
+            if not verb[0].endswith(("s", "ing")):
+                yield " ".join(sentence[: verb.start()].split()[-_NEAR - 1 :])
+
+
+def _stems_and_names(text: str) -> set[str]:
     """`app.before_first_request` holds `before_first_request` as a name of its own."""
-    return index_terms(f"{sentence} {re.sub(r'[.:/]', ' ', sentence)}")
+    return set(map(stem, index_terms(f"{text} {re.sub(r'[.:/]', ' ', text)}")))

@@ -28,10 +28,10 @@ _BY_TYPE = {"note": 1.0, "chapter": 0.7, "message": 0.8, "commit": 0.66, "doc": 
 _MINOR, _MINOR_BY_NAME = 0.5, 0.9
 _WITHOUT_THE_NAME = 0.65
 _PAST_FOR_HOW = 0.65
-_SHORTEST_STEM = 5
+_SHORTEST_STEM, _FEW_TERMS = 5, 3
 _HEADING = 0.8
 _WITHOUT_A_VECTOR = 0.8
-_BARE = 0.5
+_BARE, _BARE_BUT_EXACT = 0.5, 0.9
 _FULL_CHARACTERS = 200
 _EACH_REASON = 0.07
 STALE = 0.85
@@ -61,10 +61,13 @@ class Question(NamedTuple):
     naming: Collection[int] = ()
     """These passages hold an identifier that it names."""
     asks_how: bool = False
+    with_all_words: Collection[int] = ()
 
     @property
-    def subject(self) -> set[str]:
-        return {stem(term) for term in self.terms if term not in EVERYDAY_WORDS and len(term) > 1}
+    def topic(self) -> set[str]:
+        """Gives the stems to look for in headings, if it asks how or is only a few words."""
+        stems = {stem(term) for term in self.terms if term not in EVERYDAY_WORDS and len(term) > 1}
+        return stems if self.asks_how or len(self.terms) <= _FEW_TERMS else set()
 
 
 def own_scores(matches: Sequence[Match], question: Question) -> dict[int, float]:
@@ -192,14 +195,18 @@ def _standing(passage: Passage, question: Question) -> float:
 def _fitness(passage: Passage, question: Question) -> float:
     """A commit says how things were done once, and a document how they are done now."""
     is_named = passage.id in question.naming
-    fitness = _substance(passage.text) * (_WITHOUT_THE_NAME if question.naming and not is_named else 1)
+    fitness = _substance(passage.text)
+    if passage.id in question.with_all_words and len(question.terms) >= _FEW_TERMS:
+        fitness = max(fitness, _BARE_BUT_EXACT)
+    if question.naming and not is_named and passage.type != "message":  # People talk round a name.
+        fitness *= _WITHOUT_THE_NAME
     if question.asks_how and (passage.type == "commit" or passage.minor):
         fitness *= _PAST_FOR_HOW
     if passage.minor:
         return fitness * (_MINOR_BY_NAME if is_named and passage.type == "doc" else _MINOR)
-    if passage.heading and (subject := question.subject):
+    if passage.heading and (topic := question.topic):
         own_title = passage.heading.partition("\n")[2].rpartition(" > ")[2]
-        share = (_share_in(passage.heading, subject) + _share_in(own_title, subject)) / 2
+        share = (_share_in(passage.heading, topic) + _share_in(own_title, topic)) / 2
         if question.asks_how:  # A short section under the right title is no bare one.
             return max(fitness, share) * (1 + _HEADING * share)
         return fitness * (1 + _HEADING * share**2)

@@ -24,7 +24,7 @@ def snippet(text: str, terms: Iterable[str]) -> Snippet:
     marks = _marks(line, wanted) if (wanted := set(terms)) else []
     start = 0
     if marks and len(line) > _WIDTH:
-        densest = max(marks, key=lambda mark: len(_within(marks, mark[0], mark[0] + _WIDTH - _LEAD_IN)))
+        densest = max(marks, key=lambda mark: _variety(line, marks, mark[0]))
         start = min(max(densest[0] - _LEAD_IN, 0), len(line) - _WIDTH)
         if start and (space := line.find(" ", start, densest[0])) >= 0:
             start = space + 1
@@ -33,6 +33,12 @@ def snippet(text: str, terms: Iterable[str]) -> Snippet:
     shift = len(opening) - start
     shown = tuple((first + shift, last + shift) for first, last in _within(marks, start, end))
     return Snippet(opening + line[start:end] + closing, shown)
+
+
+def _variety(line: str, marks: list[Span], start: int) -> int:
+    """A word that is said again shows nothing more, and a long one says more than a short one."""
+    shown = _within(marks, start, start + _WIDTH - _LEAD_IN)
+    return sum(map(len, {line[first:last].casefold() for first, last in shown}))
 
 
 def _within(marks: list[Span], start: int, end: int) -> list[Span]:
