@@ -426,7 +426,8 @@ class Developer:
                     self._fault("another session's request is the current task", text)
                 if not is_own and "session" not in heading + line:
                     self._fault("another session's work appears without its name", text)
-            if len(set(_jobs(line))) > 1:
+            # A title names up to two jobs.
+            if any(len(set(_jobs(part))) > 1 for part in (line.split("; ") if line is heading else [line])):
                 self._fault("a request is given another's answer", text)
 
     def _check_standup(self):

@@ -61,7 +61,8 @@ class Step(NamedTuple):
         """Tells whether this is a whole check of the same kind, whose script or options hide what it runs."""
         programs = {self.runner[0], other.runner[0]}
         is_related = len(programs) == 1 or self.runner[0] in _RUNS_ANYTHING or programs <= _NODE
-        is_whole = not self.narrowing and set(self.targets) <= set(other.targets)
+        own, theirs = set(self.targets), set(other.targets)
+        is_whole = not self.narrowing and (own <= theirs or bool(theirs and theirs <= own))
         is_alike = (self.runner, self.options) == (other.runner, other.options)
         is_near = self.folder in ("", other.folder) and bool(self.kinds & other.kinds)
         return is_related and is_whole and is_near and not is_alike

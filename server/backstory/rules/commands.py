@@ -112,7 +112,11 @@ def reported_checks(command: str) -> list[str]:
     steps = list(simple_commands(command))
     tasks = {words[2].partition(":")[0] for words in steps if len(words) > 2 and words[1] == "run"}
     lints = "lint" in tasks or any(re.search("lint|^ruff$|^mypy$", words[0]) for words in steps)
-    named = {"lint": lints, "tests": "test" in tasks, "build": "build" in tasks}
+    named = {
+        "lint": lints,
+        "tests": "test" in tasks,
+        "build": not tasks.isdisjoint(("build", "tsc", "typecheck")),
+    }
     return sorted((purposes(command) & CHECKS) | {kind for kind in named if named[kind]})
 
 
@@ -156,6 +160,12 @@ def _unwrapped(words: list[str]) -> list[str]:
         program, following = _program(word), words[index + 1 : index + 2]
         before = _program(words[index - 1]) if index else ""
         is_runner = (program, *following) in _RUNNERS or (before, word) in _RUNNERS
+        # In `pnpm --filter web exec tsc` the runner's two words are apart.
+        if program in ("pnpm", "npm", "yarn") and "exec" in words[index + 2 : index + 4]:
+            return (
+                _unwrapped(words[words.index("exec", index) + 1 :])
+                + words[index + 1 : words.index("exec", index)]
+            )
         runs_script = program in ("python", "php", *_SHELLS) and "." in "".join(following)
         if not (is_runner or runs_script or program in _WRAPPERS or "=" in word or word[:1] in "-0123456789"):
             return [program, *words[index + 1 :]]

@@ -124,6 +124,18 @@ def choice(text: str) -> str:
     return _answer_to_form(form, 100) if form and "?" in form[1] and len(form[2]) <= 100 else ""
 
 
+def chosen_item(prompt: str, reply: str) -> str:
+    """Gives the numbered item of a reply that a prompt such as "2" or "let's do option 2" picks."""
+    picked = re.match(
+        r"(?i)\W*(?:(?:ok|okay|yes|yeah|let'?s|do|try|go|with|option|handle|can|we)\W+)*(\d\d?)\b(?!\.)",
+        prompt,
+    )
+    items = (
+        re.findall(rf"(?m)^[|#* ]*(?:Option )?{picked[1]}(?:[.):]| +\|) *([^|\n]+)", reply) if picked else []
+    )
+    return cut_at_word(items[-1].replace("**", ""), 140) if items else ""
+
+
 def _answer_to_form(form: re.Match[str], width: int) -> str:
     """It means little without its question."""
     asked = next((each for each in _sentences(form[1]) if each.endswith("?")), form[1])

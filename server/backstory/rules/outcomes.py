@@ -61,6 +61,13 @@ def verdict(command: str, exit_code: int | None, output: str) -> Literal["passed
     return "passed" if exit_code == 0 and all(_shows_success(step, output) for step in hidden) else None
 
 
+def tally(command: str, output: str) -> str:
+    """Gives how many tests passed and failed, and no other word of the output."""
+    is_test = any("tests" in step.kinds for step in check_steps(command))
+    counts = re.findall(r"(?<![\w.=-])\d{1,4} (?:pass|fail)(?:ed|ing)?\b", plain(output)) if is_test else []
+    return ", ".join(counts[-2:])
+
+
 def shows_passing_tests(output: str) -> bool:
     return bool(re.search(_COUNTED_PASSES, output)) and not re.search(_FAILED_CHECK, output)
 
@@ -88,9 +95,10 @@ def _shows_success(step: Step, output: str) -> bool:
     is_uncut = all(len(output.strip().split("\n")) < limit for limit in limits)
     shows_the_end = is_uncut and programs <= {"tail", "head", "tee", "cat"}
     if "tests" in step.kinds:
-        return bool(
-            re.search(_COUNTED_PASSES, output) or (shows_the_end and re.search(_PASSING_LINE, output))
-        )
+        # Where failures are counted on a line of their own, a filter may have taken that line.
+        is_half = not shows_the_end and re.search(r"\d pass(?:ing)?\b", output) and "0 fail" not in output
+        is_counted = re.search(_COUNTED_PASSES, output) and not is_half
+        return bool(is_counted or (shows_the_end and re.search(_PASSING_LINE, output)))
     return shows_the_end and not step.hides_output and not errors_in(output)
 
 

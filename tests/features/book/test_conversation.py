@@ -10,6 +10,7 @@ from backstory.features.book import chapters, current_state
 from backstory.features.book.brief import brief
 from backstory.features.imports import run
 from backstory.formats.transcripts.turns import Todo, Turn
+from backstory.store import events
 
 ASK = user("Make the totals add up")
 CAUSE = "The root cause is that `load_rates` reads the table before the year is set."
@@ -145,3 +146,18 @@ def test_a_hot_fix_leaves_no_key_file_on_other_branches(app, repo, memory):
 
 def test_the_editors_chat_is_no_hook(app, repo):
     assert not app.open(repo.root, session="editor:7", for_agent=True).in_hook
+
+
+@pytest.mark.parametrize("prompt", ["2", "let's do option 2, it is simpler"])
+@pytest.mark.parametrize("row", ["{}. {}", "| {} | {} | web |"])
+def test_a_number_is_told_as_the_item_that_it_picks(prompt, row):
+    listing = "\n".join(row.format(*each) for each in enumerate(["Drop the cache", "Round each line"], 1))
+    assert "had chosen: Round each line" in left(ASK, agent(f"{listing}\n\nWhich one?"), user(prompt), EDIT)
+
+
+def test_tests_that_name_a_private_file_still_fail_by_their_count(app, repo, memory):
+    Agent(app, repo.root).run("bun test --env-file=.env | tail", "SHOP=hush\n 32 pass\n 2 fail")
+    app.tick(memory)
+    (event,) = events.latest(memory.store, memory.project.id, "command", 5)
+    assert event.data["output"] == "32 pass, 2 fail"
+    assert "`2 failed`" in brief(memory)

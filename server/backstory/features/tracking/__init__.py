@@ -141,7 +141,9 @@ def without_private_contents(memory: Memory, path: str | None, data: dict[str, A
         if "errors" in data:
             data["errors"] = []  # Their messages quote the file.
     if data.get("output") and names_private_file(words_of(data.get("command", "")), globs):
-        data["output"] = ""
+        from backstory.rules.outcomes import tally
+
+        data["output"] = tally(data["command"], data["output"])
     return data
 
 

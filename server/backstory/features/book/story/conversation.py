@@ -118,7 +118,7 @@ def _acts(acts: Sequence[Act]) -> str:
             "edit": f"edited {listed(edited, 3)}",
             "run": f"ran {subject}{_VERDICTS.get(act.result or '', '')}",
             "commit": "committed",
-            "branch": f"made the branch {subject}",
+            "branch": f"named a branch {subject}",
             "push": "pushed",
             "pull request": "opened a pull request",
         }[act.kind]
@@ -140,8 +140,8 @@ def ending(last: Exchange, earlier: Sequence[Exchange] = ()) -> Iterator[str]:
             yield from _setting(last, earlier)
         if last.plan:
             yield wording.PLAN + phrases.of_heading(last.plan)
-        if last.choices:
-            yield wording.CHOSEN + "; ".join(last.choices[-2:])
+        if chosen := [*filter(None, [last.item]), *last.choices[-2:]]:
+            yield wording.CHOSEN + "; ".join(chosen)
         if final:
             yield wording.LAST_SAID + _last_words(last)
         elif done and last.asked:

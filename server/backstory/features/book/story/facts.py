@@ -42,6 +42,8 @@ class Exchange:
         self.acts: list[Act] = []
         self.choices: list[str] = []
         """The user gave these answers to the agent's forms."""
+        self.item = ""
+        """The user picked this from a numbered list of the agent's."""
         self.plan = ""
         """This is the heading of a plan that the user approved."""
         self.is_answered = False
@@ -131,6 +133,7 @@ class Facts:
 
     def _add_message(self, role: str, text: str) -> None:
         last = self.exchanges[-1]
+        item = gist.chosen_item(text, last.replies[-1]) if role == "user" and last.replies else ""
         if role != "user" and text.startswith(APPROVED_PLAN):
             last.plan, last.is_answered = text.removeprefix(APPROVED_PLAN), False
         elif role != "user":
@@ -144,9 +147,12 @@ class Facts:
             if last.asked and not (last.replies or last.acts) and _is_sent_again(last.asked, asked):
                 self.exchanges.pop()
             self.exchanges.append(Exchange(text, asked, correction=correction))
+            self.exchanges[-1].item = item
         elif gist.is_confirmation(text) and self.exchanges[-1].replies:
-            last.is_agreed = bool(gist.question(last.replies[-1]))
-            last.is_answered = not last.is_agreed
+            question = "" if item else gist.question(last.replies[-1])
+            last.is_agreed, last.item = bool(question), item or last.item
+            last.is_answered = not (question or item)
+            last.choices += [f"({cut_at_word(question, 200)}) {text.strip()}"] if question else []
 
     def _add_edit(self, path: str, edit: "EditData") -> None:
         change = self.changes.setdefault(path, FileEdits())
@@ -234,6 +240,8 @@ class Facts:
                 self._checks[found[1]] = self.checks
                 self.exchanges[-1].add("branch", found[1])
             self.branch = self._checked_branch = found[1]
+        if renamed := re.search(r"\bbranch -m (?:\S+ )?([\w/.-]+)\s*(?:$|&&|;)", command):
+            self.exchanges[-1].add("branch", renamed[1])
         if "commit" in command:
             for found in re.finditer(r"(?m)^\[(\S+)(?: \(root-commit\))? [0-9a-f]{7,40}\] (.+)", output):
                 self.branch = found[1]

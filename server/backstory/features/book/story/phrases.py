@@ -75,7 +75,7 @@ def orders(prompt: str) -> Iterator[str]:
         verb, _, rest = sentence.partition(" ")
         is_about_it = re.match(r"(?i)(?:it|that|this|them|these|those|sure|is|are|was|of)\b", rest)
         is_order = verb.lower() in _CHANGING | _LOOKING and not is_about_it and not sentence.endswith("?")
-        if is_order and topic((order := clause(sentence)).partition(" ")[2]):
+        if is_order and " --" not in sentence and topic((order := clause(sentence)).partition(" ")[2]):
             yield order
 
 
@@ -107,6 +107,7 @@ def of_command(prompt: str) -> str:
     about = next(orders(rest), "") or next(iter(gist.wishes(rest)), "")
     about = re.sub(r"(?i)^based on .*?, ", "", about).lstrip('"“')
     if more and not any(orders(rest)):  # A remark is understood only as a whole.
+        about = "; ".join([about.rstrip("."), *gist.wishes(rest)[1:2]]) if len(about) < 50 else about
         return f"{name}: {clause(about, 120, whole=True)}"
     about = in_words(first) if "." in first and not more else about[:1].lower() + about[1:]
     return clause(f"{name}{': ' if more else ' '}{about}")
@@ -129,10 +130,16 @@ def of_common_job(prompt: str) -> str:
     reviewer = r"(?:review(?:er)?s?|PR|code ?rabbit\w*|bugbot|copilot)"
     comments = r"(?:comments?|feedback|findings|threads)"
     opening = prompt[:400]
-    if re.search(rf"(?i)\b{reviewer} {comments}|\b{comments} (?:from|on|by) (?:\w+ )?{reviewer}", opening):
+    if re.search(
+        rf"(?i)\b(?!PR){reviewer}\b[^.?]{{0,40}} {comments}|PR {comments}"
+        rf"|\b{comments} (?:from|on|by) (?:\w+ )?{reviewer}",
+        opening,
+    ):
         return "Address review comments"
     failing = re.search(r"(?i)\b(e2e |unit |integration |acceptance )?tests? (?:\w+ ){0,3}fail", opening)
-    return f"Work on the failing {failing[1] or ''}tests" if failing else ""
+    if failing or re.search(r"\(fail\) |FAILED \S+::|--- FAIL: ", prompt[:20_000]):
+        return f"Work on the failing {(failing and failing[1]) or ''}tests"
+    return ""
 
 
 def findings(reply: str) -> Iterator[str]:

@@ -21,7 +21,9 @@ _MOST_EXCHANGES = 6
 _MOST_INTENT_REPLIES = 6
 _LEAST_WORTH, _GOOD_WORTH = 1.5, 3.8
 _LEAST_WEIGHT = 1.1
-_ANY_WORK = likeness.gist("failing ci actions unit review build local branch todos bug evals implementation")
+_ANY_WORK = likeness.gist(
+    "failing ci actions unit review build local branch todos bug git commits evals implementation"
+)
 
 _Name = tuple[float, str]
 
@@ -116,12 +118,13 @@ def _names(facts: Facts, job: Job, steps: Sequence[str]) -> list[_Name]:
             names += ((worth * part, name) for worth, name in _of_problem(each, job, taken_up))
             names += ((worth * part, name) for worth, name in _of_replies(each, bool(job.edits)))
             names += [(10, phrases.of_heading(each.plan))] if each.plan else []
+            names += [(7 * part, phrases.of_heading(each.item))] if each.item and not each.correction else []
     names = [(worth * _clarity(name), name) for worth, name in names if name]
     # These are general by nature, and say what kind of work it was.
     main = max(job.exchanges, key=jobs.effort)
     if command := phrases.of_command(job.exchanges[0].prompt):
         names.append((_GOOD_WORTH + 0.5, command))
-    common = (phrases.of_common_job(each.prompt) for each in (job.exchanges[0], main) if job.edits)
+    common = (phrases.of_common_job(each.prompt) for each in (job.exchanges[0], main) if job.weight > 1)
     names += ((6, name) for name in common if name and not command)
     ranked = sorted(names, key=lambda pair: -pair[0])
     return [pair for pair in ranked if pair[0] >= _LEAST_WORTH]
@@ -156,7 +159,7 @@ def _of_git(facts: Facts, job: Job) -> Iterator[_Name]:
         if act.kind == "pull request" and act.subject:
             yield 12 * (1 - later), phrases.clause(act.subject, whole=True)
         elif act.kind == "branch":
-            yield 4.5, f"Work on {phrases.in_words(act.subject)}"
+            yield 5, f"Work on {phrases.in_words(act.subject)}"
         elif act.kind == "commit" and act.subject in telling:
             share = (telling[act.subject] + 1) / (max(sum(telling.values()), job.edits) + len(telling))
             name = phrases.clause(re.sub(r" \(#\d+\)$", "", act.subject), whole=True)
@@ -173,15 +176,22 @@ def _of_documents(facts: Facts, job: Job) -> Iterator[_Name]:
     folders = (phrases.in_words(folder) for each in paths for folder in each.split("/")[:-1])
     if feature := max((words for words in folders if words.count(" ") > 1), key=len, default=""):
         yield 4.5, f"Work on {feature}"
-    if paths and all(each.endswith(".md") for each in paths) and 2 * paths.count(path) > len(paths):
-        opening = re.match(r"(?s:---\n.*?\n---\n)?# (.+)", "\n".join(facts.changes[path].added[:40]))
-        heading = opening[1] if opening else ""
+    plans = [each for each in paths if re.search(r"(?:^|/)plans/[^/]+\.md$", each)]
+    if not all(each.endswith(".md") for each in paths):
+        yield from ((7, phrases.of_heading(_heading(facts, plan))) for plan in plans[:1])
+    elif 2 * paths.count(path) > len(paths):
+        heading = _heading(facts, path)
         folder = path.split("/")[-2:][0].removesuffix("s")
         kind = folder if folder in ("plan", "spec", "review") else "document"
         if heading:
             yield 8.5, f"Wrote the {kind} “{phrases.of_heading(heading)}”"
         elif len((name := phrases.in_words(path)).split()) > 1:
             yield 6, f"Revised the {kind} “{name}”"
+
+
+def _heading(facts: Facts, path: str) -> str:
+    opening = re.match(r"(?s:---\n.*?\n---\n)?# (.+)", "\n".join(facts.changes[path].added[:40]))
+    return opening[1] if opening else ""
 
 
 def _of_steps(steps: Sequence[str]) -> Iterator[_Name]:
