@@ -4,7 +4,14 @@ import json
 import re
 from typing import NamedTuple
 
-NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification", "[Request interrupted")
+NOT_TYPED = (
+    "<command-",
+    "<local-command-",
+    "<bash-",
+    "<task-notification",
+    "[Request interrupted",
+    "Operation stopped by hook",
+)
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 # The words and shapes by which a person would pick the errors out of a failed command's output.
 ERROR_LINE = re.compile(r"(?i)\b(error|fail(ed|ure)?|fatal|panic|exception|conflict)\b|not found|\.\w+:\d+:")

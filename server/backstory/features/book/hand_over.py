@@ -77,8 +77,11 @@ def candidates(memory: Memory, running: Stretches, strand: Strand | None) -> Ite
         is_document = origin not in (None, "sync") and not branch
         # What others left after a live session began, nobody has taken up yet.
         as_of = running.sessions[session].get("began", ended) if session in live else ended
+        # The followed strand's request is the current task, so its story goes before an older strand's.
         if strand and strand["requests"] and session == strand["session"]:
-            as_of = max(as_of, strand["ended"])  # Its request is the current task, so its story must follow.
+            as_of = max(as_of, strand["ended"])
+        elif session in here and not origin:
+            as_of = min(as_of, here[session]["ended"])
         return is_own and session == memory.session, not is_document, as_of, ended
 
     ranked: list[tuple[_Rank, Chapter | Stretch]] = [

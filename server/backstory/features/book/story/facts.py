@@ -193,7 +193,7 @@ class Facts:
         )
         if kinds := reported_checks(command):
             result, cured = take_run(self.checks, command, exit_code, output, folder=ran.get("folder", ""))
-            self.exchanges[-1].add("run", shown, result or "unknown")
+            self.exchanges[-1].add("run", shown.removeprefix("! "), result or "unknown")
             if result and "tests" in kinds:
                 self.unchecked.clear()
             self.cured += (_trouble(each) for each in cured if each["edited"])
