@@ -5,6 +5,7 @@
 const editor = acquireVsCodeApi();
 const main = document.querySelector("main");
 const controls = (command) => [...main.querySelectorAll("[data-do]")].filter((each) => each.dataset.do === command);
+const subject = () => main.querySelector("h1, .place")?.textContent;
 let shown;
 
 window.addEventListener("message", ({ data: { html, problem, state } }) => {
@@ -15,7 +16,9 @@ window.addEventListener("message", ({ data: { html, problem, state } }) => {
     // The keyboard stays where it was, so that a list can be worked through with Enter alone.
     const command = document.activeElement.dataset.do;
     const place = controls(command).indexOf(document.activeElement);
+    const before = subject();
     main.innerHTML = html;
+    if (before && subject() !== before) window.scrollTo(0, 0);
     if (document.hasFocus()) controls(command)[place]?.focus();
   }
   shown = html;

@@ -31,7 +31,7 @@ async function disconnect(server: Server): Promise<void> {
 
 function hostRow(host: Host) {
   if (host.connected) return row(host, "check", host.name, "connected");
-  return row(host, "plug", host.name, host.installed ? "found on this machine" : "not found");
+  return row(host, "plug", host.name, host.installed ? "found on this machine" : "");
 }
 
 async function wire(server: Server, action: "connect" | "disconnect", { host, name }: Host): Promise<void> {

@@ -145,9 +145,17 @@ async function forget(server: Server, note: Note, target: Target & { id: string 
   await simply("forget", "Forgotten")(server, note, target);
 }
 
+/** Each side of a diff has half the width, so the indentation that all lines share is dropped. */
+function flushLeft(texts: string[]): string[] {
+  const indents = texts.flatMap((text) => text.match(/^[ \t]*(?=\S)/gm) ?? []);
+  const shared = indents.reduce((least, { length }) => Math.min(least, length), 100);
+  return texts.map((text) => text.replace(new RegExp(`^[ \\t]{${shared}}`, "gm"), ""));
+}
+
 /** Returns a place for a box that leaves the difference in view: under short code, or its first change. */
 export async function showChanges(server: Server, note: Note, { uri, name = "Note" }: Target) {
-  const { confirmed, current } = await server.call("changes", { id: note.id, uri });
+  const changes = await server.call("changes", { id: note.id, uri });
+  const [confirmed = "", current = ""] = flushLeft([changes.confirmed, changes.current]);
   const path = note.anchor?.path ?? "";
   const before = documentOf(`${name}/As confirmed/${path}`, confirmed);
   const now = documentOf(`${name}/Now/${path}`, current);

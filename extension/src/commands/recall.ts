@@ -75,7 +75,7 @@ function hitRow(hit: Hit): Row<Hit> {
   if (hit.type === "doc") return row(hit, "file-text", hit.title, `${hit.path}:${hit.line}`, snippet);
   if (hit.type === "commit") {
     const title = gist(hit.title, 200);
-    const body = snippet.startsWith(title) ? snippet.slice(title.length).trim() : snippet;
+    const body = snippet.startsWith(title) ? snippet.slice(title.length).replace(/^[\s*-]+/, "") : snippet;
     const facts = dotted(hit.reverted_by && "reverted", hit.author, hit.created.slice(0, 10), body);
     return row(hit, "git-commit", title, "", facts);
   }

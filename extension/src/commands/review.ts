@@ -1,5 +1,6 @@
 /** Going through notes one by one: stale ones, alike ones, and the candidates for permanent memory. */
 
+import { setTimeout as delay } from "node:timers/promises";
 import type { Note } from "../protocol";
 import type { Server } from "../server/server";
 import { closeDiffs } from "../ui/documents";
@@ -19,6 +20,7 @@ export const reviewCommands: Record<string, Handler> = {
   dismiss: onNote("Dismiss", (server, { id }) => server.call("dismiss", { id })),
 };
 
+const LAYOUT_MILLISECONDS = 300;
 const SKIP = row("skip", "arrow-right", "Skip");
 
 async function reviewStale(server: Server): Promise<void> {
@@ -33,6 +35,8 @@ async function reviewStale(server: Server): Promise<void> {
 async function review(server: Server, note: Note, name: string): Promise<boolean> {
   const { id } = note;
   const { uri, range } = await showChanges(server, note, { name });
+  // VS Code sizes the box once, and makes it as tall as the window if the diff has no width yet.
+  await delay(LAYOUT_MILLISECONDS);
   const box = new NoteBox(uri, range, note.anchor?.state === "gone" ? "gone" : "changed");
   const title = dotted(name, note.anchor && placeOf(note.anchor));
   const settle = async ({ action, text }: Answer) => {

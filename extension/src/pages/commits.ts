@@ -1,4 +1,4 @@
-/** A commit's change to one file, in the editor's own diff. The address holds all, so its tab can be restored. */
+/** A commit's change to one file, in the editor's own diff. */
 
 import * as vscode from "vscode";
 import type { Target } from "../commands/register";

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Server } from "../server/server";
+import { gist } from "../ui/words";
 import { noteNode } from "./notes";
 import { capped, opens, type Node } from "./tree";
 
@@ -16,7 +17,7 @@ export async function loadGathered(server: Server): Promise<Node[]> {
     const node = { ...noteNode(note, server), description: origin && `from ${origin.words}` };
     if (!origin?.source) return node;
     const source = {
-      label: origin.words.replace(/^the \w+ /, ""),
+      label: gist(origin.words.replace(/^the \w+ /, "")),
       tooltip: `Open ${origin.words}`,
       iconPath: new vscode.ThemeIcon(
         origin.words.startsWith("the commit") ? "git-commit" : "comment-discussion",

@@ -93,12 +93,14 @@ class Annotations:
         if not (document.located and document.located.memory.settings.notes.code_lens):
             return []
         top = Place(document.located.path, 1, 1, "fresh")
+        # A guess about the whole file waits in Gathered and on hover, and takes no room above the code.
+        on_path = [note for note in self._open_notes.on_path(document) if not note.is_automatic]
         return [
             types.CodeLens(
                 document.range_of(note.place or top),
                 _command(lens_title(note), "show", {"id": note.shown_id, "uri": uri}),
             )
-            for note in (*self._open_notes.on_path(document)[:_MOST_NOTES_SHOWN], *notes)
+            for note in (*on_path[:_MOST_NOTES_SHOWN], *notes)
         ]
 
     async def actions(self, document: Document, params: types.CodeActionParams) -> list[types.CodeAction]:

@@ -162,6 +162,8 @@ def test_a_gone_note_is_attached_to_chosen_code_and_that_can_be_undone(desk):
 
 
 def test_a_typescript_error_that_was_fixed_once_offers_its_fix_the_second_time(desk):
+    for text in ("Counted in May", "The cellar is left out", "Ask the warehouse first"):
+        desk.ask("remember", text, "--at", "web/stock.ts:1")
     with desk.window() as window:
         errors = window.ready().page.locator(".squiggly-error")
         window.open("web/cart.ts")
@@ -179,6 +181,8 @@ def test_a_typescript_error_that_was_fixed_once_offers_its_fix_the_second_time(d
         window.open("web/stock.ts", 2)
         window.keys.insert_text('export const boxes: number = "12";')
         expect(errors).to_have_count(1)
+        both = window.hover("shelves", showing=re.compile("const shelves.*Counted in May", re.DOTALL))
+        expect(both.locator(".hover-row").first).to_contain_text("const shelves")
         window.hover("boxes", showing='Number("3")')
         window.page.locator(".view-line").get_by_text("boxes").first.click()
         window.code_action("Known fix")

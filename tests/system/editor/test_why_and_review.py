@@ -1,5 +1,6 @@
 """What memory says about code that is there, and about a change to it."""
 
+import re
 import time
 
 import pytest
@@ -64,14 +65,22 @@ def test_why_follows_the_cursor_only_in_sight_and_a_review_is_settled_on_its_pag
         window.save()
         window.page.locator(".pane-header", has_text="Changes").first.hover()
         window.page.get_by_role("button", name="Review Against Memory").first.click()
-        expect(page.locator("h2")).to_have_text(["Rules that are broken", "Notes whose code changed"])
+        changed = page.get_by_role("heading", name="Notes whose code changed")
+        expect(changed).to_be_visible()
         expect(page).to_contain_text("Money is never a float")
         for note in desk.ask("notes"):
             expect(page).not_to_contain_text(note["id"][:7])
         window.look("review-change")
         page.get_by_role("link", name="The note still holds").click()
-        expect(page.locator("h2")).to_have_text(["Rules that are broken"])
-        page.get_by_role("link", name="billing/money.py:7").click()
+        expect(changed).to_have_count(0)
+        page.get_by_role("link", name="billing/money.py:7").first.click()
         window.expect_cursor("money.py", 7)
-        window.view("Why")
-        expect(why.locator(".place")).to_have_text("billing/money.py:7")
+        expect(window.lenses.last).to_have_text(re.compile(r"^\s*The bank rounds half-even"))
+
+        gathered = window.view("Gathered")
+        eventually(lambda: sent().count("backstory.view.why") > asked)
+        expect(gathered.get_by_role("treeitem")).to_contain_text(["would divide by zero", "“Use 1 payer"])
+        expect(window.lenses).to_have_count(2)
+        window.look("gathered")
+        gathered.get_by_role("treeitem").last.click()
+        expect(window.tab).to_contain_text("Use 1 payer")

@@ -3,6 +3,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from support.code_server import eventually
 
 pytestmark = pytest.mark.editor
 
@@ -38,6 +39,21 @@ def test_a_missing_python_is_explained_and_the_walkthrough_sets_everything_up(de
         desk.vscode.configure("Machine", {"backstory.server.path": own_server})
         window.ready().command("Welcome: Open Walkthrough")
         window.choose("Get started with Backstory")
+
+        window.page.get_by_role("button", name="Remember This").click()
+        window.expect_box("Remember this on line")
+        window.press_in_box("Cancel")
+        expect(window.box).to_have_count(0)
+        window.command("View: Close Editor")
+        window.page.get_by_text("Ask why", exact=True).click()
+        picture = window.page.get_by_alt_text("The Why view shows")
+        eventually(lambda: picture.evaluate("image => image.naturalWidth"))
+        window.look("walkthrough")
+        window.page.get_by_role("button", name="Show What History Knows").click()
+        expect(window.webview()).to_contain_text("Add billing and the cart")
+        window.page.get_by_role("tab", name="Walkthrough").or_(
+            window.page.get_by_role("tab", name="Welcome")
+        ).click()
 
         window.page.get_by_text("Bring what you have").click()
         window.page.get_by_role("button", name="Import Memory").click()

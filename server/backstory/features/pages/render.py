@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from backstory.features.memory import Memory
 from backstory.formats import times
-from backstory.formats.text import cut_at_word, one_line, plural
+from backstory.formats.text import cut_at_word, cut_end, one_line, plural
 from backstory.workspace import files
 
 if TYPE_CHECKING:
@@ -73,6 +73,7 @@ def _environment() -> "Environment":
         "titled": titled,
         "inline": inline,
         "cut": cut_at_word,
+        "cut_end": cut_end,
         "plural": plural,
         "duration": times.duration,
         "minute": times.minute,

@@ -41,7 +41,7 @@ function spelled(day, more = {}) {
 
 function duration(seconds) {
   const minutes = Math.round(seconds / 60);
-  if (minutes < 60) return `${minutes} min`;
+  if (minutes < 60) return `${seconds && !minutes ? "<1" : minutes} min`;
   return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
 }
 
