@@ -1,7 +1,7 @@
 /** `npm run build` */
 
-import { install } from "./install.mjs";
+import { installForBuilding } from "./install.mjs";
 import { buildPackages } from "./packages.mjs";
 
-install();
+installForBuilding();
 console.log(`Built ${buildPackages()}, with the wheel and the sdist beside it.`);

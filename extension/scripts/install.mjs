@@ -1,4 +1,4 @@
-/** Installs the locked npm and Python packages, unless they are there already. */
+/** Installs the npm and Python packages, unless they are there already. */
 
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
@@ -6,30 +6,61 @@ import path from "node:path";
 import { fail, inRoot, inVenv, run, step, succeeds, which } from "./shell.mjs";
 
 export const PYTHON_LOCK = ".ci/requirements.txt";
-const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
+const PYTHONS = [
+  "python3",
+  "python",
+  "python3.15",
+  "python3.14",
+  "python3.13",
+  "python3.12",
+  "python3.11",
+  "py",
+];
 
+/** The tests get the locked releases. */
 export function install() {
+  installNodePackages();
+  whenChanged(PYTHON_LOCK, ".venv", () => pipInstall("--no-deps", "--requirement", PYTHON_LOCK));
+}
+
+/** Some locked releases have no wheel for Intel Macs or Alpine, and a build needs few of them. */
+export function installForBuilding() {
+  installNodePackages();
+  whenChanged("pyproject.toml", ".venv", () => pipInstall("--prefer-binary", "build"));
+}
+
+/** Acts unless it has done so in that folder for this content of the file. */
+export function whenChanged(file, folder, action) {
+  const digest = createHash("sha256")
+    .update(inRoot())
+    .update(readFileSync(inRoot(file)))
+    .digest("hex");
+  const stamp = path.resolve(inRoot(), folder, `.installed-${path.basename(file)}`);
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  action();
+  writeFileSync(stamp, digest);
+}
+
+function installNodePackages() {
   whenChanged("package-lock.json", "node_modules", () => {
     step("Installing the npm packages");
     run(which("npm"), ["ci", "--ignore-scripts", "--loglevel=error"]);
   });
-  whenChanged(PYTHON_LOCK, ".venv", () => {
-    step("Installing the Python packages into .venv");
-    if (!existsSync(inVenv("pip"))) createVenv();
-    const pipInstall = ["-m", "pip", "install", "-qq", "--disable-pip-version-check", "--no-deps"];
-    run(inVenv("python"), [...pipInstall, "--requirement", PYTHON_LOCK, "--editable", "."]);
-  });
 }
 
-export function whenChanged(lock, folder, action) {
-  const digest = createHash("sha256")
-    .update(inRoot())
-    .update(readFileSync(inRoot(lock)))
-    .digest("hex");
-  const stamp = path.resolve(inRoot(), folder, ".installed");
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
-  action();
-  writeFileSync(stamp, digest);
+function pipInstall(...args) {
+  step("Installing the Python packages into .venv");
+  if (!existsSync(inVenv("pip"))) createVenv();
+  run(inVenv("python"), [
+    "-m",
+    "pip",
+    "install",
+    "-qq",
+    "--disable-pip-version-check",
+    ...args,
+    "--editable",
+    ".",
+  ]);
 }
 
 function createVenv() {

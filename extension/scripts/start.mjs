@@ -1,7 +1,7 @@
 /** `npm start`: builds the extension and installs it, or shows the server at work where there is no editor. */
 
 import { existsSync } from "node:fs";
-import { install } from "./install.mjs";
+import { installForBuilding } from "./install.mjs";
 import { buildPackages } from "./packages.mjs";
 import { inVenv, run, step, which } from "./shell.mjs";
 
@@ -11,7 +11,7 @@ const MACOS_EDITORS = [
   "/Applications/Cursor.app/Contents/Resources/app/bin/cursor",
 ];
 
-install();
+installForBuilding();
 const vsix = buildPackages();
 const editor = which("code", "cursor", "codium", "code-server") ?? MACOS_EDITORS.find(existsSync);
 

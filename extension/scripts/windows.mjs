@@ -1,6 +1,6 @@
 /** `npm run test:windows`: the tests that need no git, on Windows' Python and Node under Wine. */
 
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { PYTHON_LOCK, install, whenChanged } from "./install.mjs";
 import { ROOT, fail, inVenv, nodeTool, run, step, which } from "./shell.mjs";
@@ -34,7 +34,8 @@ function installWine() {
     WINEDEBUG: "-all",
     LC_ALL: "C.UTF-8",
   });
-  if (!existsSync(process.env.WINEPREFIX)) run("wine", ["winecfg", "-v", "win10"], { stdio: "ignore" });
+  mkdirSync(process.env.WINEPREFIX, { recursive: true });
+  run("wine", ["winecfg", "-v", "win10"], { stdio: "ignore" });
 }
 
 function installPrograms() {

@@ -203,8 +203,8 @@ export class Environment {
   }
 
   private installer(program: string, ...args: string[]): Promise<string> {
-    // Unless told, uv does not trust the certificates that a company put into the system.
-    return run(program, args, { UV_NATIVE_TLS: "1", ...this.around.variables });
+    // Unless told, uv does not trust the certificates that a company put into the system. It has had two names for that.
+    return run(program, args, { UV_SYSTEM_CERTS: "1", UV_NATIVE_TLS: "1", ...this.around.variables });
   }
 
   /** It names only the environment's Python, so it suits every release, and is never replaced while an agent runs it. */

@@ -87,7 +87,10 @@ def test_a_mirror_that_holds_only_main_serves_if_the_content_is_the_same(hub):
 
 
 def test_a_damaged_copy_is_fetched_again(hub):
-    fetch_model(MODEL, show_progress=False).weights.write_bytes(b"the weigh")
+    files = fetch_model(MODEL, show_progress=False)
+    files.weights.write_bytes(b"the weigh")
+    (references := files.tokenizer.parents[2] / "refs").mkdir(exist_ok=True)
+    (references / "main").write_bytes(bytes(40))
     assert find_model(MODEL) is None
     assert fetched() == [*CONTENT.values()]
 

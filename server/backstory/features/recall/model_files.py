@@ -102,7 +102,7 @@ def _has_hash(file: Path, sha256: str) -> bool:
     try:
         with file.open("rb") as content:
             return hashlib.file_digest(content, "sha256").hexdigest() == sha256
-    except OSError:
+    except (ValueError, OSError):
         return False
 
 
