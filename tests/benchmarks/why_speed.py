@@ -4,6 +4,7 @@ Run from tests/: python -m benchmarks.why_speed REPOSITORY
 """
 
 import asyncio
+import os
 import random
 import statistics
 import subprocess
@@ -17,7 +18,7 @@ from support.lsp import editor_in
 from backstory.app import App
 from backstory.features.history import commits
 
-QUESTIONS, LINES = 40, 10
+QUESTIONS, LINES, RUNS_OF_GIT = 40, 10, 3
 SOURCE = (".py", ".ts", ".go", ".rs", ".java", ".js", ".c", ".rb")
 
 
@@ -27,14 +28,26 @@ def seconds_of_git(repo, *arguments):
     return time.perf_counter() - began
 
 
+def spent():
+    """Gives the time that has passed, this process's processor time, and that of the gits that have ended."""
+    times = os.times()
+    return time.perf_counter(), time.process_time(), times.children_user + times.children_system
+
+
 def reading(repo, home):
-    memory = App(home).open(repo.root)
+    """Git reads beside Backstory, so with a core to spare the wait is about Backstory's own processor time."""
+    memory, start = App(home).open(repo.root), spent()
     # Without renames git is quicker, and needs no file that a mirror may lack.
-    git = min(seconds_of_git(repo, "log", "--name-only", "--no-renames") for _ in range(2))
-    began = time.perf_counter()
+    for _ in range(RUNS_OF_GIT):
+        seconds_of_git(repo, "log", "--name-only", "--no-renames")
+    between = spent()
     *_, (count, _) = commits.read(memory)
-    ours = time.perf_counter() - began
-    print(f"{count} commits: {ours:.2f} s, git log --name-only {git:.2f} s, ratio {ours / git:.2f}")
+    wait, own, its_git = (after - before for before, after in zip(between, spent(), strict=True))
+    git_wait, _, git = ((after - before) / RUNS_OF_GIT for before, after in zip(start, between, strict=True))
+    print(f"{count} commits: {wait:.2f} s, git log --name-only {git_wait:.2f} s, ratio {wait / git_wait:.1f}")
+    print(
+        f"processor time against its {git:.2f} s: own {own / git:.1f}, with git's {(own + its_git) / git:.1f}"
+    )
 
 
 async def hovering(repo, home, editor):

@@ -107,8 +107,7 @@ def _log(root: Path, *arguments: str) -> list[Commit]:
     changes: dict[str, str] = {}
     for field in fields:
         if (field := field.lstrip("\n")).startswith(":"):
-            words = field.split()
-            changes[next(fields, "")] = " ".join([blob[:BLOB_DIGITS] for blob in words[len(words) // 2 : -1]])
+            changes[next(fields, "")] = _blobs(field)
         elif field:
             header, _, message = field.partition("\n")
             commit, at, committed, author = header.split(" ", 3)
@@ -116,6 +115,14 @@ def _log(root: Path, *arguments: str) -> list[Commit]:
             message = message.replace("\r\n", "\n").strip()
             commits.append(Commit(commit, _time(at), _time(committed), author, message, changes))
     return commits
+
+
+def _blobs(change: str) -> str:
+    """Git gives modes, blobs and a status. Nearly every change has one parent."""
+    words = change.split()
+    if len(words) == 5:
+        return f"{words[2][:BLOB_DIGITS]} {words[3][:BLOB_DIGITS]}"
+    return " ".join([blob[:BLOB_DIGITS] for blob in words[len(words) // 2 : -1]])
 
 
 def _time(seconds: str) -> float:

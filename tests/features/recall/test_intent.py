@@ -61,6 +61,13 @@ def test_the_changelogs_entry_and_the_silent_commit_lead(app, memory, remover, c
     assert {hit.type for hit in found(memory, question, filters=Filters("doc"))} == {"doc"}
 
 
+@pytest.mark.parametrize(
+    "subject", ["--all", "C++", "a::b", "😀", "缓存", "'; DROP", "x" * 500, "1.2", "foo_(bar)", "-S", "é.é"]
+)
+def test_any_subject_is_only_text(memory, remover, subject):
+    assert not any(hit.removed for hit in found(memory, f"why was {subject} removed"))
+
+
 def test_a_word_of_prose_must_be_what_went():
     removal = intent.removal_in("why did we drop moment")
     assert removal.told_in("Replaces moment with dayjs")

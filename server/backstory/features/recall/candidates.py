@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from backstory.features.contexts import leadership
 from backstory.features.memory import Memory
 from backstory.features.recall import by_meaning as recall_by_meaning
-from backstory.features.recall import intent, ranking
+from backstory.features.recall import intent, ranking, removed
 from backstory.features.recall.by_words import WordMatch, match_words
 from backstory.features.recall.periods import Period, asks_only_when, named_period
 from backstory.features.recall.ranking import NEIGHBOURS, Match, Question
 from backstory.rules.terms import Passage, query_terms
 from backstory.store import documents, search_query
 from backstory.store.search_query import Reach
-from backstory.workspace import git, removals
 
 if TYPE_CHECKING:
     from backstory.features.recall.vectors import Nearness
@@ -25,7 +24,6 @@ _LAST_PLACE_OF_A_NOTE = 9
 # A word of this many passages singles none out, and takes long to look up.
 _TOO_COMMON = 2000
 _NAMING, _TITLED = 30, 15
-_MOST_READ, _TELLERS = 300, 3
 
 
 class Ranked(NamedTuple):
@@ -70,53 +68,14 @@ class Search(NamedTuple):
         return Ranked([(best + score, passage) for score, passage in quoting] + ranked.sure, ranked.terms)
 
     def _led_by(self, removal: intent.Removal, ranked: Ranked, query: str) -> Ranked:
-        """What says that a thing went, and the commit in which it did, lead other commits and documents."""
-        named = match_words(self.memory, self.reach, removal.name or " ".join(removal.subject))
-        holding = [id for id in named.best_first() if named.coverage(id) > 0.7]
-        scores = {passage.id: score for score, passage in ranked.sure}
-        telling = [
-            passage._replace(text=told) if passage.type == "doc" and passage.minor else passage
-            for passage in self._first(holding, _MOST_READ)
-            if passage.is_history and (told := removal.told_in(passage.text))
-        ]
-        telling.sort(
-            key=lambda passage: ranking.of_a_removal(passage, scores.get(passage.id, 0)), reverse=True
-        )
-        leads = list({passage.ref: passage for passage in reversed(telling)}.values())
-        leads = [passage for passage in telling if passage in leads][:_TELLERS]
-        is_unfinished = self.typing and query.endswith(removal.subject[-1])
-        remover = None if is_unfinished or not removal.name else self._remover(removal.name)
-        if remover and remover.ref not in [passage.ref for passage in leads]:
-            leads.insert(2, remover)
-        if not leads:
+        telling = removed.telling_of(self.memory, self.reach, removal, ranked.sure)
+        # While the name is being typed, git would be asked about each of its beginnings.
+        name = None if self.typing and query.endswith(removal.subject[-1]) else removal.name
+        commit = removed.commit_of(self.memory, self.reach, name) if name else None
+        if not (telling or commit):
             return ranked
-        best = next((score for score, passage in ranked.sure if passage.type in ("commit", "doc")), None)
-        best = best or min((score for score, _ in ranked.sure), default=1) * 0.9
-        led = [
-            (max(best * (1.05 - place / 100), scores.get(passage.id, 0)), passage)
-            for place, passage in enumerate(leads)
-        ]
-        refs = {passage.ref for passage in leads}
-        rest = [entry for entry in ranked.sure if entry[1].ref not in refs]
-        return Ranked(
-            sorted(led + rest, key=lambda entry: entry[0], reverse=True),
-            ranked.terms or named.terms,
-            remover=(remover.ref, removal.name) if remover and removal.name else None,
-        )
-
-    def _remover(self, name: str) -> Passage | None:
-        """An agent that did not ask must not wait for git."""
-        _, root, git_dir, _ = self.memory.checkout
-        if (
-            self.reach.unasked
-            or self.reach.kind not in (None, "commit")
-            or not (head := git.head(git_dir).commit)
-        ):
-            return None
-        commit = removals.commit_that_removed(root, head, name)
-        return next(
-            iter(self._first(search_query.openings(self.memory.store, [commit] if commit else []))), None
-        )
+        remover = (commit.ref, name) if commit and name else None
+        return Ranked(removed.leading(ranked.sure, telling, commit), ranked.terms, remover=remover)
 
     def _about(self, subject: str, period: Period | None) -> Ranked:
         """Notes are ranked as if there were no history, whose words would blur what is rare among them."""
