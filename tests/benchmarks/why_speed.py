@@ -35,7 +35,7 @@ def spent():
 
 
 def reading(repo, home):
-    """Git reads beside Backstory, so with a core to spare the wait is about Backstory's own processor time."""
+    """Git reads beside Backstory, so with a core to spare the wait is about its own processor time."""
     memory, start = App(home).open(repo.root), spent()
     # Without renames git is quicker, and needs no file that a mirror may lack.
     for _ in range(RUNS_OF_GIT):

@@ -68,6 +68,10 @@ def count(store: Store, checkout: int) -> int:
     return int(store.value("SELECT count(*) FROM history_reach WHERE checkout = ?", [checkout]))
 
 
+def earliest(store: Store, checkout: int) -> float:
+    return float(store.value(f"SELECT min(c.at) FROM {_REACHED} WHERE checkout = ?", [checkout]) or 0)
+
+
 def messages(store: Store, checkout: int) -> dict[str, str]:
     """Gives each commit's subject, or its whole message where that speaks of a revert."""
     sql = f"""

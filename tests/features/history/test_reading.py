@@ -7,6 +7,7 @@ import pytest
 
 from backstory.features.history import commits, reading
 from backstory.features.recall import checks, search
+from backstory.features.recall.search import recall
 from backstory.formats.commits import Commit, references, reverts_among
 from backstory.store import commits as cache
 from backstory.store import documents
@@ -152,3 +153,11 @@ def test_a_document_is_shown_by_the_start_of_its_id(repo, cli):
     )
     [hit] = cli.json("recall", "zebra tax")
     assert cli.json("show", hit["id"][:10])["id"] == hit["id"]
+
+
+def test_a_shallow_clones_old_document_is_not_dated_by_the_cloning(app, repo, clock, tmp_path):
+    repo.commit("Write a guide", {"guide.md": "# Guide\n\nQuaggas are fed at noon.\n"})
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), tmp_path / "shallow")
+    memory = app.open(tmp_path / "shallow")
+    reading.read_all(memory, lambda *_: None)
+    assert [hit.at for hit in recall(memory, "quaggas")] == [clock()]

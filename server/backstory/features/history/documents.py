@@ -45,12 +45,18 @@ def read(memory: Memory) -> Iterator[tuple[int, int]]:
     edited = set(git.changed_since(root, "HEAD")) if due else set()
     for done, path in enumerate(due, 1):
         # The files of a fresh clone all bear the day of cloning.
-        committed = [] if path in edited else commits.touching(store, scope.checkout, path)
-        at = max((commit.at for commit in committed), default=0) or files.written_at(root / path)
+        at = (path not in edited and _committed_at(memory, path)) or files.written_at(root / path)
         data = None if (root / path).is_symlink() else files.read_bytes(root, path, _LARGEST_BYTES)
         sections = _sections(path, store.redact(decode(data or b"")), at, imported.get(path, []))
         documents.put(store, scope, path, wanted[path], sections)
         yield done, len(due)
+
+
+def _committed_at(memory: Memory, path: str) -> float:
+    """A file that no commit of a shallow clone changed is at least as old as the first of them."""
+    store, checkout = memory.store, memory.checkout.id
+    times = [commit.at for commit in commits.touching(store, checkout, path)]
+    return max(times) if times else commits.earliest(store, checkout)
 
 
 def is_changelog(path: str) -> bool:
