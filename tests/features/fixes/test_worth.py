@@ -30,6 +30,7 @@ def cure(work, path, error, old, new):
         ("a.ts", "Property 'le' does not exist on type 'Item[]'.", "items.le", "items.length > 0"),
         ("a.ts", "Cannot find name 'amt'. Did you mean 'amount'?", "pay(amt)", "pay(amount)"),
         ("a.py", "NameError: name 'pirnt' is not defined", "pirnt(n)", "print(n)"),
+        ("a.ts", "Cannot find name 'wi'.", "const n = wi", "const n = input.length;"),
         ("a.go", "undefined: totl", "return totl", "return total"),
         ("a.go", "declared and not used: n", "n := 3", ""),
         ("test_a.py", "assert 0 == 1", TEST, ""),

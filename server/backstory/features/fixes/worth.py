@@ -29,6 +29,7 @@ _SILENCING = r"""(?x) @ts-(?:ignore|nocheck|expect-error) | eslint-disable | typ
     | nolint | \bmark\.(?:skip|xfail)\b | \.(?:[sS]kip|todo)\( | @(?:unittest\.)?skip\b
     | \#\[ignore | \bx(?:it|describe)\("""
 _COMMENT = r"\s*(?://|/\*|#(?:\s|$))"
+_FIRST_LETTERS = 3
 _REWRITTEN_WORDS = 20
 _REWRITTEN_LINES = 4
 
@@ -63,7 +64,10 @@ def _is_respelling(failure: Failure, dropped: list[str], brought: list[str]) -> 
     if re.search(r"module \S+ has no attribute", failure.message):
         return False  # A library renamed it, as Python would have pointed out a slip.
     unknown = set(dropped) & set(_words([failure.message])) if re.search(_NOT_KNOWN, failure.message) else ()
-    return any(_is_slip_for(wrong.lower(), right.lower()) for wrong in unknown for right in brought)
+    is_given_up = any(len(wrong) <= _FIRST_LETTERS and f"'{wrong}'" in failure.message for wrong in unknown)
+    return is_given_up or any(
+        _is_slip_for(wrong.lower(), right.lower()) for wrong in unknown for right in brought
+    )
 
 
 def _is_slip_for(wrong: str, right: str) -> bool:

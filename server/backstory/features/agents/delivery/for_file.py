@@ -1,7 +1,7 @@
 """Chooses, of all that lies behind a file, what bears on the request or on the lines about to change."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from backstory.features.agents.delivery import reasons, talks, weighing
 from backstory.features.agents.delivery.code import Code
@@ -21,10 +21,13 @@ _FEW_LINES = 12
 _A_LINE_OR_TWO = 6
 _BESIDE = 6
 _SWEEPING = 25
+_ONE_POINT = 600
+_ONE_FUNCTION, _NO_RIVAL = 40, 1.0
+_SPREAD = 0.5
 # The more code is in view, the less likely a request is about any one part of it.
 _USUAL_LINES, _CROWDING = 200, 0.8
-# That the agent is changing code at this very place is worth so much of the bar.
-_AT_THE_PLACE = 1.0
+# An edit in each place lowers the bar by so much.
+_ITS_LINES, _ITS_FUNCTION, _ITS_FILE = 1.8, 0.5, 0.3
 
 
 def candidates(memory: Memory, code: Code, lessons: Sequence[Note], before: float) -> list[Reason]:
@@ -54,7 +57,7 @@ def signs_of(reason: Reason, code: Code, request: Request, view: range) -> Signs
     rows = [row for row in reason.rows if row in view]
     own, near = _around(rows[:_MOST_CODE_LINES], _AROUND), _around(rows, 2 * _AROUND)
     rest = code.text_of(row for row in view if row not in near)
-    return request.signs(f"{reason.text[: reasons.LONGEST]} {code.text_of(sorted(own))}", rest, reason.size)
+    return request.signs(f"{reason.text[: reasons.LONGEST]} {code.text_of(sorted(own))}", rest)
 
 
 def _around(rows: Iterable[int], reach: int) -> set[int]:
@@ -67,38 +70,50 @@ def bearing_on(
     """Gives the best of those in view, if it is good enough. `doubt` raises the bar."""
     doubt += _CROWDING * math.log(max(len(view) / _USUAL_LINES, 1))
     seen = [each for each in found if not each.rows or any(row in view for row in each.rows)]
+    seen = [each for each in seen if not reasons.is_routine(request.text, each)]
     scored = [
-        (weighing.margin(signs_of(each, code, request, view), by_meaning=request.has_meaning), each)
+        (weighing.margin(signs, by_meaning=request.has_meaning) - _doubt_of(each, code), each)
         for each in seen[:_MOST_WEIGHED]
+        for signs in [signs_of(each, code, request, view)]
     ]
     return [each for score, each in sorted(scored, key=lambda pair: -pair[0]) if score >= doubt]
 
 
+def _doubt_of(reason: Reason, code: Code) -> float:
+    """What was said of a large change is seldom about any one line. A file's only function has no rival."""
+    is_all = len(code.lines) <= _ONE_FUNCTION and len(code.definitions) == 1 and bool(reason.rows)
+    return _SPREAD * math.log(max(reason.size / _FEW_LINES, 1)) - _NO_RIVAL * is_all
+
+
 def at_stake(edit: Edit, found: Sequence[Reason]) -> list[Reason]:
-    """Gives those, the newest first, that gave a reason for a few lines of which some are being changed."""
+    """Gives those, the newest first, that made one point about a few lines which are being changed."""
     least = 1.0 if len(edit.changed) > _SWEEPING else 1 / _A_LINE_OR_TWO
     hit = [
         each
         for each in found
         if 0 < each.size <= _FEW_LINES
+        and len(each.text) <= _ONE_POINT
+        and each.text.count("\n- ") < 2
         and len(edit.changed.intersection(each.rows)) >= least * len(each.rows) > 0
     ]
     return _distinct(sorted(hit, key=lambda each: -each.at))
 
 
-def beside(
-    request: Request, code: Code, found: Sequence[Reason], rows: Collection[int], doubt: float
-) -> list[Reason]:
-    """An edit near a reason's lines, or to a small part of them, is a hint that the request must bear out."""
-    if len(rows) > _SWEEPING:
+def beside(request: Request, code: Code, found: Sequence[Reason], edit: Edit, doubt: float) -> list[Reason]:
+    """Any other edit is a hint that the request must bear out. The nearer it is, the less that takes."""
+    if len(edit.touched) > _SWEEPING:
         return []
-    near = {each for row in rows for each in code.block(row, _BESIDE)}
-    close = [each for each in found if not near.isdisjoint(each.rows)]
-    view = range(min(rows) - _FEW_LINES, max(rows) + _FEW_LINES)
-    placeless = [each for each in found if not each.rows]
-    return bearing_on(request, code, close, view, doubt - _AT_THE_PLACE) or bearing_on(
-        request, code, placeless, range(len(code.lines)), doubt - _AT_THE_PLACE / 2
-    )
+    near = {each for row in edit.touched for each in code.block(row, _BESIDE)}
+    lines = edit.changed or {*edit.touched, *(row + 1 for row in edit.touched)}
+    there = range(min(edit.touched) - _FEW_LINES, max(edit.touched) + _FEW_LINES)
+    for hint, view, some in (
+        (_ITS_LINES, there, [each for each in found if not lines.isdisjoint(each.rows)]),
+        (_ITS_FUNCTION, there, [each for each in found if not near.isdisjoint(each.rows)]),
+        (_ITS_FILE, range(len(code.lines)), [each for each in found if not each.rows]),
+    ):
+        if ranked := bearing_on(request, code, some, view, doubt - hint):
+            return ranked
+    return []
 
 
 def _distinct(ranked: Sequence[Reason]) -> list[Reason]:

@@ -25,7 +25,6 @@ _CANDIDATES = 10
 _SHARE = 0.7
 _ODDS = 3
 _REQUEST = 250
-_ROUTINE = 60
 
 
 def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
@@ -82,8 +81,7 @@ def history_on(memory: Memory, prompt: str, before: float) -> list[Reason]:
     close.sort(key=lambda id: -sum(held[id]))
     passages = search_query.first_in_reach(memory.store, reach, close, _CANDIDATES)
     found = (_reason(memory, each) for each in passages if reasoning(each.text) >= 2 and not each.minor)
-    # A request that was made before in the same words is a routine.
-    new = [reason for reason in found if reason and prompt[:_ROUTINE] not in reason.text][:1]
+    new = [reason for reason in found if reason and not reasons.is_routine(prompt, reason)][:1]
     return [reason for reason in new if _means_the_same(memory, prompt, reason.text)]
 
 

@@ -20,6 +20,7 @@ _MOST_COMMITS = 200
 _MOST_EXCHANGES = 40
 # A long exchange that changed more than this was about several things, and only its lessons count.
 _FEW_FILES, _NARROW = 2, 20
+_SAME_OPENING = 60
 _FEW_WORDS = 7
 _TELLING = 80
 _REQUEST = 350
@@ -68,6 +69,11 @@ def behind(memory: Memory, code: Code, before: float) -> Iterator[Reason]:
             if not is_chore(message) and (rows := code.rows_of(lines.get(code.path, ()))):
                 size = sum(map(len, lines.values())) + MOST_LINES * (files - len(lines))
                 yield Reason("commit", commit, at, prose_of(message), True, rows, size)
+
+
+def is_routine(request: str, reason: Reason) -> bool:
+    """A request that was made before in the same words says nothing of what it is about this time."""
+    return request[:_SAME_OPENING] in reason.text
 
 
 def is_chore(text: str) -> bool:

@@ -13,10 +13,14 @@ _CAUSE = r"""(?ix) \b(?: because | since | so | otherwise | instead | rather | c
 _BOUND = r"""(?ix) \b(?: never | always | must | only | should(?:n't)? | can(?:'t|not) | unless
     | ha(?:s|ve)\sto | stays? | deliberate\w* | intentional\w* | on\spurpose
     | requires? | explicit\w* )\b"""
-_ARGUMENT = r"""(?ix) \b(?: because | otherwise | caus\w+ | so\sthat | (?<=,\s)so | due\sto | since | instead
-    | rather\sthan | previously | avoids? | prevents? | would | never | must | always | ha(?:s|ve)\sto | bug
-    | deliberate\w* | intentional\w* | on\spurpose | can(?:'t|not) | decided? | decision )\b"""
+_ARGUMENT = r"""(?ix) \b(?: because | otherwise | caus\w+ | so\sthat | (?<=,\s)so | due\sto | since
+    | rather\sthan | instead\sof | previously | avoids? | prevents? | would | never | must | always
+    | ha(?:s|ve)\sto | bug | deliberate\w* | intentional\w* | on\spurpose | can(?:'t|not) | decided?
+    | decision )\b"""
 _TEXT_AN_ARGUMENT = 350
+_REPORT = r"""(?x) \b(?:Agent|User): | \b(?:Done|Added|Updated|Pushed|Committed)\b.*
+    | \b(?:Now|Also|Let\sme)\b[^.:\n]*"""
+_MORE_THAN_A_REPORT = 10
 _ROUTINE = frozenset(
     stem(word)
     for word in """add address ahead also bump change check comment commit conflict continue could fix get
@@ -39,7 +43,9 @@ def reasoning(text: str) -> int:
 
 def argues(text: str) -> bool:
     """The longer a text is, the more of the plainest such words it needs, or it only tells what was done."""
-    return len(re.findall(_ARGUMENT, text)) >= len(text) // _TEXT_AN_ARGUMENT
+    arguments = len(re.findall(_ARGUMENT, text))
+    says_more = len(re.sub(_REPORT, "", text.partition("\n")[2]).split()) >= _MORE_THAN_A_REPORT
+    return arguments >= max(len(text) // _TEXT_AN_ARGUMENT, not says_more)
 
 
 def _kinds(pattern: str, text: str) -> int:
@@ -64,22 +70,20 @@ class Signs(NamedTuple):
     """So much of the request has a word in the reason that is the same or much like it."""
     length: float
     """A long text has a word for anything."""
-    size: float
 
 
 class Request:
     def __init__(self, text: str, lexicon: Lexicon | None) -> None:
-        self.words = topic_of(text)
+        self.text, self.words = text, topic_of(text)
         self._vector = lexicon.vector(self.words) if lexicon else []
         self.has_meaning = bool(self._vector)
         self._lexicon = lexicon if self.has_meaning else None
         self._weights = {word: lexicon.weight(word) if lexicon else 1.0 for word in self.words}
 
-    def signs(self, text: str, rest: str, size: int) -> Signs:
+    def signs(self, text: str, rest: str) -> Signs:
         words, others = words_in(text), words_in(rest, _MOST_OTHER_WORDS)
         elsewhere = max(self.nearness(others), 0) if self._lexicon else self.covered(others)
-        counts = map(math.log1p, (max(len(words), _SHORT), size))
-        return Signs(self.nearness(words), elsewhere, self.covered(words), *counts)
+        return Signs(self.nearness(words), elsewhere, self.covered(words), math.log(max(len(words), _SHORT)))
 
     def nearness(self, words: Sequence[str]) -> float:
         return cosine(self._vector, self._lexicon.vector(words)) if self._lexicon else 0
@@ -101,13 +105,13 @@ class Weights(NamedTuple):
 
 
 # `benchmarks.delivery` fits both: with the file of word vectors, and by words alone.
-WEIGHTS = Weights(Signs(5.31, -3.91, 8.05, -1.36, -0.73), -4.01)
-WEIGHTS_BY_WORDS = Weights(Signs(0, 0.26, 7.23, -1.38, -0.14), -3.99)
+WEIGHTS = Weights(Signs(4.55, -3.34, 7.78, -1.7), -3.92)
+WEIGHTS_BY_WORDS = Weights(Signs(0.0, 0.45, 7.12, -1.57), -4.43)
 
 
 def margin(signs: Signs, *, by_meaning: bool) -> float:
     """However good a reason is, it needs something in common with the request."""
-    if signs.meaning <= 0 and signs.covered < _NEXT_TO_NOTHING:
+    if signs.covered < _NEXT_TO_NOTHING or (by_meaning and signs.meaning <= 0):
         return -math.inf
     weights = WEIGHTS if by_meaning else WEIGHTS_BY_WORDS
     return sum(sign * weight for sign, weight in zip(signs, weights.signs, strict=True)) - weights.bar

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from backstory.errors import StoreError
-from backstory.features.agents.delivery import edits, for_file, lexicon, log, reasons
+from backstory.features.agents.delivery import lexicon, log, reasons
 from backstory.features.agents.delivery.code import Code
 from backstory.features.agents.delivery.reasons import Reason
 from backstory.features.agents.delivery.weighing import Request, subject_of, topic_of
@@ -112,6 +112,8 @@ class _Turn:
         is_first = not changes and mark not in self._earlier and not hook.subagent and self._room > 0
         if not (is_first or changes):
             return
+        from backstory.features.agents.delivery import edits, for_file
+
         self._looked_at += [mark] if is_first else []
         lines = (files.read_lines(owner.checkout.root, path) or [])[:_MOST_LINES]
         hunks = [hunk for change in changes for hunk in change.hunks]
@@ -125,7 +127,7 @@ class _Turn:
         elif found and not hook.subagent and (asked := self._request(prompt)):
             request, doubt = asked
             if changes:
-                ranked = for_file.beside(request, code, found, edit.touched, doubt)
+                ranked = for_file.beside(request, code, found, edit, doubt)
             else:
                 doubt += _DOUBT * math.log(len(self._earlier) + len(self._looked_at))
                 view = range(span[0] - 1, min(span[1], len(lines))) if span else range(len(lines))
