@@ -4,7 +4,10 @@ from support.transcripts import Claude
 
 from backstory.commands import tools
 from backstory.features import anchors, forgetting, notes
-from backstory.features.agents.delivery import account, lexicon, preparing
+from backstory.features.agents.delivery import account, lexicon, preparing, talks
+from backstory.features.agents.delivery.code import Code
+from backstory.features.agents.hook import standby
+from backstory.features.agents.hook.payloads import Hook
 from backstory.features.history import reading
 from backstory.features.imports.run import import_path
 from backstory.features.recall.search import hit_json, recall
@@ -129,6 +132,17 @@ def test_an_edit_in_the_same_function_brings_it_if_the_request_bears_that_out(ch
     assert DECISION in about_to_edit(agent, "def size(value):", "def size(value):\n    value += 0.05")
 
 
+def test_an_edit_that_cannot_be_placed_counts_as_a_reading(chat, agent):
+    chat()
+    agent.prompt(REPORT)
+    assert DECISION in about_to_edit(agent, "lines that are not there", "others")
+
+
+def test_a_files_name_is_never_search_syntax(chat, memory):
+    chat()
+    assert list(talks.about(memory, Code('an "odd" (one*.py', []), memory.now())) == []
+
+
 def test_only_the_lines_that_were_read_count(chat, agent, repo):
     chat()
     agent.prompt(REPORT)
@@ -228,8 +242,14 @@ def test_a_lesson_needs_more_of_a_prompt_than_two_words(memory, agent, clock):
 
 def test_an_unhelpful_note_stays_out_of_the_brief(memory, agent):
     note = notes.remember(memory, "Refunds are paid through the ledger queue")
+    root = str(memory.checkout.root)
+    starting = Hook("claude", "SessionStart", "start", "one", root, root)
+    standby.upkeep(memory)
+    assert note.text in standby.brief(memory.home, starting)
     account.mark(memory, note.id, is_unhelpful=True)
     assert note.text not in agent.start()
+    standby.upkeep(memory)
+    assert note.text not in standby.brief(memory.home, starting)
     account.mark(memory, note.id, is_unhelpful=False)
     assert note.text in agent.start()
 

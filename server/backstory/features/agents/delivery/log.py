@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from backstory.features.memory import Memory
-from backstory.store import decisions
+from backstory.store import decisions, state
 from backstory.store.state import Key
 
 Why = Literal["request", "file", "edit", "placed"]
@@ -41,3 +41,4 @@ def mark(memory: Memory, id: str, *, is_unhelpful: bool) -> None:
     with memory.store.transaction():
         others = [each for each in unhelpful(memory) if each != id]
         memory.write(decisions.UNHELPFUL, [*others, id] if is_unhelpful else others)
+        state.bump_revision(memory.store)  # The brief that stands by is written anew.

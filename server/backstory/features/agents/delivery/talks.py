@@ -7,7 +7,7 @@ from backstory.features.agents.delivery import reasons
 from backstory.features.agents.delivery.code import Code
 from backstory.features.agents.delivery.reasons import Reason
 from backstory.features.memory import Memory
-from backstory.rules.terms import terms_of
+from backstory.rules.terms import index_terms, terms_of
 from backstory.store import exchanges
 
 _MOST_NAMES = 60
@@ -23,7 +23,7 @@ def about(memory: Memory, code: Code, before: float) -> Iterator[Reason]:
     defined = {name: row for row, name in code.definitions.items()}
     file = code.path.rpartition("/")[2]
     names = [file, *[name for name in defined if len(terms_of(name)) > 1][:_MOST_NAMES]]
-    terms = [max(found, key=len) for found in map(terms_of, names) if found]
+    terms = [max(found, key=len) for found in map(index_terms, names) if found]
     store, scope = memory.store, memory.scope
     for exchange in exchanges.only_talk(store, scope.project, terms, before, reasons.LONGEST, _MOST_TALKS):
         if exchange.session == memory.session or (exchange.published and not scope.team):

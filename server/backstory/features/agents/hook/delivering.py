@@ -109,24 +109,25 @@ class _Turn:
         span = hook.tool.span or _printed(hook.tool.command)
         mark = digest(f"{owner.checkout.id} {path} {span}")
         # A subagent has a task of its own, which hooks are not told.
-        is_first = not changes and mark not in self._earlier and not hook.subagent and self._room > 0
+        is_first = mark not in self._earlier and not hook.subagent and self._room > 0
         if not (is_first or changes):
             return
         from backstory.features.agents.delivery import edits, for_file
 
-        self._looked_at += [mark] if is_first else []
         lines = (files.read_lines(owner.checkout.root, path) or [])[:_MOST_LINES]
         hunks = [hunk for change in changes for hunk in change.hunks]
         edit = edits.located(lines, hunks, is_made=hook.moment == "after_tool")
-        if changes and not edit.touched:
+        # An edit that cannot be placed says no more than a reading does.
+        if not (edit.touched or is_first):
             return
+        self._looked_at += [] if edit.touched else [mark]
         code = Code(path, edit.lines)
         found = for_file.candidates(owner, code, [note for note in notes if note.is_automatic], self.began)
         if hit := for_file.at_stake(edit, found):
             self.give(owner, f"Why these lines of {code_span(path)} were written:", hit, "edit")
         elif found and not hook.subagent and (asked := self._request(prompt)):
             request, doubt = asked
-            if changes:
+            if edit.touched:
                 ranked = for_file.beside(request, code, found, edit, doubt)
             else:
                 doubt += _DOUBT * math.log(len(self._earlier) + len(self._looked_at))

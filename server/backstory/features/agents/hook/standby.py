@@ -15,7 +15,7 @@ from backstory.features.agents.hook.payloads import Hook
 from backstory.features.memory import Memory
 from backstory.formats import agent_text
 from backstory.formats.times import minute
-from backstory.store import notes, state
+from backstory.store import decisions, notes, state
 from backstory.workspace import files, git
 from backstory.workspace.roots import Root, find_root
 
@@ -41,10 +41,11 @@ def upkeep(memory: Memory) -> None:
             *notes.current(store, scope, kind="task", limit=_MOST_NOTES // 4),
             *notes.current(store, scope, limit=_MOST_NOTES),
         ]
+        unwanted = memory.read(decisions.UNHELPFUL)
         entries = {
             note.id: agent_text.note_entry(note._replace(anchor=None), _LONGEST_NOTE)
             for note in found
-            if note.critical or not note.is_automatic
+            if (note.critical or not note.is_automatic) and note.id not in unwanted
         }
         head = [
             root.stamp,
