@@ -63,10 +63,12 @@ def cut(path, chance):
 
 def replay(turns):
     """Records what the hooks would, ends the session, and starts another five minutes later."""
-    import backstory.features.agents.hook.transcript  # noqa: F401
     from backstory.formats.transcripts.turns import Todo, Turn
 
-    live_turns = sys.modules.get("backstory.features.tracking.turns")
+    try:
+        from backstory.features.tracking.turns import as_said
+    except ImportError:
+        as_said = None  # The first release drops plans.
     with tempfile.TemporaryDirectory() as scratch:
         clock, root = Clock(turns[0]["at"]), Path(scratch, "project")
         root.mkdir()
@@ -74,8 +76,8 @@ def replay(turns):
         memory = app.open(root, session="claude:cut", for_agent=True)
         for turn in turns:
             clock.now, kind, text = max(clock.now, turn["at"]), turn["kind"], turn["text"]
-            if kind == "plan" and hasattr(live_turns, "as_said"):  # The first release drops plans.
-                kind, text = live_turns.as_said(Turn(kind, text))[:2]
+            if kind == "plan" and as_said:
+                kind, text = as_said(Turn(kind, text))[:2]
             if kind in ("user", "assistant"):
                 tracking.record(memory, "message", {"role": kind, "text": text})
             elif kind == "command":

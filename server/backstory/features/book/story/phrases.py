@@ -108,7 +108,7 @@ def of_command(prompt: str) -> str:
     about = re.sub(r"(?i)^based on .*?, ", "", about).lstrip('"“')
     if more and not any(orders(rest)):  # A remark is understood only as a whole.
         about = "; ".join([about.rstrip("."), *gist.wishes(rest)[1:2]]) if len(about) < 50 else about
-        return f"{name}: {clause(about, 120, whole=True)}"
+        return f"{name}: {cut_at_word(about, 140).rstrip('.')}"
     about = in_words(first) if "." in first and not more else about[:1].lower() + about[1:]
     return clause(f"{name}{': ' if more else ' '}{about}")
 
@@ -172,9 +172,13 @@ def of_verdict(reply: str) -> str:
 def intents(reply: str) -> Iterator[str]:
     for sentence in re.split(r"(?<=[.!:])\s+", reply[:1000].replace("**", "")):
         if found := re.match(_INTENT, sentence):
-            aim = re.sub(r"^fix (?:this|that|it) by (\w+)", r"fix by \1", found[1])
+            aim = re.sub(r"^fix (?:this|that|it) by (\w+)ing", lambda way: _verb(way[1]), found[1])
             if not re.search(r"(?i)\b(?:debug|todo|task list|directory|branch|imports?)\b", aim):
                 yield from filter(changes_things, orders(aim))
+
+
+def _verb(stem: str) -> str:
+    return next((verb for verb in (stem, f"{stem}e", stem[:-1]) if verb in _CHANGING), stem)
 
 
 def reports(reply: str) -> Iterator[str]:
