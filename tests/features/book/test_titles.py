@@ -83,3 +83,10 @@ def test_a_remark_to_an_agent_at_work_is_no_new_job():
 def test_a_new_text_is_named_by_its_heading():
     text = edit("plans/2026-03-02-vat.md", "+---\n+date: today\n+---\n+# Plan: VAT by country\n+Steps")
     assert told(user("/plan"), text).title == "Wrote the plan “VAT by country”"
+
+
+@pytest.mark.parametrize(
+    "order", ["Paginate the invoice list", "Füge dem Warenkorb einen Knopf hinzu", "Додай кнопку до кошика"]
+)
+def test_an_order_with_an_unknown_verb_still_names_the_work(order):
+    assert told(user(order), EDIT).title == order

@@ -79,6 +79,21 @@ def orders(prompt: str) -> Iterator[str]:
             yield order
 
 
+def may_be_order(sentence: str) -> bool:
+    """Any word can be a verb, in any language. So this only rules out a question or an English remark."""
+    remark = (
+        r"(?i)(?:wh\w+|how|is|are|was|do|does|did|can|could|would|should|will|ha[sd]|have|i|we|you|it|they"
+        r"|t?here|th(?:e|is|at|ese|ose)|an?|my|our|some|one|all|both|in|on|at|for|from|with|if|as|after"
+        r"|before|or|no|not"
+        r"|still|just|maybe|continue|proceed|sorry|thanks|yes)\b|.*(?:\?|\b(?:is|are|was|has|fails|failed)\b)"
+    )
+    return (
+        bool(re.match(r"\w+ \S+ \S", sentence))
+        and not re.match(remark, sentence)
+        and len(topic(sentence)) > 2
+    )
+
+
 def is_foreign(text: str) -> bool:
     """Orders are recognised in English only, so in another script the request itself has to do."""
     return sum(letter.isalpha() and not letter.isascii() for letter in text) > len(text) / 12

@@ -218,6 +218,8 @@ def _of_request(exchange: Exchange, has_edits: bool) -> Iterator[_Name]:
                 yield worth, phrases.clause(said)
             elif not (has_edits or jobs.leans_on_earlier(exchange)) and said.isascii():
                 yield worth, f"Looked into “{phrases.clause(said)}”"
+            elif number == 0 and exchange.edits and phrases.may_be_order(said):
+                yield worth, phrases.clause(said)
 
 
 def _of_problem(exchange: Exchange, job: Job, taken_up: str) -> Iterator[_Name]:
