@@ -7,7 +7,7 @@ import type { Server } from "../server/server";
 import { showError } from "../ui/messages";
 import { chosenFrom, noteRow, row, type Row } from "../ui/pick";
 import { openFile } from "../ui/places";
-import { dotted, gist } from "../ui/words";
+import { dotted, gist, withoutIcons } from "../ui/words";
 import { openNote } from "./notes";
 import { runCommand } from "./register";
 
@@ -33,7 +33,7 @@ export async function recall(server: Server): Promise<void> {
     picker.busy = true;
     const hits = await hitsFor(server, query.trim()).finally(() => (picker.busy = false));
     if (query !== picker.value) return;
-    const rows = hits.map(hitRow);
+    const rows = hits.map((hit) => corrected(hitRow(hit)));
     picker.title = hits[0]?.unsure ? "Recall: nothing matches clearly, these are the nearest" : "Recall";
     answered = query;
     const nothing = row(null, "info", query ? "Nothing found" : "No notes yet");
@@ -62,6 +62,12 @@ function openFiles(): string[] {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   const uris = tabs.flatMap(({ input }) => (input instanceof vscode.TabInputText ? [input.uri] : []));
   return uris.filter(({ scheme }) => scheme === "file").map(({ fsPath }) => fsPath);
+}
+
+/** What the user said against a hit matters more than its details. */
+function corrected(item: Row<Hit>): Row<Hit> {
+  const later = "correction" in item.value && item.value.correction;
+  return later ? { ...item, detail: withoutIcons(`You said later: ${gist(later.text, 200)}`) } : item;
 }
 
 function hitRow(hit: Hit): Row<Hit> {

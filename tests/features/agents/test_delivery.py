@@ -10,6 +10,7 @@ from backstory.features.agents.hook import standby
 from backstory.features.agents.hook.payloads import Hook
 from backstory.features.history import reading
 from backstory.features.imports.run import import_path
+from backstory.features.pages import sources
 from backstory.features.recall.search import hit_json, recall
 from backstory.model import Note
 from backstory.store import decisions, exchanges, lessons
@@ -212,6 +213,7 @@ def test_the_users_latest_word_comes_with_it(chat, app, memory, agent, clock):
         assert said[-60] in tools.answer(app, memory, "recall", {"query": query}).partition("said later")[2]
     [hit] = [hit_json(hit) for hit in recall(memory, "displayed sizes round down") if hit.id == old.id]
     assert hit["correction"]["text"] == said[-60]
+    assert said[-60] in sources.source(memory, hit["id"])["html"]
 
 
 def test_a_published_session_waits_for_trust_and_is_fenced(chat, memory, agent):

@@ -69,7 +69,9 @@ def source(memory: Memory, given: str) -> View:
     if isinstance(hit.record, Commit):
         return view(memory, "commit", hit.record.subject or "Commit", commit=hit.record)
     if isinstance(hit.record, Exchange):
-        return view(memory, "conversation", hit.record.request or "Conversation", exchange=hit.record)
+        return view(
+            memory, "conversation", hit.record.request or "Conversation", exchange=hit.record, hit=hit
+        )
     error, diff = fix_parts(hit.text)
     if hit.note and hit.note.kind == "solution" and diff:
         return view(memory, "fix", "Known fix", hit=hit, error=error, hunks=list(_hunks(memory, diff)))
