@@ -33,12 +33,15 @@ def swap(path: Path, content: bytes, *, private: bool = True) -> tuple[str, Path
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
             if _exchange(draft, target):
                 return stamp, draft
+            # Windows refuses this while a program holds the file, and then could not remove the link either.
+            files.replace(target, target)
             with suppress(OSError):
                 os.link(target, aside)
         files.replace(draft, target)
     except OSError as error:
         for leftover in (draft, aside):
-            leftover.unlink(missing_ok=True)
+            with suppress(OSError):
+                leftover.unlink()
         raise Refusal(f"Cannot write {path}: {error.strerror}") from error
     return stamp, aside if aside.exists() else None
 

@@ -68,6 +68,8 @@ def fetch_model(name: str, *, show_progress: bool) -> ModelFiles:
 
     # Otherwise the hub is told which coding agent is running.
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    # On Windows it would advise Developer Mode, to save space by links that two files do not need.
+    constants.HF_HUB_DISABLE_SYMLINKS_WARNING = True
     if not show_progress:
         disable_progress_bars()
     try:
@@ -172,7 +174,7 @@ def _cause(error: BaseException, endpoint: str) -> str:
             return f"{hub} answered {link.response.status_code} {link.response.reason_phrase}"
         if isinstance(link, OSError) and link.errno in (errno.ENOSPC, errno.EDQUOT):
             return "the disk is full"
-        if isinstance(link, OSError) and link.filename and link.errno != errno.ENOENT:
+        if isinstance(link, OSError) and link.filename:
             return f"cannot write {link.filename} ({link.strerror}). HF_HUB_CACHE can name another folder"
         if isinstance(link, httpx2.TransportError):
             way = " through the proxy" if _goes_by_proxy(endpoint) else ""
