@@ -13,6 +13,8 @@ from support.work import Work
 from backstory.app import App
 from backstory.workspace import log
 
+PRIVILEGE_NOT_HELD = 1314
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
@@ -34,6 +36,16 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
     return tmp_path / "backstory-home"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except OSError as error:
+        if getattr(error, "winerror", None) == PRIVILEGE_NOT_HELD:
+            pytest.skip("Windows lets this user make no links")
+        raise
 
 
 @pytest.fixture

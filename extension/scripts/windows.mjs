@@ -1,4 +1,4 @@
-/** `npm run test:windows`: the tests that need no git, on Windows' Python and Node under Wine. */
+/** `npm run test:windows`: quick tests that need no git, on Windows' Python and Node under Wine. */
 
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -6,7 +6,16 @@ import { PYTHON_LOCK, install, whenChanged } from "./install.mjs";
 import { ROOT, fail, inVenv, nodeTool, run, step, which } from "./shell.mjs";
 import { TOOLS, fromApt, fromCondaForge } from "./tools.mjs";
 
-const TESTS = ["tests"];
+// These deal with files, processes and text. There is no git here, so a test that asks for it is skipped.
+const TESTS = `cli formats hooks mcp rules store workspace
+  lsp/test_notes_on_code.py lsp/test_protocol.py lsp/test_uris.py system/setup system/test_platforms.py
+  features/imports features/settings features/team features/agents/test_connect.py
+  features/book/test_files.py features/book/test_working_memory.py
+  features/recall/test_model_files.py features/recall/test_words.py
+  features/test_doctor.py features/test_exports.py features/test_forgetting.py
+  features/test_global_notes.py features/test_notes.py`
+  .split(/\s+/)
+  .map((name) => `tests/${name}`);
 const QUICK = "not (editor or agents or packages or model)";
 
 const PROGRAMS = path.join(TOOLS, "windows");
@@ -18,6 +27,13 @@ const onDriveZ = (file) => `Z:${file.replaceAll("/", "\\")}`;
 const PROCESS_PRNG = `#include <windows.h>
 BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return SystemFunction036(data, size); }`;
+
+// Wine 8 says that it has made a link, and makes none. This refuses, as Windows does for an ordinary user.
+const NO_LINKS = `import os
+def refuse(*_, **__):
+    raise OSError(22, "A required privilege is not held by the client", None, 1314)
+os.symlink = refuse
+`;
 
 function installWine() {
   const packages = ["wine", "wine64", "gcc-mingw-w64-x86-64-win32"];
@@ -60,6 +76,7 @@ function installPrograms() {
       ".",
     ]);
     writeFileSync(path.join(packages, "backstory-source.pth"), onDriveZ(path.join(ROOT, "server")));
+    writeFileSync(path.join(packages, "sitecustomize.py"), NO_LINKS);
     const library = ["-shared", "-o", path.join(PROGRAMS, "bcryptprimitives.dll")];
     run(COMPILER, [...library, "-xc", "-", "-ladvapi32"], { input: PROCESS_PRNG, stdio: "pipe" });
   });

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from support.agent import Agent, context_in, payload
 from support.damage import files_with
+from support.repository import needs_git
 from support.terminal import Terminal
 
 from backstory.features import anchors, doctor, forgetting, notes
@@ -39,6 +40,7 @@ def test_a_held_store_gives_the_last_brief_without_what_it_must_not_hold(app, me
     assert [word for word in ("Zanzibar", "exporter", "installer") if word in brief] == []
 
 
+@needs_git
 def test_another_repository_at_the_path_gets_no_last_brief(app, memory, repo, home, tmp_path):
     notes.remember(memory, "Never deploy on Fridays")
     app.tick(memory)

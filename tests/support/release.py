@@ -6,12 +6,15 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from support.repository import HAS_GIT
 from support.terminal import Terminal
 
 COMMIT = "ce6301f"
 
 
 def released_terminal(folder, home, scratch):
+    if not HAS_GIT:
+        pytest.skip("git is missing")
     archive = subprocess.run(
         ["git", "archive", COMMIT, "server"], cwd=Path(__file__).parents[2], capture_output=True
     )

@@ -11,6 +11,7 @@ import time
 import pytest
 
 HAS_GIT = shutil.which("git") is not None
+needs_git = pytest.mark.skipif(not HAS_GIT, reason="git is missing")
 
 
 class Repository:

@@ -22,7 +22,9 @@ class Terminal:
             capture_output=True,
             timeout=120,
         )
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        done.stdout, done.stderr = (
+            printed.decode().replace(os.linesep, "\n") for printed in (done.stdout, done.stderr)
+        )
         assert "Traceback" not in done.stderr, done.stderr
         return done
 

@@ -1,7 +1,6 @@
 """No program runs because git's configuration or the working folder offers it."""
 
 import os
-import subprocess
 import sys
 
 import pytest
@@ -17,7 +16,7 @@ EVENTS = ("post-index-change", "reference-transaction", "pre-commit", "pre-push"
 def test_hooks_in_gits_configuration_do_not_run(memory, repo, tmp_path, monkeypatch, scope):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
     mark = tmp_path / "ran"
-    subprocess.run(["git", "init", "-q", "--bare", tmp_path / "remote"], check=True)
+    repo.git("init", "-q", "--bare", tmp_path / "remote")
     repo.git("config", scope, "hook.My.hook.command", f"touch '{mark.as_posix()}'; true")
     for event in EVENTS:
         repo.git("config", scope, "--add", "hook.My.hook.event", event)

@@ -1,4 +1,5 @@
 import pytest
+from support.repository import needs_git
 
 from backstory.errors import BackstoryError
 from backstory.features import anchors, notes, promotion
@@ -151,6 +152,7 @@ def test_a_rewrite_drops_what_is_over(file, work, repo, memory):
     assert file.section("Discoveries") == "- use tabs"
 
 
+@needs_git
 def test_the_caps(file, memory):
     def add(count, text, **options):
         with memory.store.transaction():

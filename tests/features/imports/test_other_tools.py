@@ -1,5 +1,7 @@
 """A file is read as what it is, or refused."""
 
+from pathlib import Path
+
 import pytest
 from support.import_samples import lines, write
 
@@ -26,7 +28,9 @@ def texts(memory):
 
 def offered(memory, tmp_path):
     found = discovery.find(memory, {"HOME": str(tmp_path / "nobody")})
-    return {each["path"].removeprefix(f"{memory.checkout.root}/") for each in found}
+    return {
+        Path(each["path"]).as_posix().removeprefix(f"{memory.checkout.root.as_posix()}/") for each in found
+    }
 
 
 def test_a_decision_record_is_one_note_with_its_status_and_date(memory, repo, clock):

@@ -45,6 +45,7 @@ def hub_at(tmp_path, monkeypatch):
     monkeypatch.setitem(model_files.PINS, MODEL, Pin(REVISION, hashes))
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub cache é"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 30)
     monkeypatch.setenv("HF_TOKEN", "the-users-own")
     for name in network.PROXY_VARIABLES:
         monkeypatch.delenv(name, raising=False)

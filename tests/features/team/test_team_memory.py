@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.lsp import editor_in
-from support.repository import Repository
+from support.repository import Repository, needs_git
 from support.terminal import Terminal
 
 from backstory.app import App
@@ -81,6 +81,7 @@ async def test_a_note_goes_from_one_editor_through_a_remote_to_a_teammates_hover
     assert note["anchor"] == {"path": "tax.py", "start_line": 8, "end_line": 8, "state": "fresh"}
 
 
+@needs_git
 def test_init_keeps_what_is_there_and_sets_no_bad_setting(app, memory, repo):
     repo.write(".gitattributes", "*.png binary\r\n*.sh text")
     assert team_write.init(memory) == [FILE, ".gitattributes"]

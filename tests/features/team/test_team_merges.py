@@ -1,11 +1,13 @@
 """`.memory.md` under git's merges, beside people who edit it, and in the first release."""
 
 import random
+import sys
 
 import pytest
 from support.release import released_terminal
 from support.terminal import Terminal
 
+from backstory.errors import BackstoryError
 from backstory.features import anchors, notes, promotion
 from backstory.features.team import read, tick, write
 from backstory.store import notes as stored_notes
@@ -98,6 +100,15 @@ def test_promoting_into_a_file_without_keep_lines_undoes_no_deletion(memory, rep
     assert texts(repo) == {"First", "Last", "Added", "More"} - {deleted}
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="Elsewhere an open file can be replaced")
+def test_a_file_that_a_program_holds_is_refused_and_nothing_is_left_beside_it(memory, repo):
+    file = repo.write(FILE, "## Semantic Memory\n\n- Old\n")
+    with file.open("a"), pytest.raises(BackstoryError, match="Cannot write"):
+        share(memory, "Promoted")
+    assert (texts(repo), list(repo.root.glob("*.tmp"))) == ({"Old"}, [])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There an open file cannot be replaced")
 @pytest.mark.parametrize("can_exchange", [True, False])
 def test_lines_typed_in_the_instant_of_a_promotion_stay(memory, repo, monkeypatch, can_exchange):
     file, swap, typed = repo.write(FILE, "## Semantic Memory\n\n- Old\n"), shared_files.swap, ["One", "Two"]
