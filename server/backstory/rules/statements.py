@@ -4,7 +4,7 @@ A prompt's hook loads this, to know when to ask the agent, so it compiles nothin
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from backstory.formats.injected import BRIEF_TITLE, without_injected
@@ -16,7 +16,9 @@ _TYPED = 2000
 """A longer message is a pasted plan or log, and not the user's own words."""
 _LONGEST = 400
 _FILLER = (
-    r"(?:(?:ok(?:ay)?|yes|yeah|no+|nope|nono|so|and|also|but|well|ah|oh|hm+|ugh|again|actually"
+    r"(?:(?:ok(?:ay)?|yes|yeah|nope|nono|so|and|also|but|well|ah|oh|hm+|ugh|again|actually"
+    # The "no" of "no default exports" is the rule itself.
+    r"|no+(?=[,.!:]| +(?:-|(?:no|i|we|you|use|don'?t|do|never|always|please|let'?s|stop)\b))"
     r"|right|please|pls"
     r"|note(?: that)?|btw|important|wait|dude|stop(?=[,.!]))\b[,:!. -]* *)*"
 )
@@ -33,18 +35,6 @@ _STANDING = (
     rf"|\bwe {_NOT} (?:ever |use|do|allow|commit|write|put|store|mock|support)|\b{_NOT} ever\b"
     r"|\b(?:should|must)\b.* in (?:this|our) (?:repo\w*|project|codebase)\b"
     rf"|{_AT_A_CLAUSE}(?:whenever|every time|any ?time) (?:you|we) [^,]+, (?!it|I|the|there|we get)"
-)
-_CORRECTING = (
-    rf"{_AT_A_CLAUSE}(?:{_NOT} (?:just \w|forget to |(?:use|store|mock|hard-?code|swallow|log)\b)"
-    r"|stop (?:using|adding|putting|writing|creating|making|mocking)|let'?s not (?:use|leave)\b)"
-    r"|\b(?:I|we)(?: would|'d)? prefer (?!the |option|to (?:see|wait))|\bbetter not to\b"
-    rf"|^no+\b[,.! ]+{_FILLER}(?:we )?use \S|^{_FILLER}we use [^,]+(?:, not| instead of| rather than) \S"
-)
-_OBJECTING = (
-    rf"{_AT_A_CLAUSE}(?:{_NOT} (?:add|put|write|create|edit|push|import|call|skip|modify|throw"
-    r"|cast|introduce)"
-    r"|avoid)\b"
-    rf"|{_AT_A_CLAUSE}use [^,]+(?:, not| instead of| rather than) \S"
 )
 _EXPLAINED = (
     r"^(?:(?:key |design |final )*decision|gotcha|til|discovery|root cause): (?:\S+ ){3}"
@@ -85,6 +75,7 @@ _DEPENDENT = (
     r"|\b(?:above|below|the following)\b|^(?:it|this|that|these|those|they)\b"
     r"|\b(?:use|with|on|do|add|put|keep|drop|chose|store|run|make|commit|push|touch|edit|skip|prefer|change)"
     r" (?:it|this|that|these|those|them)(?:[,.!]|$| (?:again|here|there|in|to|now|because)\b)"
+    r"|^(?:\S+ ){1,2}(?:it|them)\b|^[\"“]|\bI mean\b"
 )
 
 
@@ -97,17 +88,10 @@ def sentences_of(request: str, *, is_typed: bool = True) -> Iterator[tuple[str, 
             yield from zip(said, [*said[1:], ""], strict=False)
 
 
-def rules_in(request: str, *, follows_work: bool = False, stops_it: bool = False) -> list[str]:
-    """A plain "don't" is part of a task, unless it `follows_work` or the user `stops_it` or undoes it."""
-    objects = stops_it or is_said_again(request) or _has(r"^(?:no+|nope|stop|ugh|wrong)\b", request)
-    shapes = [_STANDING, *[_CORRECTING] * (follows_work or objects), *[_OBJECTING] * objects]
-    return _stated(request, "|".join(shapes))
-
-
 def statements_in(role: str, text: str) -> list[tuple[Kind, str]]:
     """Only the user lays down rules."""
     is_user = role == "user"
-    found: dict[str, Kind] = dict.fromkeys(rules_in(text) if is_user else (), "pattern")
+    found: dict[str, Kind] = dict.fromkeys(_stated(text, _STANDING) if is_user else (), "pattern")
     for said in _stated(
         text, f"{_DECIDED if is_user else _CHOSEN}|{_WILL_USE}|{_EXPLAINED}", is_typed=is_user
     ):
@@ -127,15 +111,30 @@ def is_said_again(request: str) -> bool:
 
 
 def is_firm(sentence: str) -> bool:
-    """A question, a doubt or a wish for the moment settles nothing."""
+    """A question, a doubt or a wish for the moment settles nothing. A polite request is no question."""
     asks = rf"\?|^{_FILLER}(?:why|what|how|is|are|does|did|do (?:we|you)|should|could|would|can|if)\b"
-    return len(sentence) <= _LONGEST and not _has(f"{asks}|{_PASSING}", sentence)
+    is_polite = _has(
+        rf"^{_FILLER}(?:could|can|would) you (?:please |pls )?(?:not|stop|always|never) ", sentence
+    )
+    return (
+        len(sentence) <= _LONGEST and not _has(_PASSING, sentence) and (is_polite or not _has(asks, sentence))
+    )
+
+
+def is_standing(sentence: str) -> bool:
+    """Tells whether it says in so many words that it holds for good."""
+    return _has(_STANDING, sentence)
 
 
 def _stated(request: str, shape: str, *, is_typed: bool = True) -> list[str]:
+    return picked(request, lambda sentence: _has(shape, sentence), is_typed=is_typed)
+
+
+def picked(request: str, is_wanted: Callable[[str], bool], *, is_typed: bool = True) -> list[str]:
+    """Gives the wanted sentences that are firm and make sense alone, each with a reason that follows it."""
     found: list[str] = []
     for sentence, following in sentences_of(request, is_typed=is_typed):
-        if not _has(shape, sentence) or not is_firm(sentence) or any(sentence in each for each in found):
+        if not is_wanted(sentence) or not is_firm(sentence) or any(sentence in each for each in found):
             continue
         text = re.sub(rf"(?i)^{_FILLER}(?:scratch that[,:. ]*)?", "", sentence)
         if (

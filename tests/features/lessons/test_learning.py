@@ -4,13 +4,13 @@ import json
 import sys
 
 import pytest
-from support.agent import Agent
+from support.agent import Agent, payload
 
 from backstory.config import Settings
 from backstory.features import anchors, forgetting, notes
 from backstory.features.book import promote_queue
 from backstory.features.history import reading
-from backstory.features.lessons import learning, stances
+from backstory.features.lessons import learning, reversals
 from backstory.features.lessons.corrections import correction_of
 from backstory.store import chapters, decisions, exchanges
 
@@ -18,6 +18,10 @@ RULE = "never use f-strings here, use _()"
 CAUSE = (
     "Root cause: `total()` rounded each line before summing, so every invoice with many lines silently lost "
     "cents because the errors add up. The fix is to round once, after the sum."
+)
+PROPOSAL = (
+    "I recommend Postgres rather than Redis for sessions, because we already run it and sessions must "
+    "survive a restart."
 )
 OLD, NEW = "    return sum(round(p) for p in prices)", "    return round(sum(price for price in prices))"
 
@@ -94,6 +98,83 @@ def test_what_is_taken_back_is_withdrawn_and_its_exchange_has_the_correction(tal
     assert "a queue" in correction_of(memory, first.id, first.text, first.at).text
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "we don't mock the database in this repo",
+        "stop adding comments that restate the code",
+        "please don't amend commits, it messes up the review",
+        "every new endpoint needs an entry in the OpenAPI spec",
+        "I prefer early returns over nested ifs",
+        "no default exports in this codebase, use named ones",
+    ],
+)
+def test_a_rule_needs_no_set_phrase(talk, repo, memory, rule):
+    repo.commit("Add the cart", {"cart.py": f"def total(prices):\n{OLD}\n"})
+    talk("Round the total once", edit=("cart.py", OLD, NEW))
+    talk(rule)
+    assert [(note.text, note.source) for note in notes.current(memory)] == [(rule, "auto:rule")]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "it always crashes on the second run",
+        "don't touch the css for now, just fix the query",
+        "no, the other file",
+        "never do that again",
+        "should we always pin versions?",
+        "the dialog should close when I click outside",
+    ],
+)
+def test_what_only_sounds_like_a_rule_is_not_kept(talk, memory, prompt):
+    talk(prompt)
+    assert texts(memory) == []
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("go ahead", 1), ("no, wait, let me think", 0)])
+def test_a_proposal_is_a_decision_once_the_user_agrees(talk, memory, answer, kept):
+    talk("How should we store sessions?", f"{PROPOSAL} Shall I go ahead?")
+    assert texts(memory) == []
+    talk(answer)
+    assert [(note.text, note.kind) for note in notes.current(memory)] == [(PROPOSAL, "decision")] * kept
+
+
+def test_having_an_edit_undone_withdraws_the_decision_that_came_with_it(talk, repo, memory):
+    repo.commit("Add the cart", {"cart.py": f"def total(prices):\n{OLD}\n"})
+    talk("We decided on rounding once.", edit=("cart.py", OLD, NEW))
+    assert len(texts(memory)) == 1
+    talk("revert that", edit=("cart.py", NEW, OLD))
+    assert texts(memory) == []
+
+
+def test_scratch_that_reaches_past_a_remark(talk, memory):
+    talk("We decided on Homebrew for installing.")
+    talk("thanks")
+    talk("Scratch that, we decided on pipx.")
+    assert texts(memory) == ["we decided on pipx."]
+
+
+def test_a_reversal_in_a_later_session_corrects_the_note_and_its_exchange(talk, memory):
+    talk("We chose Redis for sessions because it is fast.")
+    first = exchanges.get(memory.store, notes.current(memory)[0].extra["from"])
+    later = "we're dropping redis, sessions go in postgres"
+    assert "may overturn" in talk(later, session="two")
+    assert not any("chose Redis" in text for text in texts(memory))
+    assert correction_of(memory, first.id, "", first.at).text == later
+
+
+def test_a_reverted_commit_loses_its_lesson(app, repo):
+    repo.commit("Start", {"README": "x\n"})
+    repo.commit("Use cents because floats drift", {"money.py": "CENTS = 100\n"})
+    memory = app.open(repo.root)
+    for count in (1, 0):
+        reading.read_all(memory, lambda *_: None)
+        learning.catch_up(memory)
+        assert len(texts(memory)) == count
+        repo.git("revert", "--no-edit", "HEAD")
+
+
 def test_a_persons_note_is_disputed_until_it_is_confirmed(app, repo, talk, memory, clock):
     note = notes.remember(memory, "Use Redis for sessions", kind="decision")
     other = notes.remember(memory, "Use Redis for rate limits", kind="decision")
@@ -109,13 +190,16 @@ def test_a_persons_note_is_disputed_until_it_is_confirmed(app, repo, talk, memor
         ("Switch from cron to a queue.", "We chose cron because it is simple.", True),
         ("Actually use Postgres for sessions.", "We use Redis for sessions.", True),
         ("From now on use f-strings.", "Never use f-strings.", True),
+        ("we're dropping redis, sessions go in postgres", "Sessions are kept in Redis.", True),
+        ("team voted, lombok is allowed now", "we don't use lombok", True),
+        ("stop using stripe to check ids", "Chose Stripe to keep card data off our servers.", False),
         ("Never use Redis for sessions.", "Use Redis for rate limits.", False),
         ("Use f-strings in this script.", "Never use f-strings.", False),
         ("Don't forget to branch off main.", "Don't forget to switch to a new branch.", False),
     ],
 )
 def test_shared_words_alone_overturn_nothing(later, earlier, overturns):
-    assert stances.overturns(later, earlier) == overturns
+    assert reversals.overturns(later, earlier) == overturns
 
 
 def test_a_commits_lesson_reaches_an_agent_only_once_the_repository_is_trusted(app, repo):
@@ -161,3 +245,23 @@ def test_the_users_model_can_only_quote(memory, tmp_path):
     assert texts(memory) == []
     learning.catch_up(memory, is_final=True)
     assert [(note.text, note.source) for note in notes.current(memory)] == [(said, "auto:model")]
+
+
+def test_the_runs_of_the_users_model_are_not_captured(talk, repo, memory, tmp_path):
+    talk("Export the orders")
+    sent = json.dumps(payload(repo.root, "UserPromptSubmit", "inner", prompt=RULE))
+    hook = [sys.executable, "-m", "backstory", "hook", "claude"]
+    script = tmp_path / "agent.py"
+    script.write_text(
+        f"import os, subprocess\nos.environ['BACKSTORY_HOME'] = {str(memory.home)!r}\n"
+        f"subprocess.run({hook!r}, input={sent!r}, text=True, check=True, capture_output=True)\n"
+        f"open({str(tmp_path / 'ran')!r}, 'w')\nprint('[]')\n"
+    )
+    memory = memory._replace(settings=Settings({"lessons.command": f'"{sys.executable}" "{script}"'}))
+    talk_again = exchanges.Exchange("e1", memory.project.id, "s", "", memory.now(), "Export them again")
+    exchanges.put(memory.store, talk_again)
+    for _ in range(2):
+        learning.catch_up(memory, is_final=True)
+    assert (tmp_path / "ran").exists()
+    assert not memory.store.rows("SELECT 1 FROM events WHERE session LIKE '%inner'")
+    assert texts(memory) == []

@@ -22,14 +22,15 @@ def correction_of(
     later = lessons.rulings_after(memory.store, memory.project.id, at, _MOST_RULINGS)
     if not later:
         return None
-    from backstory.features.lessons import stances
+    from backstory.features.lessons import reversals, stances
 
-    terms = stances.stance_of(text).terms
+    terms = stances.terms_in(text[: reversals.LONGEST])
     for ruling, named in later:
         if ruling.target == id or (
             ruling.exchange != id
+            and not ruling.target
             and not terms.isdisjoint(named)
-            and stances.overturns(ruling.text, text, is_same_code=_touched(memory, ruling.exchange, paths))
+            and reversals.overturns(ruling.text, text, is_same_code=_touched(memory, ruling.exchange, paths))
         ):
             return Correction(ruling.text, ruling.at, ruling.exchange)
     return None

@@ -1,27 +1,31 @@
 """Picks the lessons of one exchange by its words and its shape. It needs no model, and touches no store."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
-from pathlib import Path
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from backstory.features.lessons.candidates import Candidate, candidates_of, pushes_back
+from backstory.features.lessons import replies, said, signs
+from backstory.features.lessons.candidates import Candidate, candidates_of
+from backstory.features.lessons.classifier import Signs, chance
 from backstory.rules import likeness, statements
 from backstory.store.exchanges import Exchange
 
-Weights = Mapping[str, float]
-
-LEAST_SCORE = -0.3
+# These put worth before number. An answer often misses the request that it follows, so more is asked of both.
+LEAST = 0.73
+LEAST_WITH_REQUEST = 0.78
+# What the user agreed to or had undone is worth more than its words show, and too rare to learn a weight for.
+LEAST_IF_CONFIRMED = 0.35
+LEAST_IF_AGREED = 0.15
+_COST_OF_A_CHARACTER = 0.0002
 _MOST = 4
 _SAME_POINT = 0.42
-# What the user confirmed or took back is worth more than its words show, and too rare to learn a weight for.
-_CONFIRMED = 1.5
-_NAMES_A_CAUSE = {"diagnosis", "root", "cause", "remedy", "choice"}
-_REASONS = {"cause", "effect", "diagnosis", "contrast", "rival", "limit", "harm", "purpose", "remedy"}
-_IN_PASSING = {"class doubt", "gap", "opens report", "opens progress", "opens wavering", "opens incident"}
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+_PROMISES = (
+    r"(?i)\b(?:noted|from now on|going forward|in (?:the )?future|I'll remember|won't \w+ (?:\w+ )?again)\b"
+)
 _PROPOSES = r"(?i)\b(?:I(?:'d| would)? (?:recommend|suggest|propose|go with)|(?:my )?recommendation)\b"
+_NUMBERED = r"(?i)\b(?:option|approach) (?:\w|#\d)\b|(?<!\w)[#(]\w\b"
 _FAILED = (
     r"(?i)\b(?:(?:approach|idea|attempt|that|this|plan) (?:\w+ ){0,3}(?:won't|didn't|doesn't"
     r"|can't|did not) work"
@@ -38,21 +42,11 @@ class Lesson(NamedTuple):
     """It is from this step of the exchange, or else from the request."""
 
 
-@cache
-def shipped_weights() -> Weights:
-    """`benchmarks.lessons --train` writes them. The sign "" holds for every passage."""
-    weights: Weights = json.loads(Path(__file__).with_name("weights.json").read_text(encoding="utf-8"))
-    return weights
-
-
 def lessons_of(
-    exchange: Exchange,
-    previous: Exchange | None = None,
-    following: Exchange | None = None,
-    weights: Weights | None = None,
+    exchange: Exchange, previous: Exchange | None = None, following: Exchange | None = None
 ) -> list[Lesson]:
     chosen: list[Lesson] = []
-    found = (*_of_request(exchange, previous), *_scored(exchange, following, weights), *_outright(exchange))
+    found = (*_of_request(exchange, previous), *_scored(exchange, following), *_outright(exchange))
     for lesson in found:
         is_due = lesson.step is None or sum(each.step is not None for each in chosen) < _MOST
         if is_due and not any(
@@ -78,14 +72,25 @@ def _gist(text: str) -> frozenset[str]:
 def _of_request(exchange: Exchange, previous: Exchange | None) -> Iterator[Lesson]:
     if exchange.speaker != "user":
         return
-    earlier = previous.steps if previous else ()
-    stops = any(step.kind in ("interrupted", "rejected") for step in earlier[-2:])
-    stops |= pushes_back(exchange) and any(step.undoes for step in exchange.steps)
-    for rule in statements.rules_in(exchange.request, follows_work=bool(earlier), stops_it=stops):
+    request = exchange.request
+    for rule in said.rules_in(request, is_backed=_backs_a_rule(exchange, previous)):
         yield Lesson(rule, "pattern", exchange.at)
-    for kind, text in statements.statements_in("user", exchange.request):
-        if kind != "task":
+    for choice in said.choices_in(request):
+        yield Lesson(choice, "decision", exchange.at)
+    for kind, text in statements.statements_in("user", request):
+        if kind == "discovery":
             yield Lesson(text, kind, exchange.at)
+
+
+def _backs_a_rule(exchange: Exchange, previous: Exchange | None) -> bool:
+    """The user forbids what was just written, has it undone or says it again, or the agent took it as lasting."""
+    return (
+        bool(previous and previous.files and replies.forbids(exchange))
+        or (replies.pushes_back(exchange) and any(step.undoes for step in exchange.steps))
+        or statements.is_said_again(exchange.request)
+        or re.search(_PROMISES, exchange.prose[:600]) is not None
+        or any(path.endswith(_INSTRUCTION_FILES) for path in exchange.files)
+    )
 
 
 def _outright(exchange: Exchange) -> Iterator[Lesson]:
@@ -95,42 +100,44 @@ def _outright(exchange: Exchange) -> Iterator[Lesson]:
                 yield Lesson(text, kind, step.at, number)
 
 
-def score(candidate: Candidate, weights: Weights) -> float:
-    signs = candidate.signs
-    is_proposal = re.search(_PROPOSES, candidate.text) is not None
-    if is_proposal and "go ahead" not in signs:
-        return float("-inf")
-    is_confirmed = "reasons 1" in signs and (is_proposal or _is_taken_back(candidate))
-    if not (is_confirmed or _explains(signs)):
-        return float("-inf")
-    return weights[""] + sum(weights.get(sign, 0) for sign in signs) + _CONFIRMED * is_confirmed
+def _scored(exchange: Exchange, following: Exchange | None) -> Iterator[Lesson]:
+    around, found = signs.of_exchange(exchange, following), []
+    for candidate in candidates_of(exchange):
+        own = signs.of_candidate(candidate, exchange, around)
+        if (margin := chance("worth", own) - _least(candidate, own)) >= 0:
+            found.append((margin - _COST_OF_A_CHARACTER * len(candidate.text), candidate, own))
+    taken: set[object] = set()
+    for _, candidate, own in sorted(found, key=lambda each: -each[0]):
+        passage = candidate.passage
+        parts = {(candidate.step, row) for row in range(passage.first, passage.last + 1)} | {
+            candidate.said
+        } - {""}
+        if taken.isdisjoint(parts):
+            taken |= parts
+            yield Lesson(
+                candidate.text, _kind(candidate, own), exchange.steps[candidate.step].at, candidate.step
+            )
 
 
-def _explains(signs: frozenset[str]) -> bool:
-    """A passage that only describes or reports is half of the time not worth keeping, whatever its score."""
-    classes = {sign.removeprefix("class ") for sign in signs}
-    return bool(classes & _NAMES_A_CAUSE) and len(classes & _REASONS) >= 2 and signs.isdisjoint(_IN_PASSING)
+def _least(candidate: Candidate, own: Signs) -> float:
+    has_reason = "reasons 1" in own.shape
+    if re.search(_PROPOSES, candidate.quote):
+        is_agreed = "go ahead" in own.shape and has_reason and not candidate.said
+        return LEAST_IF_AGREED if is_agreed and not re.search(_NUMBERED, candidate.quote) else float("inf")
+    if has_reason and _is_taken_back(candidate, own):
+        return LEAST_IF_CONFIRMED
+    return LEAST_WITH_REQUEST if candidate.said else LEAST
 
 
-def _scored(exchange: Exchange, following: Exchange | None, weights: Weights | None) -> Iterator[Lesson]:
-    scores = [
-        (score(each, weights or shipped_weights()), each) for each in candidates_of(exchange, following)
-    ]
-    taken: set[tuple[int, int]] = set()
-    for value, candidate in sorted(scores, key=lambda pair: -pair[0]):
-        rows = {(candidate.step, row) for row in candidate.rows}
-        if value >= LEAST_SCORE and taken.isdisjoint(rows):
-            taken |= rows
-            yield Lesson(candidate.text, _kind(candidate), candidate.at, candidate.step)
+def _is_taken_back(candidate: Candidate, own: Signs) -> bool:
+    return bool(candidate.said) and {"pushes back", "undoes"} <= own.shape
 
 
-def _is_taken_back(candidate: Candidate) -> bool:
-    return candidate.is_users and {"pushes back", "undoes"} <= candidate.signs
-
-
-def _kind(candidate: Candidate) -> str:
-    signs = candidate.signs
-    if _is_taken_back(candidate) or re.search(_FAILED, candidate.text):
+def _kind(candidate: Candidate, own: Signs) -> str:
+    if _is_taken_back(candidate, own) or re.search(_FAILED, candidate.text):
         return "dead_end"
-    is_choice = "class choice" in signs or re.search(_PROPOSES, candidate.text) or candidate.is_users
-    return "decision" if is_choice and signs.isdisjoint({"class diagnosis", "class root"}) else "discovery"
+    return (
+        "discovery"
+        if chance("cause", own) >= 0.5 and not re.search(_PROPOSES, candidate.quote)
+        else "decision"
+    )

@@ -8,8 +8,8 @@ from threading import Event
 from backstory.errors import StoreError
 from backstory.features.history.exchanges import live, steps
 from backstory.features.lessons import from_commits, keeping, overturning, stances
-from backstory.features.lessons.candidates import agrees
 from backstory.features.lessons.extraction import lessons_of
+from backstory.features.lessons.replies import agrees
 from backstory.features.memory import Memory
 from backstory.model import RULE
 from backstory.rules import statements
@@ -69,12 +69,13 @@ def _learn(memory: Memory, is_time_up: Callable[[], bool]) -> None:
 def _learn_from(memory: Memory, exchange: Exchange) -> None:
     store, project = memory.store, memory.project.id
     earlier = exchanges.before(store, exchange, steps.UNDO_REACH)
-    previous, before_that = [*earlier, None, None][:2]
+    previous = next(iter(earlier), None)
     following = lessons.exchange_after(store, exchange)
     rulings = overturning.rulings_of(exchange, earlier)
     overturned = overturning.against(memory, exchange, rulings)
+    rulings += overturning.of_sources(exchange, overturned, rulings)
     # A proposal becomes a decision only by the answer to it.
-    proposed = lessons_of(previous, before_that, exchange) if previous and agrees(exchange) else []
+    proposed = lessons_of(previous, None, exchange) if previous and agrees(exchange) else []
     adopted = [each for each in proposed if each.kind == "decision" and each.step is not None]
     drafts = (
         [(previous, each) for each in keeping.drafts(memory, previous, adopted, _SOURCE)] if previous else []
@@ -86,9 +87,7 @@ def _learn_from(memory: Memory, exchange: Exchange) -> None:
         if exchanges.get(store, exchange.id) != exchange:
             return  # It has grown or gone meanwhile. If it is there, it still waits.
         lessons.drop_waiting(store, project, "exchange", exchange.id)
-        lessons.put_rulings(
-            store, project, exchange.id, [(r, stances.stance_of(r.text).named) for r in rulings]
-        )
+        lessons.put_rulings(store, project, exchange.id, [(r, stances.terms_in(r.text)) for r in rulings])
         kept = [note for source, draft in drafts if (note := keeping.keep(memory, draft, source))]
         claims = [note.id for note in kept if note.kind in overturning.CLAIMS and note.created >= exchange.at]
         for note in overturned:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from backstory.features.lessons import overturning, stances
+from backstory.features.lessons import overturning, reversals
 from backstory.features.lessons.extraction import Lesson, is_same_point, lessons_of
 from backstory.formats.transcripts.turns import Turn
 from backstory.store.exchanges import Exchange, Step
@@ -18,7 +18,9 @@ def standing_lessons(turns: Sequence[Turn], redact: Callable[[str], str]) -> lis
                 (source, each)
                 for source, each in kept
                 if each.kind not in overturning.CLAIMS
-                or not (source == ruling.target or stances.overturns(ruling.text, each.text))
+                or not (
+                    source == ruling.target if ruling.target else reversals.overturns(ruling.text, each.text)
+                )
             ]
         for lesson in lessons_of(exchange, previous, following):
             if lesson.step is None or not any(is_same_point(lesson.text, each.text) for _, each in kept):

@@ -1,9 +1,9 @@
 """Lets the user's later word withdraw an automatic note, or mark a person's note as disputed."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
-from backstory.features.lessons import stances
+from backstory.features.lessons import reversals, said, stances
 from backstory.features.memory import Memory
 from backstory.model import Note
 from backstory.rules import statements
@@ -14,6 +14,8 @@ from backstory.store.lessons import Ruling
 CLAIMS = ("decision", "pattern", "preference", "architecture", "fact")
 """A cause that was found, or an attempt that failed, stays true whatever is chosen later."""
 _MOST_OF_A_KIND = 500
+_CHOICE_REACH = 3
+_LONGEST_RULING = 400
 _RETRACTS = (
     r"(?i)^\W*(?:(?:no|wait|actually|ok|sorry|hm+)\W+)*(?:(?:scratch|scrap|strike|forget|ignore|disregard)"
     r" (?:that|what I (?:just )?said)(?:[,.:;!]| [-—]|$)|I take (?:that|it) back|I(?:'ve)? changed my mind)"
@@ -27,19 +29,25 @@ def rulings_of(exchange: Exchange, earlier: Sequence[Exchange]) -> list[Ruling]:
     """`earlier` has the session's exchanges before it, the nearest first."""
     if not exchange.is_users_word:
         return []
-    said = firm_sentences(exchange.request)
-    found = [Ruling(exchange.id, exchange.at, sentence) for sentence in said]
-    opening = " ".join(each for each, _ in statements.sentences_of(exchange.request))[:400]
-    targets = [each.id for each in earlier[:1] if re.match(_RETRACTS, opening)]
+    found = [Ruling(exchange.id, exchange.at, each) for each in turning_sentences(exchange.request)]
+    opening = " ".join(each for each, _ in statements.sentences_of(exchange.request))[:_LONGEST_RULING]
+    targets = _taken_back(exchange, earlier) if re.match(_RETRACTS, opening) else []
     if re.search(_UNDOES, opening):
         undone = {step.undoes for step in exchange.steps if step.undoes}
         targets += (each.id for each in earlier if any(step.at in undone for step in each.steps))
     return [Ruling(exchange.id, exchange.at, opening, target) for target in dict.fromkeys(targets)] + found
 
 
-def firm_sentences(request: str) -> list[str]:
-    said = (each for each, _ in statements.sentences_of(request) if statements.is_firm(each))
-    return [each for each in said if stances.stance_of(each).wants or stances.stance_of(each).rejects]
+def _taken_back(exchange: Exchange, earlier: Sequence[Exchange]) -> list[str]:
+    """A new choice takes back the last choice, even if a question or a "thanks" came between."""
+    choosing = (each.id for each in earlier[:_CHOICE_REACH] if said.choices_in(each.request))
+    last = next(choosing, None) if said.choices_in(exchange.request) else None
+    return [last] if last else [each.id for each in earlier[:1]]
+
+
+def turning_sentences(request: str) -> list[str]:
+    typed = (each for each, _ in statements.sentences_of(request))
+    return [each for each in typed if reversals.may_turn(each) and statements.is_firm(each)]
 
 
 def claims_against(
@@ -48,15 +56,18 @@ def claims_against(
     at: float,
     edited: Collection[str] = (),
     most: int = _MOST_OF_A_KIND,
-) -> Iterator[Note]:
-    """Lists the notes from before that time that one of the sentences speaks against."""
-    named = frozenset[str]().union(*(stances.stance_of(each).named for each in sentences))
-    for kind in CLAIMS if named else ():
+    least: float = reversals.SURE,
+) -> list[Note]:
+    """Lists the notes from before that time that one of the sentences speaks against, the likeliest first."""
+    terms = [(each, stances.terms_in(each)) for each in sentences]
+    found: list[tuple[float, Note]] = []
+    for kind in CLAIMS if sentences else ():
         for note in notes.current(memory.store, memory.scope, kind=kind, limit=most):
-            if said_at(note) < at and any(term in note.text.casefold() for term in named):
-                is_same_code = not set(edited).isdisjoint(files_of(note))
-                if any(stances.overturns(each, note.text, is_same_code=is_same_code) for each in sentences):
-                    yield note
+            text, is_same_code = note.text.casefold(), not set(edited).isdisjoint(files_of(note))
+            near = (each for each, own in terms if said_at(note) < at and any(term in text for term in own))
+            chances = (reversals.chance_of(each, note.text, is_same_code=is_same_code) for each in near)
+            found.append((max(chances, default=0), note))
+    return [note for chance, note in sorted(found, key=lambda each: -each[0]) if chance >= least]
 
 
 def said_at(note: Note) -> float:
@@ -70,13 +81,24 @@ def files_of(note: Note) -> tuple[str, ...]:
 
 def against(memory: Memory, exchange: Exchange, rulings: Sequence[Ruling]) -> list[Note]:
     """This only reads, so that the write lock is not held while texts are compared."""
-    found = list(claims_against(memory, [each.text for each in rulings], exchange.at, exchange.files))
+    found = (
+        claims_against(memory, turning_sentences(exchange.request), exchange.at, exchange.files)
+        if rulings
+        else []
+    )
     for ruling in (each for each in rulings if each.target):
         # To undo an edit is not to take back the rule that asked for it.
         kinds = (*CLAIMS, "task") if re.match(_RETRACTS, ruling.text) else ("decision",)
         quoting = lessons.from_sources(memory.store, memory.project.id, [ruling.target])
         found += (note for note in quoting if note.kind in kinds)
     return [note for note in found if not note.is_team and note.extra.get("from") != exchange.id]
+
+
+def of_sources(exchange: Exchange, overturned: Sequence[Note], rulings: Sequence[Ruling]) -> list[Ruling]:
+    """The exchange or commit that a note quotes is corrected with it, however much else it says."""
+    words = " ".join(each.text for each in rulings if not each.target)[:_LONGEST_RULING]
+    sources = {note.extra.get("from", "") for note in overturned} - {"", *(each.target for each in rulings)}
+    return [Ruling(exchange.id, exchange.at, words, source) for source in sorted(sources) if words]
 
 
 def overturn(memory: Memory, note_id: str, at: float, successor: str | None) -> None:

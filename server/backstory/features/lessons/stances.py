@@ -54,10 +54,6 @@ class Stance(NamedTuple):
     turns: bool
     """It says that something changes."""
 
-    @property
-    def named(self) -> Thing:
-        return frozenset().union(*self.wants, *self.rejects, self.place)
-
 
 def terms_in(text: str) -> Thing:
     said = re.findall(r"_\(\)|\w+(?:[-./']\w+)*", fold(text))
@@ -80,6 +76,9 @@ def stance_of(text: str) -> Stance:
                 wants.update([terms_in(rival[1])] if re.match("switch|mov|migrat|replac", found[1]) else [])
             elif not found[1] and (rival := re.match(rf" over (.+?){_END}", found[3])):
                 rejects.add(terms_in(rival[1]))
+        # "Stop using Stripe to check ids" is about one purpose.
+        for purpose in re.findall(rf"\bus(?:e|ing) (?:\S+ ){{1,3}}?to (.+?){_END}", claim):
+            place |= terms_in(purpose)
         for where in re.findall(rf"\b(?<!decided )(?<!settled )(?<!now )(?:{_PLACE}) (.+?){_END}", claim):
             place |= terms_in(where)
     things = frozenset().union(*wants, *rejects)
@@ -93,35 +92,17 @@ def stance_of(text: str) -> Stance:
     )
 
 
-def overturns(later: str, earlier: str, *, is_same_code: bool = False) -> bool:
-    new, old = stance_of(later), stance_of(earlier)
-    if _meet(new.rejects, old.rejects) or (_meet(new.wants, old.wants) and not _meet(new.rejects, old.wants)):
-        return False
-    is_same_place = bool(new.place & (old.place or old.terms)) or (is_same_code and not new.place)
-    if _meet(new.rejects, old.wants) or _meet(new.wants, old.rejects):
-        is_everywhere = not (new.place or new.is_local)
-        # To use something once is not to lift a rule against it.
-        is_firm = new.turns or _meet(new.rejects, old.wants)
-        return is_same_place or (is_firm and (is_everywhere or (new.turns and not old.place)))
-    if is_same_place and any(thing <= old.terms for thing in new.rejects) and not old.rejects:
-        return bool(new.turns or new.wants)
-    is_same_slot = bool(new.place) and (new.place <= old.place or frozenset() < old.place <= new.place)
-    if new.wants and old.wants and new.turns and is_same_slot:
-        return True
-    return bool(new.terms & old.terms) and contradicts(later, earlier)
-
-
 def agree(first: str, second: str) -> bool:
     """Tells whether two statements forbid, or else choose, the same thing for the same place."""
     one, other = stance_of(first), stance_of(second)
     if one.place and other.place and not one.place & other.place:
         return False
-    if _meet(one.rejects, other.wants) or _meet(one.wants, other.rejects):
+    if meet(one.rejects, other.wants) or meet(one.wants, other.rejects):
         return False
     return bool(one.rejects & other.rejects or one.wants & other.wants)
 
 
-def _meet(some: frozenset[Thing], others: frozenset[Thing]) -> bool:
+def meet(some: frozenset[Thing], others: frozenset[Thing]) -> bool:
     return any(one <= other or other <= one for one in some for other in others)
 
 

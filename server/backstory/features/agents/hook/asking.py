@@ -9,11 +9,8 @@ _MOST_A_SESSION = 3
 _MOST_NOTES = 40
 _ASKED = "asked/"
 _TYPED = 2000
-# Most prompts have none of these, and so load no pattern.
-_TELLING = frozenset(
-    """always never no nope stop instead anymore longer prefer convention told scratch switch forward ditch
-    actually decided don't dont""".split()
-)
+# A shorter prompt, such as "go on", states nothing, and loads no classifier.
+_FEWEST_WORDS = 3
 
 
 def add(memory: Memory, reply: Reply, known: Conversation, prompt: str) -> None:
@@ -26,21 +23,18 @@ def add(memory: Memory, reply: Reply, known: Conversation, prompt: str) -> None:
     )
     if not (is_on and known.is_users) or asked >= _MOST_A_SESSION or len(prompt) > _TYPED:
         return
-    plain = prompt.lower().replace("’", "'")
-    if _TELLING.isdisjoint(word.strip(",.!:;") for word in plain.split()) and "from now on" not in plain:
-        return
-    if "remember" not in plain and (line := _request(memory, prompt)):
+    is_telling = len(prompt.split()) >= _FEWEST_WORDS and "remember" not in prompt.lower()
+    if is_telling and (line := _request(memory, prompt)):
         reply.add(line)
         reply.shown.append(f"{_ASKED}{asked}")
 
 
 def _request(memory: Memory, prompt: str) -> str:
-    from backstory.features.lessons import overturning, stances
+    from backstory.features.lessons import overturning, reversals, said, stances
     from backstory.formats.text import one_line
-    from backstory.rules import statements
 
-    said = overturning.firm_sentences(prompt)
-    for note in overturning.claims_against(memory, said, memory.now(), most=_MOST_NOTES):
+    turning = overturning.turning_sentences(prompt)
+    for note in overturning.claims_against(memory, turning, memory.now(), (), _MOST_NOTES, reversals.LIKELY):
         if note.is_foreign:
             continue
         first = "If it does" if note.is_automatic else "Ask the user whether it does, and if so"
@@ -48,7 +42,7 @@ def _request(memory: Memory, prompt: str) -> str:
             f'This request may overturn note {note.shown_id} ("{one_line(note.text, 160)}"). {first}, '
             f"store what holds now with Backstory's remember tool, with supersedes={note.shown_id}."
         )
-    rules = statements.rules_in(prompt)
+    rules = said.likely_rules_in(prompt)
     stored = lessons.with_source(memory.store, memory.project.id, RULE, _MOST_NOTES) if rules else []
     if any(not any(stances.agree(rule, note.text) for note in stored) for rule in rules):
         return (
