@@ -83,7 +83,7 @@ def _of_request(exchange: Exchange, previous: Exchange | None) -> Iterator[Lesso
 
 
 def _backs_a_rule(exchange: Exchange, previous: Exchange | None) -> bool:
-    """The user forbids what was just written, has it undone or says it again, or the agent took it as lasting."""
+    """The user forbids an edit, has it undone or says it again, or the agent took the words as lasting."""
     return (
         bool(previous and previous.files and replies.forbids(exchange))
         or (replies.pushes_back(exchange) and any(step.undoes for step in exchange.steps))

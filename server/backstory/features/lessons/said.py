@@ -19,8 +19,8 @@ _LONGEST_REMARK = 6
 # "Times are stored in UTC" may be a rule or a remark, and a wrong rule would be in every brief.
 _DIRECTS = (
     r"(?i)\b(?:never|always|do ?n['’o]?t|stop|avoid|prefer\w*|rather|instead|should\w*|must|ever|every"
-    r"|whenever|we(?! need)|our|from now on|going forward|convention|rule|before|only|please|pls|remember|told you"
-    r"|(?:agents|claude)\.md)\b|(?:^|[,:;-] |and )not? \w"
+    r"|whenever|we(?! need)|our|from now on|going forward|convention|rule|before|only|please|pls|remember"
+    r"|told you|(?:agents|claude)\.md)\b|(?:^|[,:;-] |and )not? \w"
 )
 
 
