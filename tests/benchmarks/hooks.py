@@ -99,6 +99,7 @@ def milliseconds(command, sent, home):
     used, start = sum(psutil.Process().cpu_times()[2:4]), time.perf_counter()
     # An installed package has its bytecode, even where the environment forbids writing any.
     environment = os.environ | {"BACKSTORY_HOME": str(home), "PYTHONDONTWRITEBYTECODE": ""}
+    environment["BACKSTORY_HOOK_SECONDS"] = "60"  # On a busy machine a hook that gave up would look cheap.
     subprocess.run(command, input=json.dumps(sent).encode(), env=environment, capture_output=True, check=True)
     return 1000 * (time.perf_counter() - start), 1000 * (sum(psutil.Process().cpu_times()[2:4]) - used)
 
