@@ -133,7 +133,8 @@ def main():
     parser.add_argument("--runs", type=int, default=30)
     parser.add_argument("--against", type=Path, metavar="EXECUTABLE")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    # The learner that the last turn started may still be writing.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         home, repo = Path(folder, "home"), Repository.create(Path(folder, "shop"))
         cases = events(repo.root, fill(home, repo, options.notes))
         programs = [(own_command(), home)]
