@@ -20,6 +20,7 @@ from support import network
 from support.tools import ROOT, python_tool, unavailable
 
 WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and "WINEPREFIX" in os.environ
 SERVER = """import sys, ledger
 def main():
     print("{release}", ledger.VERSION, flush=True)
@@ -166,8 +167,8 @@ class Machine:
 @pytest.fixture
 def machine(request, tmp_path, driver):
     installer = getattr(request, "param", "pip")
-    if installer == "uv" and "WINEPREFIX" in os.environ:
-        pytest.skip("uv does not start under Wine 8")
+    if installer == "uv" and WINE:
+        pytest.skip("Only the uv for Linux is installed")
     with network.serving(network.Files) as index:
         stock(index)
         machine = Machine(tmp_path, driver, index, installer == "uv")
@@ -229,7 +230,13 @@ def test_a_python_that_redirects_appdata_gets_its_environment_elsewhere(machine)
     assert (again["python"], again["steps"]) == (outcome["python"], [])
 
 
-@pytest.mark.parametrize("machine", ["pip", "newest pip", "uv"], indirect=True)
+# The newest pip leaves certificates to the system, where Python's own pip checks them itself.
+TRUSTS_TOO_MUCH = pytest.mark.skipif(WINE, reason="Under Wine 8 this pip accepts an unknown authority")
+
+
+@pytest.mark.parametrize(
+    "machine", ["pip", pytest.param("newest pip", marks=TRUSTS_TOO_MUCH), "uv"], indirect=True
+)
 def test_a_failure_of_the_network_is_named_and_a_proxy_with_its_own_authority_serves(machine, tmp_path):
     with network.nobody_listening() as nobody, network.behind_a_proxy(tmp_path) as (index, proxy, authority):
         stock(index)
