@@ -94,9 +94,10 @@ def _backs_a_rule(exchange: Exchange, previous: Exchange | None) -> bool:
 
 
 def _outright(exchange: Exchange) -> Iterator[Lesson]:
+    """An agent says "the issue was" of every slip, so a cause counts here only under a label."""
     for number, step in enumerate(exchange.steps):
         for kind, text in statements.statements_in("assistant", step.text) if step.kind == "prose" else ():
-            if kind != "task":
+            if kind == "decision" or (kind == "discovery" and re.match(r"[\w ]+: ", text)):
                 yield Lesson(text, kind, step.at, number)
 
 
@@ -120,11 +121,10 @@ def _scored(exchange: Exchange, following: Exchange | None) -> Iterator[Lesson]:
 
 
 def _least(candidate: Candidate, own: Signs) -> float:
-    has_reason = "reasons 1" in own.shape
     if re.search(_PROPOSES, candidate.quote):
-        is_agreed = "go ahead" in own.shape and has_reason and not candidate.said
+        is_agreed = {"go ahead", "steps left 0", "class cause"} <= own.shape and not candidate.said
         return LEAST_IF_AGREED if is_agreed and not re.search(_NUMBERED, candidate.quote) else float("inf")
-    if has_reason and _is_taken_back(candidate, own):
+    if "reasons 1" in own.shape and _is_taken_back(candidate, own):
         return LEAST_IF_CONFIRMED
     return LEAST_WITH_REQUEST if candidate.said else LEAST
 
