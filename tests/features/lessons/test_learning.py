@@ -103,7 +103,7 @@ def test_what_is_taken_back_is_withdrawn_and_its_exchange_has_the_correction(tal
     [
         "we don't mock the database in this repo",
         "stop adding comments that restate the code",
-        "don't amend commits, it messes up the review",
+        "don't use print for logging, use the logger",
         "every new endpoint needs an entry in the OpenAPI spec",
         "I prefer early returns over nested ifs",
         "no default exports in this codebase, use named ones",

@@ -20,14 +20,16 @@ _MAY_TURN = 0.2
 LONGEST = 600
 _WORD = r"_\(\)|\w+(?:[-./']\w+)*|[,;:?]"
 _DENIES = frozenset("never no not dont doesnt stop avoid without over than instead nothing nobody".split())
+# These often change some other thing, which only the earlier statement can show.
+_TURNS = frozenset("stop never dont instead actually anymore longer switch replace drop forget avoid".split())
 _PLACES = frozenset("for in on inside when under within at".split())
 _REASONS = frozenset("because since so as otherwise".split())
 
 
 def may_turn(later: str) -> bool:
     """Most sentences could reverse nothing, whatever came before, and are compared with no note."""
-    stance = stances.stance_of(later)
-    return bool(stance.turns or stance.rejects) or chance("turns", signs_of_turn(later)) >= _MAY_TURN
+    signs = signs_of_turn(later)
+    return not _TURNS.isdisjoint(signs.words) or chance("turns", signs) >= _MAY_TURN
 
 
 def chance_of(later: str, earlier: str, *, is_same_code: bool = False) -> float:

@@ -49,9 +49,7 @@ def signs_of(sentence: str) -> Signs:
         f"definite {min(sum(word in ('the', 'this', 'that', 'these', 'it') for word in words), 3)}",
         f"plurals {min(sum(len(word) > 3 and word[-1] == 's' != word[-2] for word in words), 3)}",
     }
-    return Signs(
-        frozenset(shape | ({"standing"} if statements.is_standing(sentence) else set())), words_of(sentence)
-    )
+    return Signs(frozenset(shape), words_of(sentence))
 
 
 def _picked(request: str, question: str, least: float) -> list[str]:
