@@ -161,6 +161,9 @@ def measure(stores, tasks, number):
     absent = played(*stores[lacking(number)], task, task["old"] or line)
     for moment, told in list(zip(MOMENTS, absent, strict=True))[1:]:
         counts[f"absent: another's by the {moment}"] = any(holds(told, other) for other in tasks)
+    is_shared = sum(other["file"] == task["file"] for other in tasks) > 1
+    counts["has its file to itself"] = not is_shared
+    counts["of those, absent: another's"] = not is_shared and any(holds(absent[-1], other) for other in tasks)
     counts["absent: anything by the edit"] = bool(absent[-1])
     return counts
 

@@ -67,6 +67,16 @@ def test_a_cause_sits_on_its_fix_and_goes_stale_with_it(talk, repo, memory):
     assert notes.current(memory)[0].is_stale
 
 
+@pytest.mark.parametrize(
+    ("answer", "kept"), [("it still doesn't add up", []), ("thanks, commit it", [CAUSE])]
+)
+def test_a_cause_is_withdrawn_when_its_fix_did_not_help(talk, repo, memory, answer, kept):
+    repo.commit("Add the cart", {"cart.py": f"def total(prices):\n{OLD}\n"})
+    talk("Invoices are wrong by a few cents", CAUSE, edit=("cart.py", OLD, NEW))
+    talk(answer)
+    assert texts(memory) == kept
+
+
 def test_a_lesson_joins_the_chapter_that_closed_before_it_was_learned(app, repo, memory):
     agent = Agent(app, repo.root)
     agent.prompt(f"no, {RULE}")

@@ -11,9 +11,13 @@ from backstory.features.lessons.classifier import Signs, chance
 from backstory.rules import likeness, statements
 from backstory.store.exchanges import Exchange
 
-# These put worth before number. An answer often misses the request that it follows, so more is asked of both.
-LEAST = 0.73
-LEAST_WITH_REQUEST = 0.78
+# These put worth before number. What is said while working is more often wrong than the summing up, and what
+# no edit bears out more often still.
+LEAST_IN_A_SUMMARY = 0.66
+LEAST_BEFORE_A_FIX = 0.76
+LEAST_IN_TALK = 0.84
+# An answer often misses the request that it follows.
+_MORE_WITH_A_REQUEST = 0.04
 # What the user agreed to or had undone is worth more than its words show, and too rare to learn a weight for.
 LEAST_IF_CONFIRMED = 0.35
 LEAST_IF_AGREED = 0.15
@@ -47,7 +51,10 @@ def lessons_of(
 ) -> list[Lesson]:
     chosen: list[Lesson] = []
     found = (*_of_request(exchange, previous), *_scored(exchange, following), *_outright(exchange))
+    is_unsolved = following is not None and replies.still_fails(following)
     for lesson in found:
+        if is_unsolved and lesson.kind == "discovery" and lesson.step is not None:
+            continue
         is_due = lesson.step is None or sum(each.step is not None for each in chosen) < _MOST
         if is_due and not any(
             is_same_point(lesson.text, each.text)
@@ -105,7 +112,7 @@ def _scored(exchange: Exchange, following: Exchange | None) -> Iterator[Lesson]:
     around, found = signs.of_exchange(exchange, following), []
     for candidate in candidates_of(exchange):
         own = signs.of_candidate(candidate, exchange, around)
-        if (margin := chance("worth", own) - _least(candidate, own)) >= 0:
+        if (margin := chance("worth", own) - _least(candidate, own, exchange)) >= 0:
             found.append((margin - _COST_OF_A_CHARACTER * len(candidate.text), candidate, own))
     taken: set[object] = set()
     for _, candidate, own in sorted(found, key=lambda each: -each[0]):
@@ -120,13 +127,18 @@ def _scored(exchange: Exchange, following: Exchange | None) -> Iterator[Lesson]:
             )
 
 
-def _least(candidate: Candidate, own: Signs) -> float:
+def _least(candidate: Candidate, own: Signs, exchange: Exchange) -> float:
     if re.search(_PROPOSES, candidate.quote):
         is_agreed = {"go ahead", "steps left 0", "class cause"} <= own.shape and not candidate.said
         return LEAST_IF_AGREED if is_agreed and not re.search(_NUMBERED, candidate.quote) else float("inf")
     if "reasons 1" in own.shape and _is_taken_back(candidate, own):
         return LEAST_IF_CONFIRMED
-    return LEAST_WITH_REQUEST if candidate.said else LEAST
+    if exchange.files and "steps left 0" in own.shape:
+        least = LEAST_IN_A_SUMMARY
+    else:
+        is_fixed = any(step.kind == "edit" for step in exchange.steps[candidate.step :])
+        least = LEAST_BEFORE_A_FIX if is_fixed else LEAST_IN_TALK
+    return least + _MORE_WITH_A_REQUEST * bool(candidate.said)
 
 
 def _is_taken_back(candidate: Candidate, own: Signs) -> bool:

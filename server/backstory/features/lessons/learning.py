@@ -74,6 +74,7 @@ def _learn_from(memory: Memory, exchange: Exchange) -> None:
     rulings = overturning.rulings_of(exchange, earlier)
     overturned = overturning.against(memory, exchange, rulings)
     rulings += overturning.of_sources(exchange, overturned, rulings)
+    overturned += overturning.refuted_by(memory, exchange, previous)
     # A proposal becomes a decision only by the answer to it.
     proposed = lessons_of(previous, None, exchange) if previous and agrees(exchange) else []
     adopted = [each for each in proposed if each.kind == "decision" and each.step is not None]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from backstory.features.lessons import reversals, said, stances
+from backstory.features.lessons import replies, reversals, said, stances
 from backstory.features.memory import Memory
 from backstory.model import Note
 from backstory.rules import statements
@@ -92,6 +92,14 @@ def against(memory: Memory, exchange: Exchange, rulings: Sequence[Ruling]) -> li
         quoting = lessons.from_sources(memory.store, memory.project.id, [ruling.target])
         found += (note for note in quoting if note.kind in kinds)
     return [note for note in found if not note.is_team and note.extra.get("from") != exchange.id]
+
+
+def refuted_by(memory: Memory, exchange: Exchange, previous: Exchange | None) -> list[Note]:
+    """A cause is learned at the end of its turn, before the user can say that the fix did not help."""
+    if not (previous and exchange.is_users_word and replies.still_fails(exchange)):
+        return []
+    quoting = lessons.from_sources(memory.store, memory.project.id, [previous.id])
+    return [note for note in quoting if note.kind == "discovery" and note.is_automatic]
 
 
 def of_sources(exchange: Exchange, overturned: Sequence[Note], rulings: Sequence[Ruling]) -> list[Ruling]:

@@ -28,6 +28,8 @@ _USUAL_WORDS = 25
 # The bar rises with each file opened, since the first are those nearest to the request. It rises for a long
 # request, which is near to much, and for a later one, which leans on talk that is not weighed.
 _DOUBT = 0.5
+# The first file that a session opens is likely what its request is about. If it has few reasons, they count.
+_OPENING, _FEW_REASONS = 1.0, 3
 
 
 def prompts_so_far(memory: Memory) -> Iterator[str]:
@@ -131,6 +133,8 @@ class _Turn:
                 ranked = for_file.beside(request, code, found, edit, doubt)
             else:
                 doubt += _DOUBT * math.log(len(self._earlier) + len(self._looked_at))
+                is_opening = not self._earlier and len(self._looked_at) == 1 and len(found) <= _FEW_REASONS
+                doubt -= _OPENING * (is_opening and doubt < _DOUBT)
                 view = range(span[0] - 1, min(span[1], len(lines))) if span else range(len(lines))
                 ranked = for_file.bearing_on(request, code, found, view, doubt)
             heading = f"From the past of {code_span(path)}, and it may bear on this request:"
