@@ -492,11 +492,15 @@ export interface Why {
   path: string;
   start_line: number | null;
   end_line: number | null;
-  notes: Note[];
+  notes: WhyNote[];
   sources: WhySource[];
   changes_with: ChangesWith[];
   notices: string[];
   page?: string;
+}
+
+export interface WhyNote extends Note {
+  correction?: Correction;
 }
 
 export interface WhySource {
@@ -508,6 +512,7 @@ export interface WhySource {
   relation: "wrote" | "moved" | "tried" | "reverted" | "mentions";
   lines: [number, number][];
   changed_since: boolean;
+  correction?: Correction;
   request?: string;
   reason?: string;
   proposal?: string;

@@ -10,6 +10,7 @@ from backstory.errors import Refusal
 from backstory.features.history import why as backstory_of
 from backstory.features.history import wording
 from backstory.features.history.why import Why
+from backstory.features.recall.later_words import add_corrections
 
 
 @command("why", in_order=False)
@@ -29,6 +30,7 @@ def why(
     else:
         raise Refusal("Say which code: FILE, FILE:LINE, FILE:LINE-LINE or FILE:SYMBOL")
     found = backstory_of.why(call.memory, path, span, call.buffers)
+    add_corrections(call.memory, found)
     if show:
         found["page"] = wording.as_page(found)
         call.show_page("why", found["page"])

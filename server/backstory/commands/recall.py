@@ -16,12 +16,7 @@ from backstory.features.history import reading
 from backstory.features.history.views import CommitJson, DocJson
 from backstory.features.recall import by_meaning, checks, search
 from backstory.features.recall.hit import whole
-from backstory.formats.json_views import NoteJson, note_json
-
-
-class Correction(TypedDict):
-    text: str
-    at: str
+from backstory.formats.json_views import Correction, NoteJson, note_json
 
 
 class _Found(TypedDict):

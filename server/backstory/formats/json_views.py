@@ -39,6 +39,11 @@ class NoteJson(_Learned, _Disputed):
     never: list[str]
 
 
+class Correction(TypedDict):
+    text: str
+    at: str
+
+
 class SaveJson(TypedDict):
     id: int
     at: str

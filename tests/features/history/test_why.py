@@ -6,6 +6,7 @@ from support.repository import Repository
 from backstory.errors import Refusal
 from backstory.features import anchors, notes
 from backstory.features.history import reading, wording
+from backstory.features.history.excerpts import excerpt
 from backstory.features.history.past import companions
 from backstory.features.history.why import why
 from backstory.workspace import commits
@@ -278,3 +279,24 @@ def test_the_commit_that_speaks_of_a_line_comes_before_one_that_says_nothing(ask
     found = ask("limits.py", "MAX")
     assert told(found) == [("wrote", "Allow more redirects (#7) (#9)"), ("wrote", "Stuff")]
     assert found["sources"][0]["reason"] == "* SSO hops"
+
+
+BANNED = "The gateway sheds load at noon, and a client that comes straight back is banned for the day."
+STEPS = ["* Stay ASCII", "* Halve the pause", "* Last lint fix", "* Wait longer in the docs", "* Oops"]
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        (["* Wait longer (#6)", BANNED, *STEPS], [BANNED, "* Halve the pause"]),
+        (["* Wait longer", "* Add changelog", "for more information, see https://example.com"], []),
+        ([BANNED, "Fixes:\n- https://example.com/shop/issues/4"], [BANNED]),
+        (
+            ["* Gateways ban us\n* Noon is worst\n* So are Mondays"],
+            ["* Gateways ban us", "* Noon is worst", "* So are Mondays"],
+        ),
+    ],
+)
+def test_a_squash_shows_its_reason_and_not_how_its_branch_went(body, shown):
+    message = "\n\n".join(["Wait longer (closes #6) (#8)", *body])
+    assert excerpt(message, "time.sleep(pause)", 220).splitlines() == shown

@@ -10,7 +10,7 @@ from backstory.cli.dispatch import handles
 from backstory.cli.session import Session
 from backstory.commands import history
 from backstory.features.history import wording
-from backstory.features.history.why import Why
+from backstory.features.history.why import Why, WhyNote, WhySource
 
 _WIDEST = 110
 
@@ -27,7 +27,8 @@ def _show(found: Why, now: float) -> None:
     for note in found["notes"]:
         display.say()
         display.note(note, now)
-    for card in wording.cards(found):
+        _show_later_word(note, " " * (len(note["id"]) + 2))
+    for source, card in zip(found["sources"], wording.cards(found), strict=True):
         margin = " " * (len(card.id) + 2)
         title = _wrapped(card.title, margin).removeprefix(margin)
         click.echo(f"\n{display.styled(card.id, fg='yellow')}  {display.styled(title, bold=True)}")
@@ -35,8 +36,14 @@ def _show(found: Why, now: float) -> None:
         click.echo(margin + display.styled(" · ".join(card.facts), dim=True) + warning)
         for paragraph in card.paragraphs:
             display.say(_wrapped(paragraph, margin))
+        _show_later_word(source, margin)
     if closing := wording.closing(found):
         display.hint("\n".join(["", *closing]))
+
+
+def _show_later_word(said: WhyNote | WhySource, margin: str) -> None:
+    for line in wording.later_word(said):
+        click.echo(display.styled(_wrapped(line, margin), fg="yellow"))
 
 
 def _wrapped(text: str, margin: str) -> str:

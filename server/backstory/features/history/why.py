@@ -20,7 +20,7 @@ from backstory.features.history.versions import Version
 from backstory.features.history.views import commit_json, section_json
 from backstory.features.memory import Memory
 from backstory.formats.commits import Commit, references
-from backstory.formats.json_views import NoteJson, note_json
+from backstory.formats.json_views import Correction, NoteJson, note_json
 from backstory.formats.text import one_line, plural
 from backstory.store import commits as cache
 from backstory.store import documents
@@ -36,6 +36,10 @@ _LEAST_TIMES, _LEAST_SHARE_OF_CHANGES = 5, 0.3
 _MOST_FILES_OF_A_TRY = 20
 
 
+class WhyNote(NoteJson):
+    correction: NotRequired[Correction]
+
+
 class WhySource(TypedDict):
     """This is a hit, with all the fields of its type."""
 
@@ -48,6 +52,8 @@ class WhySource(TypedDict):
     lines: list[tuple[int, int]]
     """These runs of the lines that were asked about come from it."""
     changed_since: bool
+    correction: NotRequired[Correction]
+    """This is the user's latest word against it."""
     request: NotRequired[str]
     reason: NotRequired[str]
     proposal: NotRequired[str]
@@ -75,7 +81,7 @@ class Why(TypedDict):
     path: str
     start_line: int | None
     end_line: int | None
-    notes: list[NoteJson]
+    notes: list[WhyNote]
     sources: list[WhySource]
     changes_with: list[ChangesWith]
     notices: list[str]
@@ -109,7 +115,7 @@ def why(memory: Memory, path: str, span: tuple[int, int] | None, buffers: Buffer
         path=path,
         start_line=start_line,
         end_line=end_line,
-        notes=notes,
+        notes=cast(list[WhyNote], notes),
         sources=[],
         changes_with=[],
         notices=[],
