@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Note } from "../protocol";
 import type { Server } from "../server/server";
-import { documentOf } from "../ui/documents";
+import { documentOf, wrapLines } from "../ui/documents";
 import { highlight } from "../ui/gutter";
 import { agree, offerUndo, say, tell } from "../ui/messages";
 import { noteRow, pick, row } from "../ui/pick";
@@ -165,5 +165,6 @@ export async function showChanges(server: Server, note: Note, { uri, name = "Not
   const range = new vscode.Range(line, 0, line, 0);
   const title = `${gist(note.text, 40)} (confirmed ↔ now)`;
   await vscode.commands.executeCommand("vscode.diff", before, now, title, { selection: range });
+  await wrapLines(now);
   return { uri: now, range };
 }

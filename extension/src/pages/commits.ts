@@ -6,16 +6,32 @@ import type { Server } from "../server/server";
 
 const SCHEME = "backstory-commit";
 
+/** VS Code restores the tabs of a file system, and not those of a content provider. */
 export function provideCommittedFiles(server: Server): vscode.Disposable {
-  return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-    provideTextDocumentContent: async ({ path, query }) => {
+  const refuse = (uri: vscode.Uri) => {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  };
+  const files: vscode.FileSystemProvider = {
+    readFile: async ({ path, query }) => {
       const fields = JSON.parse(query) as { id: string; uri?: string; before: boolean };
-      return (await server.call("committed_file", { ...fields, path: path.slice(1) })).text;
+      return Buffer.from((await server.call("committed_file", { ...fields, path: path.slice(1) })).text);
     },
+    stat: () => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 }),
+    onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+    watch: () => vscode.Disposable.from(),
+    readDirectory: () => [],
+    createDirectory: refuse,
+    writeFile: refuse,
+    delete: refuse,
+    rename: refuse,
+  };
+  return vscode.workspace.registerFileSystemProvider(SCHEME, files, {
+    isReadonly: true,
+    isCaseSensitive: true,
   });
 }
 
-export async function showDiff(server: Server, { id, path, uri }: Target): Promise<void> {
+export async function showDiff(server: Server, { id, path, uri = server.root?.toString() }: Target): Promise<void> {
   if (!id || !path) return;
   // Asked first, a commit that this clone lacks is an error in plain words.
   await server.call("committed_file", { id, path, uri });

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { debounce } from "../debounce";
 import type { View } from "../protocol";
 import type { Server } from "../server/server";
+import { newPanel } from "../ui/panels";
 import { Page } from "./page";
 
 const TYPE = "backstory.page";
@@ -39,8 +40,9 @@ export function keepTabsLive(server: Server): vscode.Disposable[] {
     vscode.window.onDidChangeWindowState(({ focused }) => focused && refresh()),
     vscode.window.registerWebviewPanelSerializer(TYPE, {
       deserializeWebviewPanel: (panel, address: Address | undefined) => {
-        if (address && !tabs.has(keyOf(address))) fill(server, panel, address);
-        else panel.dispose();
+        // The tab that was clicked stays, and one that shows another chapter or source makes way.
+        (address ? tabs.get(keyOf(address))?.panel : panel)?.dispose();
+        if (address) fill(server, panel, address);
         return Promise.resolve();
       },
     }),
@@ -57,8 +59,10 @@ export async function showPage(server: Server, wanted: Address): Promise<void> {
     open.panel.reveal();
     await open.page.refresh();
   } else {
-    const options = { enableFindWidget: true };
-    fill(server, vscode.window.createWebviewPanel(TYPE, title, vscode.ViewColumn.Active, options), address);
+    // Another project's tab can have the same title.
+    const isShared = [...tabs.values()].some(({ panel }) => panel.title === title);
+    const panel = newPanel(TYPE, title, { enableFindWidget: true }, !isShared);
+    fill(server, panel, address);
   }
 }
 

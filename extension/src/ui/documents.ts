@@ -21,6 +21,17 @@ export function documentOf(name: string, text: string): vscode.Uri {
   return uri;
 }
 
+const wrapped = new WeakSet<vscode.TextDocument>();
+
+/** Half a window would hide a change at the end of a line. The editor offers only a toggle. */
+export async function wrapLines(uri: vscode.Uri): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(uri);
+  const setting = (section: string) => vscode.workspace.getConfiguration(section, document).get("wordWrap");
+  if (wrapped.has(document) || setting("diffEditor") !== "inherit" || setting("editor") !== "off") return;
+  wrapped.add(document);
+  await vscode.commands.executeCommand("editor.action.toggleWordWrap");
+}
+
 export async function closeDiffs(): Promise<void> {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   const ours = tabs.filter(

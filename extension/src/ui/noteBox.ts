@@ -31,13 +31,18 @@ let open: NoteBox | undefined;
 export function provideNoteBoxes(media: vscode.Uri): vscode.Disposable[] {
   controller = vscode.comments.createCommentController("backstory", "Backstory");
   icon = vscode.Uri.joinPath(media, "icon.png");
+  const buttons = ACTIONS.map((action) =>
+    vscode.commands.registerCommand(`backstory.box.${action}`, (comment?: vscode.Comment) => {
+      if (!comment) open?.answer(action);
+      else if (open?.holds(comment)) open.answer(action, comment.body as string);
+    }),
+  );
+  // VS Code holds back the first use of a command until the extensions answer. On a busy machine the next key
+  // would overtake Enter, so each is used once now.
+  for (const action of ACTIONS) void vscode.commands.executeCommand(`backstory.box.${action}`);
   return [
     controller,
-    ...ACTIONS.map((action) =>
-      vscode.commands.registerCommand(`backstory.box.${action}`, (comment?: vscode.Comment) =>
-        open?.answer(action, typeof comment?.body === "string" ? comment.body : undefined),
-      ),
-    ),
+    ...buttons,
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (open && isInput(document) && contentChanges.length > 0) open.text = document.getText();
     }),
@@ -91,6 +96,11 @@ export class NoteBox {
       },
     ];
     return new Promise((resolve) => (this.waiting = resolve));
+  }
+
+  /** A button of a box that has closed must not act on the next one. */
+  holds(comment: vscode.Comment): boolean {
+    return this.thread.comments.includes(comment);
   }
 
   answer(action: Answer["action"], text = this.text): void {

@@ -3,15 +3,14 @@
 import * as vscode from "vscode";
 import { runCommand, type Target } from "../commands/register";
 import type { Server } from "../server/server";
+import { newPanel } from "./panels";
 
 const TYPE = "backstory.timeline";
 let open: { panel: vscode.WebviewPanel; uri: string | undefined } | undefined;
 
 export async function showTimeline(server: Server, { uri = server.root?.toString() }: Target): Promise<void> {
   const { html } = await server.call("report", { uri });
-  const options = { retainContextWhenHidden: true };
-  const panel =
-    open?.panel ?? vscode.window.createWebviewPanel(TYPE, "Timeline", vscode.ViewColumn.Active, options);
+  const panel = open?.panel ?? newPanel(TYPE, "Timeline", { retainContextWhenHidden: true });
   panel.iconPath = vscode.Uri.joinPath(server.extension.extensionUri, "media", "icon.png");
   fill(panel, uri, html);
   panel.reveal();
