@@ -1,6 +1,7 @@
 """The backstory of code through the real language server, the terminal and the agents' tool."""
 
 import asyncio
+import os
 import subprocess
 from pathlib import Path
 
@@ -77,3 +78,10 @@ async def test_reading_a_long_history_shows_its_progress(repo):
             await asyncio.sleep(0.05)
     [told] = reports.values()
     assert [each.message for each in told[:-1]] == [f"Reading commits, {n:,} to go" for n in (1800, 600)]
+
+
+async def test_a_saved_file_of_backstorys_own_is_not_called_unsaved(repo, tax):
+    async with editor_in(repo.root) as editor:
+        own = Path(os.environ["BACKSTORY_HOME"], "projects", "session-context.md")
+        with pytest.raises(Exception, match="outside the window's projects"):
+            await editor.command("view.why", uri=own.as_uri(), range=span(0, 0, 0, 1))

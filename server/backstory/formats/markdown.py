@@ -10,6 +10,7 @@ _MARKUP = (
     r"|^(?P<before>[ \t]*(?:\d+(?=[.)]))?)(?:[#>+=-]|(?<=\d)[.)](?!\S))"
 )
 _BACKTICKS = re.compile(r"`+")
+_CODE_BLOCK = re.compile(r"(?ms)^ *(`{3,})[\w+#-]*\n(.{1,2000}?)\n *\1$")
 
 
 def escape(text: str) -> str:
@@ -32,6 +33,11 @@ def code(text: str) -> str:
     ticks = "`" * (_longest_backticks(text) + 1)
     padding = " " if "`" in text else ""
     return f"{ticks}{padding}{' '.join(text.split())}{padding}{ticks}"
+
+
+def with_code_in_spans(text: str) -> str:
+    """Readies a note for a single line, where a code block's fences and language would read as words."""
+    return _CODE_BLOCK.sub(lambda found: code(found[2]), text) if "```" in text else text
 
 
 def bullet(text: str) -> str:

@@ -37,6 +37,7 @@ class EditorCall(Call):
         super().__init__(window.app, lambda: memory)
         self._window = window
         self._is_in_notebook = isinstance(uri, str) and uri.startswith("vscode-notebook-cell:")
+        self._is_on_disk = isinstance(uri, str) and path_of(uri) is not None
         self.before_attaching = window.before_attaching
 
     @property
@@ -54,6 +55,8 @@ class EditorCall(Call):
             return self._path, *where
         if isinstance(where, Selection) and self._is_in_notebook:
             raise Refusal("A notebook's cells cannot take notes")
+        if isinstance(where, Selection) and self._is_on_disk:
+            raise Refusal("This file is outside the window's projects")
         return super().code_at(where)
 
     def followed(self, note: Note) -> Note:

@@ -186,6 +186,13 @@ def test_a_prompt_in_a_commits_rare_words_brings_it_without_a_file(committed, ag
     assert DECISION in agent.prompt("Why do displayed sizes never round to nearest?")
 
 
+def test_what_was_given_twice_stands_once_on_the_page(committed, memory, app, repo, agent):
+    told(agent)
+    told(Agent(app, repo.root, session="two"))
+    page = sources.delivered(memory)["html"]
+    assert (page.count("<article"), "given 2 times" in page) == (1, True)
+
+
 def test_the_user_sees_why_and_keeps_it_away(committed, memory, app, repo, agent):
     told(agent)
     [given] = account.delivered(memory, 10)

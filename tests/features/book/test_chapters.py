@@ -9,6 +9,7 @@ from backstory.errors import BackstoryError
 from backstory.features import notes, tracking
 from backstory.features.book import chapters
 from backstory.features.book.render import render
+from backstory.features.book.standup import standup
 from backstory.features.book.story import from_events
 from backstory.formats.text import count_tokens
 from backstory.model import Chapter
@@ -31,6 +32,19 @@ def titles(memory):
 @pytest.fixture
 def agent(app, repo, clock):
     return Work(app, app.open(repo.root, session="claude:one", for_agent=True), clock)
+
+
+def test_setting_up_the_shell_is_no_work_and_a_code_block_stays_code(work, repo, memory):
+    repo.write("totals.py", BILLING)
+    work.edit("totals.py")
+    for command in ("export PYTHONPATH=src", "source .venv/bin/activate", "export A=1 && ./migrate"):
+        work.run(command)
+    notes.remember(memory, "Round once:\n\n```python\nround(total)\n```\n\nNever twice.", kind="decision")
+    work.wait(minutes=31)
+    chapter = chapters.latest(memory)
+    assert chapter.happened[1:] == ("Ran `export A=1 && ./migrate`.",)
+    assert chapter.decisions == ("Round once: `round(total)` Never twice.",)
+    assert standup(memory, "week")["decided"] == list(chapter.decisions)
 
 
 def test_editor_work_reads_as_a_hand_over(work, repo, memory):

@@ -84,6 +84,14 @@ def test_where_shows_the_edits_in_order_on_the_lines_that_they_have_now(refunds,
     assert pages.files_to_reopen(memory, None)[0][::2] == ("tax.py", 3)
 
 
+def test_the_empty_line_under_the_cursor_is_not_shown_as_an_edit(work, memory, repo):
+    repo.commit("Add tax", {"tax.py": "rate = 19\n\n\n"})
+    type_line(work, repo, "tax.py", 2, "days = 14")
+    work.edit("tax.py", [3])
+    rows = Read(pages.where(memory, {})).elements
+    assert [each["data-line"] for _, each in rows if each.get("class") == "edited"] == ["2"]
+
+
 def test_after_a_hot_fix_resume_leads_back_to_the_branch_that_was_left(refunds, memory, repo):
     repo.git("stash")
     repo.git("switch", "main")
@@ -116,6 +124,30 @@ def test_the_first_look_finds_what_was_taken_back_and_a_reason(memory, repo):
     assert "This reverts" not in page.text
     assert first_look.starting_point(memory) == ("tax.py", 3)
     assert reason in Read(pages.where(memory, {})).text
+
+
+def test_what_was_brought_back_is_not_called_taken_back_and_hashes_are_short(memory, repo):
+    repo.commit("Cache the rates", {"rates.py": "cache = {}\n"})
+    repo.git("revert", "--no-edit", "HEAD")
+    revert = repo.git("rev-parse", "HEAD")
+    repo.commit(f"Cache them again\n\nIt was reverted in {revert}", {"rates.py": "cache = {}\n"})
+    reason = f"The cache grew without a limit ever since {revert} and filled the memory."
+    repo.commit(f"Limit the cache\n\n{reason}", {"rates.py": "cache = limited()\n"})
+    page = Read(first_look.page(memory))
+    assert "taken back" not in page.text
+    assert f"since {revert[:10]} and" in page.text
+
+
+def test_why_cuts_a_long_note_before_its_code_block_and_does_not_repeat_a_title(memory, repo):
+    repo.git("switch", "-qc", "side")
+    repo.commit("Give the rate a name", {"tax.py": "rate = 19\n"})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--no-ff", "side", "-m", "Merge pull request #7 from a/side\n\nGive the `rate` a name")
+    text = "A reason\n" * 7 + "```python\nrate\n```"
+    notes.remember(memory, text, anchor=anchors.capture(memory, "tax.py", 1, 1))
+    page = Read(sources.why(memory, why(memory, "tax.py", (1, 1))))
+    assert "pre" not in dict(page.elements)
+    assert ("Read all" in page.text, "#7" in page.text, "Merged as" in page.text) == (True, True, False)
 
 
 def test_a_lesson_names_its_commit_whose_files_open_as_they_were(memory, repo):

@@ -12,7 +12,8 @@ from backstory.features.book.render import listed, worked
 from backstory.features.memory import Memory
 from backstory.features.tracking import failing
 from backstory.formats import times
-from backstory.formats.text import one_line
+from backstory.formats.markdown import with_code_in_spans
+from backstory.formats.text import cut_at_word, one_line
 from backstory.model import DAY, DETACHED, Chapter
 from backstory.rules.identity import context_name
 from backstory.store import chapters as stored_chapters
@@ -72,9 +73,7 @@ def standup(memory: Memory, period: str = "since-last-day") -> Standup:
         "Decided": [note.text for note in touched if note.kind == "decision" and note.status == "current"],
         "Next": [task.text for task in reading.tasks if task.id not in reading.maybe_done],
     }
-    sections = {
-        name: list(dict.fromkeys(one_line(line, 160) for line in lines)) for name, lines in sections.items()
-    }
+    sections = {name: list(dict.fromkeys(map(line_of, lines))) for name, lines in sections.items()}
     days = " to ".join(dict.fromkeys([times.day(since), times.day(memory.now())]))
     title = ": ".join(filter(None, [f"{memory.project.name}, {days}", worked(time.total())]))
     parts = [_section(heading, lines) for heading, lines in sections.items() if lines]
@@ -89,6 +88,10 @@ def standup(memory: Memory, period: str = "since-last-day") -> Standup:
         "next": sections["Next"],
         "text": "\n\n".join([title, *(parts or ["No work was recorded in that time."])]),
     }
+
+
+def line_of(text: str) -> str:
+    return cut_at_word(with_code_in_spans(text), 160)
 
 
 def _start(memory: Memory, period: str) -> float:

@@ -113,7 +113,7 @@ def _card(why: Why, source: WhySource, longest: int) -> Card:
     subject = source["text"].partition("\n")[0]
     paragraphs = source.get("reason", "").splitlines()
     merged_as = source.get("merged_as", "")
-    if len(merged_as.split()) > 1 and not merged_as.casefold().startswith(subject.casefold()[:40]):
+    if len(merged_as.split()) > 1 and not _bare(merged_as).startswith(_bare(subject)[:40]):
         paragraphs.append(f"Merged as: {cut_at_word(merged_as, _LONGEST_TITLE)}")
     shown = " ".join([subject, *paragraphs])
     # A link to a pull request says no more than its number does.
@@ -132,6 +132,10 @@ def _card(why: Why, source: WhySource, longest: int) -> Card:
         warning = f"{'tried here, and ' if source['relation'] == 'tried' else ''}reverted by {revert[:10]}"
     title = cut_at_word(subject, _LONGEST_TITLE) or "(no message)"
     return Card(source["id"][:10], title, list(filter(None, facts)), warning, paragraphs, True)
+
+
+def _bare(title: str) -> str:
+    return " ".join(re.findall(r"\w+", title.casefold()))
 
 
 def _lines(why: Why, source: WhySource) -> list[str]:

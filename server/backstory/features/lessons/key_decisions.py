@@ -1,6 +1,7 @@
 """Puts lessons among a chapter's key decisions, also when they are learned after it was closed."""
 
 from backstory.features.memory import Memory
+from backstory.formats.markdown import with_code_in_spans
 from backstory.formats.text import cut_at_word
 from backstory.model import MINUTE, Note
 from backstory.store import chapters
@@ -19,7 +20,7 @@ _CHAPTERS_SEARCHED = 20
 
 
 def line_of(note: Note) -> str:
-    return LABELS[note.kind] + cut_at_word(note.text, 400)
+    return LABELS[note.kind] + cut_at_word(with_code_in_spans(note.text), 400)
 
 
 def add(memory: Memory, note: Note, session: str) -> None:

@@ -60,7 +60,12 @@ def look(memory: Memory) -> Look:
             own = (each for each in telling if path in each.changes)
             best = max(own, key=lambda each: (each.hash not in shown, *_explains(each)))
             busy.append(Busy(path, times[path], cache.redacted(memory.store, best)))
-    pairs = [(read[tried], read[revert]) for tried, revert in reverts.items() if tried in read]
+    # A revert that was taken back means that the change stands again.
+    pairs = [
+        (read[tried], read[revert])
+        for tried, revert in reverts.items()
+        if tried in read and not re.match(r"(?i)revert\b", read[tried].subject)
+    ]
     explained = sorted((pair for pair in pairs if not pair[0].is_routine), key=_code_first)
     store = memory.store
     reverted = [

@@ -91,6 +91,9 @@ def _is_near(one: _Spot, other: _Spot) -> bool:
 
 
 def _edit(memory: Memory, spot: _Spot, lines: Sequence[str]) -> Edit:
+    # After Enter the cursor rests on an empty line, which is no edit to show.
+    if filled := [number for number in spot.lines if lines[number - 1].strip()]:
+        spot = spot._replace(lines={each for each in spot.lines if min(filled) <= each <= max(filled)})
     first = max(1, min(spot.lines) - 1)
     shown = range(first, min(len(lines), max(spot.lines) + 1, first + _MOST_ROWS - 1) + 1)
     rows = [

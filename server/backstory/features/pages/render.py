@@ -35,6 +35,13 @@ def is_here(memory: Memory, path: str | None) -> bool:
     return bool(path and files.relative(root, root / path) and (root / path).is_file())
 
 
+def _opening(text: str) -> str:
+    """A cut just after a fence would leave an empty code block."""
+    kept = cut_end("\n".join(text.split("\n")[:8]), 400)
+    before, _, last = kept.rpartition("\n")
+    return before if last.lstrip().startswith("```") and kept.count("```") % 2 and before else kept
+
+
 @cache
 def _environment() -> "Environment":
     # They are slow to load, and every command loads this module.
@@ -72,6 +79,8 @@ def _environment() -> "Environment":
         "diff": lambda text: Markup(diff_lines(str(escape(text)))),
         "titled": titled,
         "inline": inline,
+        "short_hashes": lambda text: re.sub(r"(?<![\w/])([0-9a-f]{10})[0-9a-f]{30}\b", r"\1", text),
+        "opening": _opening,
         "cut": cut_at_word,
         "cut_end": cut_end,
         "plural": plural,

@@ -1,6 +1,7 @@
 """Makes the pages about why code is so: its sources, one commit or conversation, and gathered lessons."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, TypedDict
 
@@ -23,7 +24,7 @@ from backstory.store.exchanges import Exchange
 from backstory.workspace import commits as repository
 from backstory.workspace import git
 
-_MOST_LESSONS = 50
+_MOST_LESSONS, _MOST_DELIVERIES = 50, 200
 _WITHOUT_A_SOURCE = {
     "auto:todo": "an agent's to-do list",
     "auto:conversation": "a conversation",
@@ -104,7 +105,12 @@ def gathered(memory: Memory) -> View:
 
 
 def delivered(memory: Memory) -> View:
-    return view(memory, "delivered", "Told to agents", given=account.delivered(memory, _MOST_LESSONS))
+    """What was given again stands once, with its latest reason."""
+    found = account.delivered(memory, _MOST_DELIVERIES)
+    times = Counter(each["id"] for each in found)
+    latest = {each["id"]: each for each in reversed(found)}
+    given = [(latest[id], count) for id, count in times.items()]
+    return view(memory, "delivered", "Told to agents", given=given[:_MOST_LESSONS])
 
 
 def origin(memory: Memory, note: Note) -> Origin:

@@ -14,7 +14,6 @@ from backstory.features.memory import Memory
 from backstory.features.pages import first_look, last_edits
 from backstory.features.pages.render import View, is_here, view
 from backstory.formats import times
-from backstory.formats.text import one_line
 from backstory.model import DETACHED, KeyFile
 from backstory.workspace import files, git, present
 
@@ -102,7 +101,7 @@ def standup(memory: Memory, period: str) -> View:
     with git.within(situation.git_seconds(memory)):
         since = times.from_iso(told["since"])
         own = memory.checkout.git_dir and present.own_commits(memory.checkout.root, since, _MOST_COMMITS)
-    commits = {one_line(memory.store.redact(each.subject), 160): each.id for each in own or ()}
+    commits = {standups.line_of(memory.store.redact(each.subject)): each.id for each in own or ()}
     return view(memory, "standup", "Stand-up", told=told, commits=commits, periods=PERIODS, period=period)
 
 

@@ -10,7 +10,7 @@ from backstory.features import notes
 from backstory.features.book.standup import PERIODS, standup
 from backstory.features.memory import Memory
 from backstory.formats import times
-from backstory.formats.labels import labels_of
+from backstory.formats.labels import kind_name, labels_of
 from backstory.formats.times import local
 from backstory.model import Chapter, Json, Note
 from backstory.store import chapters, contexts
@@ -104,7 +104,7 @@ def _chapter(chapter: Chapter) -> Json:
 def _note(note: Note) -> Json:
     labels = labels_of(note)
     facts = (
-        "known fix" if note.kind == "solution" else note.kind,
+        kind_name(note).lower(),
         times.day(note.created),
         labels.scope,
         labels.context,

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from backstory.event_data import CommandData, EditData, GitData
 
 
+_SETS_UP_THE_SHELL = r"(?:export|unset) [^;&]*|(?:source|\.) \S*activate\S*"
 _SENT_AGAIN = 0.7
 
 ActKind = Literal["edit", "run", "commit", "branch", "push", "pull request"]
@@ -203,7 +204,8 @@ class Facts:
         if (is_telling or ("git push" in shown and "->" not in output)) and not only_looks_around(shown):
             self.exchanges[-1].add("run", shown, "failed" if result == "failed" else None)
         if result == "passed":
-            self.commands[shown] = None
+            if not re.fullmatch(_SETS_UP_THE_SHELL, shown):
+                self.commands[shown] = None
             self._cure(shown)
         # A search that finds nothing fails too, and tells nobody anything.
         elif result and (errors := recognised_errors(output)):

@@ -10,7 +10,7 @@ from backstory.features.book.story import jobs, titles
 from backstory.features.book.story.conversation import ending, retold
 from backstory.features.book.story.facts import Facts, FileEdits, Trouble
 from backstory.features.lessons import key_decisions
-from backstory.formats.markdown import code
+from backstory.formats.markdown import code, with_code_in_spans
 from backstory.formats.text import count_tokens, cut_at_word, plural
 from backstory.model import Chapter, Note
 from backstory.rules import code_names, gist, likeness
@@ -145,7 +145,9 @@ def _work(facts: Facts, background: Background, changed: list[str]) -> Iterator[
     if others and not any(exchange.replies for exchange in facts.exchanges):
         yield f"Ran {listed(map(code, reversed(others)), 4)}."
     yield from _last(
-        f"Noted: {cut_at_word(n.text, 400)}" for n in background.notes if n.kind in ("fact", "debt")
+        f"Noted: {cut_at_word(with_code_in_spans(n.text), 400)}"
+        for n in background.notes
+        if n.kind in ("fact", "debt")
     )
 
 
