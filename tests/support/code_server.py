@@ -84,11 +84,24 @@ class CodeServer:
         return psutil.Process(self.process.pid).children(recursive=True)
 
     def language_servers(self):
-        def is_ours(process):
-            with suppress(psutil.Error):
-                return process.cmdline()[-1:] == ["lsp"]
+        return self._running("lsp")
 
-        return list(filter(is_ours, self.descendants()))
+    def _running(self, argument):
+        def has_it(process):
+            with suppress(psutil.Error):
+                return argument in process.cmdline()
+
+        return list(filter(has_it, self.descendants()))
+
+    @contextmanager
+    def stalled(self):
+        """Extensions get no processor time, as on a busy machine."""
+        [host] = self._running("--type=extensionHost")
+        host.suspend()
+        try:
+            yield
+        finally:
+            host.resume()
 
     def extension_log(self):
         return "".join(file.read_text() for file in self.folder.glob("data/logs/**/Backstory.log"))

@@ -157,12 +157,13 @@ export async function showChanges(server: Server, note: Note, { uri, name = "Not
   const changes = await server.call("changes", { id: note.id, uri });
   const [confirmed = "", current = ""] = flushLeft([changes.confirmed, changes.current]);
   const path = note.anchor?.path ?? "";
-  const before = documentOf(`${name}/As confirmed/${path}`, confirmed);
-  const now = documentOf(`${name}/Now/${path}`, current);
+  const before = documentOf(`${name}/As confirmed/${path}`, `${confirmed}\n`);
+  const now = documentOf(`${name}/Now/${path}`, `${current}\n`);
   const [old, lines] = [confirmed.split("\n"), current.split("\n")];
   const differs = lines.findIndex((line, index) => line !== old[index]);
   const line = differs < 0 || lines.length <= SHORT_CODE ? lines.length - 1 : differs;
-  const range = new vscode.Range(line, 0, line, 0);
+  // A box on the line itself would part it where it wraps.
+  const range = new vscode.Range(line + 1, 0, line + 1, 0);
   const title = `${gist(note.text, 40)} (confirmed ↔ now)`;
   await vscode.commands.executeCommand("vscode.diff", before, now, title, { selection: range });
   await wrapLines(now);

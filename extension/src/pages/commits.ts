@@ -31,7 +31,10 @@ export function provideCommittedFiles(server: Server): vscode.Disposable {
   });
 }
 
-export async function showDiff(server: Server, { id, path, uri = server.root?.toString() }: Target): Promise<void> {
+export async function showDiff(
+  server: Server,
+  { id, path, uri = server.root?.toString() }: Target,
+): Promise<void> {
   if (!id || !path) return;
   // Asked first, a commit that this clone lacks is an error in plain words.
   await server.call("committed_file", { id, path, uri });

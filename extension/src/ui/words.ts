@@ -48,7 +48,7 @@ export function gist(markdown: string, length = 120): string {
     prose
       .replace(/(?<=\n|^)(?:#{1,6}|>) /g, "")
       .replace(/(?<![\w/*])(\*\*?)(?=\w)([^*\n]*[^\s*])\1/g, "$2")
-      .replace(/!?\[([^\]\n]+)\]\(https?:[^\s)]*\)/g, "$1");
+      .replace(/!?\[([^\]\n]+)\]\((?:https?:[^\s)]*\)|h[^\s)]*…$)/g, "$1");
   return oneLine(pieces.map((piece, index) => (index % 2 ? piece : words(piece))).join(""), length);
 }
 

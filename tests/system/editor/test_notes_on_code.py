@@ -21,7 +21,18 @@ def texts(desk, *options):
 def test_a_note_follows_its_function_into_another_file_and_is_reviewed(desk):
     with desk.window() as window:
         window.ready().select("billing/money.py", 6, 9)
-        window.remember(WHY)
+        window.keys.press("Shift+Alt+M")
+        window.expect_box("Remember this on lines 6–9")
+        window.keys.insert_text(WHY)
+        with desk.vscode.stalled():  # The next note is begun before the first is saved.
+            window.keys.press("Enter")
+            window.page.locator(".view-line").get_by_text("import").click()
+            window.keys.press("Shift+Alt+M")
+        window.expect_box("Remember this on line 3")
+        assert [note["anchor"]["start_line"] for note in desk.ask("notes")] == [6]
+        window.keys.press("Escape")
+        expect(window.box).to_have_count(0)
+        window.select("billing/money.py", 6, 9)
         window.keys.press("ControlOrMeta+X")
         window.save()
         window.open("billing/invoice.py", 6)
