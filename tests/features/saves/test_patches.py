@@ -29,6 +29,23 @@ def text(*lines):
     return "".join(f"{line}\n" for line in lines)
 
 
+def test_the_printed_command_restores_edits_though_a_new_file_survived(memory, repo, cli):
+    repo.commit("Base", {"cart.py": "old = 1\n"})
+    repo.write("cart.py", "new = 2\n")
+    repo.write("untracked.py", "kept = 3\n")
+    save = snapshots.before_command(memory, "git reset --hard")
+    repo.git("reset", "-q", "--hard")
+    [command] = (
+        line.partition("backstory ")[2] for line in cli("saves", save.id).split("\n") if "| git" in line
+    )
+    ours, gits = (part.split() for part in command.split("|"))
+    subprocess.run(gits, cwd=repo.root, input=cli(*ours).encode(), capture_output=True)
+    assert {file.name: file.read_text() for file in repo.root.glob("*.py*")} == {
+        "cart.py": "new = 2\n",
+        "untracked.py": "kept = 3\n",
+    }
+
+
 def test_only_the_secret_is_left_out_and_it_is_named(memory, repo, cli):
     controls = text("Bearer YOUR_API_TOKEN", "<label>Password:</label>", "password=db_pass", "MAX_TOKEN=4096")
     repo.commit("Base", {"beside.py": text(1, 2, SECRET_LINE, 3, 4), "far.py": text(*range(20))})

@@ -7,6 +7,7 @@ from backstory.cli.dispatch import handles, shows
 from backstory.cli.session import Session
 from backstory.commands import saves
 from backstory.features.saves import snapshots
+from backstory.features.saves.patches import restoring
 from backstory.formats.json_views import SaveJson
 from backstory.formats.times import from_iso, minute
 
@@ -54,7 +55,7 @@ def _show_one(shown: SaveJson) -> None:
         ("Key files", "\n".join(state["key_files"])),
         ("Open tasks", ", ".join(state["open_tasks"])),
         ("Open errors", "\n".join(state["open_errors"])),
-        ("Restore", f"backstory saves {shown['id']} --patch | git apply" if shown["has_patch"] else ""),
+        ("Restore", restoring(shown["id"]) if shown["has_patch"] else ""),
         ("Not in the patch", "\n".join(state.get("left_out", ()))),
     ]
     display.table(("", ""), [row for row in rows if row[1]])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from backstory.features.saves.patches import restoring
 from backstory.formats import markdown, markup, times
 from backstory.formats.json_views import place_label
 from backstory.formats.labels import STALE_WORDING
@@ -111,7 +112,7 @@ def snapshot(save: Save) -> str:
         "Key files": state["key_files"],
         "Open tasks": state["open_tasks"],
         "Open errors": state["open_errors"],
-        "Uncommitted work": [f"backstory saves {save.id} --patch | git apply"] if save.has_patch else [],
+        "Uncommitted work": [restoring(save.id)] if save.has_patch else [],
     }
     lines = (f"{name}: {', '.join(map(code, values))}" for name, values in fields.items() if any(values))
     return f"# Save {save.id} — {times.minute(save.at)}\n\n{bullets(lines)}\n"

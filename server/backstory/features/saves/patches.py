@@ -134,3 +134,8 @@ def _hunks(lines: list[_Line]) -> Iterator[bytes]:
             yield b"@@ -%d,%d +%d,%d @@\n" % (old_start - (not old), old, new_start - (not new), new)
             yield from (line.sign + line.text for line in run)
         old_start, new_start = old_start + old, new_start + new
+
+
+def restoring(save_id: int) -> str:
+    """Without `--reject` git applies nothing once one file has survived, as new files do a hard reset."""
+    return f"backstory saves {save_id} --patch | git apply --reject"
