@@ -72,7 +72,7 @@ def choose_trust(
     revoke: Annotated[bool, Arg("Keep it from agents, even in a workspace that the editor trusts.")] = False,
     trusted: Annotated[bool, Arg(only="editor")] = True,
 ) -> Trust:
-    """Let agents read what this repository's .memory.md holds. People see it either way."""
+    """Let agents read this repository's .memory.md, and get its history unasked. People always see both."""
     trusted = trusted and not revoke
     trust.choose(call.memory, trusted)
     return {"trusted": trusted}

@@ -29,7 +29,7 @@ def compact(
 ) -> Summary:
     """Summarise an agent's transcript in eight sections. Changes nothing.
 
-    TRANSCRIPT is a Claude Code session, a Codex rollout or the output of `opencode export`.
+    TRANSCRIPT is a session of Claude Code, Codex, Gemini CLI or Copilot CLI, or from `opencode export`.
     """
     settings = _settings(call)
     found = (summary.model_prompt if prompt else summary.summarise)(settings, call.file(transcript), budget)
