@@ -16,7 +16,7 @@ from backstory.features.book import promote_queue
 from backstory.features.book.brief import brief
 from backstory.features.recall.search import recall
 from backstory.features.saves import snapshots
-from backstory.store import backups, chapters, schema
+from backstory.store import backups, chapters, exchanges, schema
 
 LASTING = ("projects", "notes", "note_history", "forgotten", "chapters", "contexts", "work_spans", "saves")
 # Both processes have loaded everything before either is let go.
@@ -75,11 +75,24 @@ def test_the_store_of_a_release_opens_whole(released, app, repo, fresh_layout):
     assert snapshots.patch_of(memory, None)[1].startswith(b"diff --git")
     assert chapters.newest_first(memory.store, memory.project.id)[0].happened
     app.tick(memory)
-    assert [note.place.state for note in notes.current(memory, path="src/billing/invoice.py")] == ["fresh"]
+    assert [
+        note.place.state for note in notes.current(memory, path="src/billing/invoice.py") if note.anchor
+    ] == ["fresh"]
     for note in notes.current(memory):
         assert note.id in [hit.id for hit in recall(memory, note.text)]
     assert "缓存失效时先重试三次" in brief(memory)
     assert doctor.as_json(doctor.examine(app.store, lambda: memory))["ok"]
+
+
+@pytest.mark.parametrize("released", old_stores.RELEASED[1:], ids=lambda file: file.name)
+def test_conversations_lessons_and_rules_of_a_release_still_hold(released, app, repo):
+    old_stores.unpack(released, app.store.path)
+    memory = app.open(old_stores.shop(repo).root)
+    current = {note.text: note for note in notes.current(memory)}
+    lesson = current["never use floats for money, use whole cents"]
+    assert lesson.text in exchanges.get(memory.store, lesson.extra["from"]).request
+    assert current["Billing logs nothing"].extra["never"] == ["print("]
+    assert "We decided on cron." not in current
 
 
 def test_what_a_user_decided_in_the_first_release_still_holds(app, repo):

@@ -20,6 +20,7 @@ from backstory.app import App
 from backstory.features import anchors, forgetting, notes
 from backstory.features.contexts import actions
 from backstory.features.imports.run import import_path
+from backstory.features.lessons import learning
 from backstory.features.sync.run import sync
 from backstory.store import schema
 
@@ -93,6 +94,12 @@ def _fill(folder):
     agent.event("PreToolUse", tool_name="Bash", tool_input={"command": "git reset --hard"})
     agent.run("pytest", "1 passed")
     agent.stop("The totals now round once.")
+    for prompt in ("no, never use floats for money, use whole cents", "We decided on cron.", "Scratch that."):
+        clock.advance(minutes=1)
+        agent.prompt(prompt)
+        agent.stop()
+    learning.catch_up(memory)
+    notes.remember(memory, "Billing logs nothing", paths=["src/billing"], never=["print("])
     work.wait(hours=1)
     repo.git("init", "-q", "--bare", folder / "remote.git")
     sync(memory, str(folder / "remote.git"))
