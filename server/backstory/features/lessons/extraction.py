@@ -11,13 +11,13 @@ from backstory.features.lessons.classifier import Signs, chance
 from backstory.rules import likeness, statements
 from backstory.store.exchanges import Exchange
 
-# These put worth before number. What is said while working is more often wrong than the summing up, and what
-# no edit bears out more often still.
-LEAST_IN_A_SUMMARY = 0.66
-LEAST_BEFORE_A_FIX = 0.76
-LEAST_IN_TALK = 0.84
-# An answer often misses the request that it follows.
-_MORE_WITH_A_REQUEST = 0.04
+# The classifier overrates what only describes, so the least chance depends on what bears a passage out.
+LEAST_FOR_A_MENDED_FAULT = 0.62
+LEAST_FOR_A_CORRECTION = 0.68
+LEAST_FOR_A_CAUSE = 0.74
+LEAST_OTHERWISE = 0.86
+# The words of a request add little to a cause, and often have nothing to do with it.
+_MORE_WITH_A_REQUEST = 0.1
 # What the user agreed to or had undone is worth more than its words show, and too rare to learn a weight for.
 LEAST_IF_CONFIRMED = 0.35
 LEAST_IF_AGREED = 0.15
@@ -112,7 +112,8 @@ def _scored(exchange: Exchange, following: Exchange | None) -> Iterator[Lesson]:
     around, found = signs.of_exchange(exchange, following), []
     for candidate in candidates_of(exchange):
         own = signs.of_candidate(candidate, exchange, around)
-        if (margin := chance("worth", own) - _least(candidate, own, exchange)) >= 0:
+        worth = chance("worth", own)
+        if worth >= LEAST_IF_AGREED and (margin := worth - _least(candidate, own, exchange)) >= 0:
             found.append((margin - _COST_OF_A_CHARACTER * len(candidate.text), candidate, own))
     taken: set[object] = set()
     for _, candidate, own in sorted(found, key=lambda each: -each[0]):
@@ -133,11 +134,14 @@ def _least(candidate: Candidate, own: Signs, exchange: Exchange) -> float:
         return LEAST_IF_AGREED if is_agreed and not re.search(_NUMBERED, candidate.quote) else float("inf")
     if "reasons 1" in own.shape and _is_taken_back(candidate, own):
         return LEAST_IF_CONFIRMED
-    if exchange.files and "steps left 0" in own.shape:
-        least = LEAST_IN_A_SUMMARY
+    if _kind(candidate, own) != "discovery":
+        is_correction = candidate.said and own.shape & {"pushes back", "concedes"}
+        return LEAST_FOR_A_CORRECTION if is_correction else LEAST_OTHERWISE
+    edits = exchange.steps if "steps left 0" in own.shape else exchange.steps[candidate.step :]
+    if own.shape & {"class diagnosis", "class root"}:
+        least = LEAST_FOR_A_MENDED_FAULT if any(step.kind == "edit" for step in edits) else LEAST_OTHERWISE
     else:
-        is_fixed = any(step.kind == "edit" for step in exchange.steps[candidate.step :])
-        least = LEAST_BEFORE_A_FIX if is_fixed else LEAST_IN_TALK
+        least = LEAST_FOR_A_CAUSE if own.shape & {"class cause", "class remedy"} else LEAST_OTHERWISE
     return least + _MORE_WITH_A_REQUEST * bool(candidate.said)
 
 
