@@ -56,6 +56,8 @@ def test_a_note_follows_its_function_into_another_file_and_is_reviewed(desk):
         window.command("Backstory: Review Stale Notes")
         window.expect_box("Stale note 1 of 1", WHY)
         expect(window.page.locator(".monaco-diff-editor")).to_contain_text("+ 1")
+        line_end = window.page.locator(".modified .view-line").get_by_text("ROUND_HALF_EVEN").last
+        expect(line_end).to_be_in_viewport(ratio=0.99)
         expect(window.picker).to_be_hidden()
         window.look("review")
         window.keys.press("Enter")
