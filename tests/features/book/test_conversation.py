@@ -161,3 +161,39 @@ def test_tests_that_name_a_private_file_still_fail_by_their_count(app, repo, mem
     (event,) = events.latest(memory.store, memory.project.id, "command", 5)
     assert event.data["output"] == "32 pass, 2 fail"
     assert "`2 failed`" in brief(memory)
+
+
+def test_a_later_result_goes_before_a_first_answer_that_it_overturned(app, repo, memory):
+    worker, padding = Agent(app, repo.root), " The ledger and the cart were both read for this." * 8
+    for prompt, answer in [
+        ("Why does the checkout page crash?", "The crash comes from the browser."),
+        ("It also happens on the invoice page", "The chart library reads a stale node."),
+        ("Patch the chart library locally", "The patch is in `patches/chart.patch`."),
+        ("Round the invoice totals half-even", "The totals are rounded half-even."),
+    ]:
+        worker.prompt(prompt)
+        worker.stop(answer + padding)
+    worker.prompt("commit this fix")
+    worker.event("SessionEnd")
+    text = brief(memory)
+    assert "patches/chart.patch" in text
+    assert "Why does the checkout page crash?" in text
+    assert "comes from the browser" not in text
+
+
+def test_older_failed_runs_share_a_line_that_names_their_tests(app, repo, memory, clock):
+    repo.commit("Add the shop", {"tax.py": "RATE = 1\n"})
+    worker = Agent(app, repo.root)
+    for name in "abcdef":
+        worker.run(
+            f"pytest tests/{name}.py", f"FAILED tests/{name}.py::test_{name} - oops\n1 failed in 1s", 1
+        )
+        clock.advance(minutes=5)
+    app.tick(memory)
+    assert brief(memory).count("fails as of its last run") == 6
+    worker.edit("tax.py", "1", "2")
+    app.tick(memory)
+    text = brief(memory)
+    (older,) = (line for line in text.split("\n") if line.startswith("- 3 earlier runs failed"))
+    assert text.count("fails as of its last run") == 3
+    assert all(f"test_{name}" in older for name in "abc")

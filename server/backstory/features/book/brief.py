@@ -219,19 +219,27 @@ def _next_task(reading: Reading) -> list[BriefEntry]:
     return [BriefEntry(bullets([f"Next: {task['text']}"]), task["id"])] if task else []
 
 
+def _worth_telling(asked: list[str]) -> list[str]:
+    """Gives the first request and the last, the two answers before that, and the last corrections."""
+    answered = [line for line in asked[:-1] if "” → " in line]
+    corrections = [line for line in asked if line.startswith(wording.CORRECTED)]
+    kept = {*answered[-2:], *asked[-1:], *corrections[-3:]}
+    # The first answer may have been overturned by one that is left out, so only its request is told.
+    first = [re.sub(r"(?s)” → .*", "”", line) for line in asked[:1] if line not in kept]
+    return first + [line for line in asked if line in kept]
+
+
 def _hand_over(memory: Memory, reading: Reading, said: _Said) -> tuple[str, list[BriefEntry]]:
     """Returns a heading and its entries. The latest exchange leads, since it says where the work got to."""
     if (chapter := reading.chapter) is None:
         return "", []
     asked = [line for line in reading.story if line.startswith((wording.ASKED, wording.CORRECTED))]
-    corrections = [line for line in asked if line.startswith(wording.CORRECTED)]
-    kept = {*asked[:1], *asked[-3:], *corrections[-3:]}
     rest = [line for line in reading.story if line not in asked and not line.startswith("Noted: ")]
     is_midway = any(line.startswith(wording.LAST_SAID) for line in (*reading.situation["unfinished"], *rest))
     told, label = [], "Before that it had said" if is_midway else "The answer was"
-    for line in (each for each in asked if each in kept):
+    for line in _worth_telling(asked):
         request, _, answer = line.partition("” → ")
-        if line is not asked[-1] or not said.holds(request.partition("“")[2]):
+        if line != asked[-1] or not said.holds(request.partition("“")[2]):
             told.append(line)
         else:
             told.append(answer and f"{label}: {answer}")

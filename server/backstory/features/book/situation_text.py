@@ -10,13 +10,17 @@ from backstory.formats.times import ago, from_iso
 from backstory.rules.check_steps import check_steps
 
 _TOLD_IN_FULL = 3
+_RUNS_IN_FULL = 3
 _MOST_NAMED = 25
 
 
 def failures(found: list[Failing], now: float | None, passed: Sequence[Passed] = ()) -> Iterator[str]:
     """The first few of a run come with their errors, and the rest by name. A file is given no `now`."""
-    for _, group in groupby(found, key=lambda each: (each["command"], each["at"])):
-        same_run = list(_each_file_once(list(group)[::-1]))
+    runs = [list(group) for _, group in groupby(found, key=lambda each: (each["command"], each["at"]))]
+    old = [run for run in runs[_RUNS_IN_FULL:] if run[0]["command"] and run[0]["edited_since"]]
+    old = old if old[1:] else []
+    for run in (each for each in runs if each not in old):
+        same_run = list(_each_file_once(run[::-1]))
         first = same_run[0]
         facts = [
             ago(from_iso(first["at"]), now) if now else "",
@@ -34,6 +38,17 @@ def failures(found: list[Failing], now: float | None, passed: Sequence[Passed] =
             yield f"{code(first['command'])} fails as of its last run{when}" + (errors and f": {errors}")
         else:
             yield f"The editor showed an error{when}: {errors}"
+    if old:
+        yield _not_repeated(old, now)
+
+
+def _not_repeated(runs: list[list[Failing]], now: float | None) -> str:
+    """Older runs say little of code that has changed since, so they share a line. Their tests are named."""
+    tests = dict.fromkeys(code(each["test"]) for run in runs for each in run if each["test"])
+    unnamed = [code(run[0]["command"] or "") for run in runs if not any(each["test"] for each in run)]
+    names = "; ".join(filter(None, [listed(tests, _MOST_NAMED), listed(unnamed, 2)]))
+    when = f"the last {ago(from_iso(runs[0][0]['at']), now)}, " if now else ""
+    return f"{len(runs)} earlier runs failed and were not repeated ({when}edited since): {names}"
 
 
 def _may_cover(failure: Failing, passed: Sequence[Passed]) -> str:

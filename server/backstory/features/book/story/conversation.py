@@ -1,5 +1,6 @@
 """Words a conversation: each request with its answer, and how the last one was left."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from backstory.features.book import wording
@@ -31,9 +32,15 @@ def retold(exchanges: list[Exchange], room: int) -> list[str]:
     kept |= {number for number in lines if exchanges[number] is latest}
     room -= sum(count_tokens(f"- {lines[number]}\n") for number in kept)
     between = [n for n in lines if n not in kept and (exchanges[n].edits or jobs.is_concluded(exchanges[n]))]
-    for number in sorted(between, key=lambda n: (_weight(exchanges[n]), n), reverse=True)[:_MOST_BETWEEN]:
+    between.sort(key=lambda n: (_weight(exchanges[n]), n), reverse=True)
+    for number in between[:_MOST_BETWEEN]:
         if (room := room - count_tokens(f"- {lines[number]}\n")) > 0:
             kept.add(number)
+    # A first answer that led to no edit may have been overturned, so it gives way to a later one.
+    missing = [number for number in between if number not in kept]
+    if missing and first and not exchanges[first[0]].edits and exchanges[first[0]] is not latest:
+        lines[first[0]] = re.sub(r"(?s)” → .*", "”", lines[first[0]])
+        kept.add(missing[0])
     told = [lines[number] for number in sorted(kept)]
     if left_out := len(lines) - len(kept):
         told.append(f"(Left out: {plural(left_out, 'smaller request')}.)")

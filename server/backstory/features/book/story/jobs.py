@@ -11,6 +11,9 @@ _ROUTINE = (
     r"(?i)\b(?:commit|push|pr|rebase|merge|lint|pull|branch|bump|(?:to|from) main|run (?:the |all )?tests"
     r"|parent|summari[sz]e)\b"
 )
+_FOR_THE_RECORD = (
+    r"(?i)(?:\w+,? ){0,3}(?:add|put|note|write) (?:th\w+|it|a|learnings?)\b.{0,30} (?:AGENTS|CLAUDE)\.md"
+)
 _REPLIES_AN_EDIT = 5
 
 
@@ -65,12 +68,12 @@ def _begins_one(exchange: Exchange, job: Job) -> bool:
 
 
 def is_routine(exchange: Exchange) -> bool:
-    """A chore, such as "commit and push", says nothing of the work."""
+    """A chore, such as "commit and push" or "add this to AGENTS.md", says nothing of the work."""
     asked = exchange.asked
     if phrases.of_command(exchange.prompt) and not re.match(r"/\S*(?:commit|push|pr\b)", asked):
         return False
     is_brief = len(asked.split()) < 18 and len(phrases.topic(re.sub(_ROUTINE, "", asked))) < 4
-    return is_brief and re.search(_ROUTINE, asked) is not None
+    return bool((is_brief and re.search(_ROUTINE, asked)) or re.match(_FOR_THE_RECORD, asked))
 
 
 def is_concluded(exchange: Exchange) -> bool:

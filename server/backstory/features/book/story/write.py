@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from backstory.features.book import wording
 from backstory.features.book.render import listed, render
-from backstory.features.book.story import jobs, titles
+from backstory.features.book.story import job_names, jobs, titles
 from backstory.features.book.story.conversation import ending, retold
 from backstory.features.book.story.facts import Facts, FileEdits, Trouble
 from backstory.features.lessons import key_decisions
@@ -88,24 +88,26 @@ def _title(blank: Chapter, facts: Facts, background: Background, changed: list[s
         return gist.headline(background.summary)
     if title := titles.of(facts, _steps(background)):
         # "Fix the build" says little by itself.
-        is_short = changed and titles.is_vague(title) and _file_name(changed[0]) not in title
+        is_short = changed and job_names.is_vague(title) and _file_name(changed[0]) not in title
         return f"{title} ({_file_name(changed[0])})" if is_short else title
     asked = [exchange for exchange in facts.exchanges if exchange.asked]
     goes_on = all(map(jobs.leans_on_earlier, asked)) and (asked or facts.exchanges[0].replies)
     if goes_on and background.earlier_title:
         return f"{background.earlier_title.removesuffix(' (continued)')} (continued)"
     if asked and not changed:
-        return f"Looked into “{gist.headline(asked[0].asked)}”"
+        said = gist.headline(asked[0].asked)
+        return said if jobs.is_routine(asked[0]) else f"Looked into “{said}”"
     what = _what_was_touched(facts, background, changed)
     is_tagged = blank.contexts and not asked
     return cut_at_word(f"{blank.contexts[0]}: {what}" if is_tagged else what[0].upper() + what[1:], 80)
 
 
 def _steps(background: Background) -> list[str]:
-    """Gives the agent's own list: what it finished, or else what it had before it, in its order."""
+    """Gives the agent's own list: what it finished, and then what it had before it, in its order."""
     listed = [note for note in background.notes if note.source == "auto:todo" and "dropped" not in note.extra]
     done = [note for note in listed if note.status == "done"]
-    return [note.text for note in sorted(done or listed[::-1], key=lambda note: note.created)]
+    rest = [note for note in reversed(listed) if note.status != "done"]
+    return [note.text for part in (done, rest) for note in sorted(part, key=lambda note: note.created)]
 
 
 def _what_was_touched(facts: Facts, background: Background, changed: list[str]) -> str:
