@@ -27,6 +27,11 @@ def is_conversation(session: str) -> bool:
     return not (is_guest(session) or is_window(session))
 
 
+def without_host(session: str) -> str:
+    """An exchange names its session so, since a transcript does."""
+    return session.partition(":")[2] or session
+
+
 def kind_of(session: str) -> str:
     """Gives "Codex session" for `codex:019a…`. A name that somebody chose stays as it is."""
     if ", " in session:  # A chapter of the first release can have several.

@@ -133,7 +133,9 @@ def _stated(request: str, shape: str, *, is_typed: bool = True) -> list[str]:
 def picked(request: str, is_wanted: Callable[[str], bool], *, is_typed: bool = True) -> list[str]:
     """Gives the wanted sentences that are firm and make sense alone, each with a reason that follows it."""
     found: list[str] = []
-    for sentence, following in sentences_of(request, is_typed=is_typed):
+    said = list(sentences_of(request, is_typed=is_typed))
+    earlier = {following: sentence for sentence, following in said}
+    for sentence, following in said:
         if not is_wanted(sentence) or not is_firm(sentence) or any(sentence in each for each in found):
             continue
         text = re.sub(rf"(?i)^{_FILLER}(?:scratch that[,:. ]*)?", "", sentence)
@@ -144,6 +146,8 @@ def picked(request: str, is_wanted: Callable[[str], bool], *, is_typed: bool = T
             or _has(_DEPENDENT, text)
         ):
             continue
+        if sentence in earlier and _has(r"\b(?:always|never|don'?t|must|should) \w+ (?:it|them)\b", text):
+            text = f"{earlier[sentence]} {text}"
         goes_on = r"^(?:because|(?:the )?reason|that way|otherwise|it|they|instead|use|fix the|we use)\b"
         found.append(f"{text} {following}" if _has(goes_on, following) and is_firm(following) else text)
     return found

@@ -263,6 +263,29 @@ def test_an_unhelpful_note_stays_out_of_the_brief(memory, agent):
     assert note.text in agent.start()
 
 
+def test_the_lesson_of_an_unhelpful_exchange_stays_out_of_the_brief(chat, memory, agent, clock):
+    chat()
+    [old] = exchanges.in_project(memory.store, memory.project.id)
+    notes.gather(
+        memory, Note(DECISION, "pattern", created=clock(), source="auto:rule", extra={"from": old.id})
+    )
+    assert DECISION in agent.start().partition("The user's rules")[2].partition("##")[0]
+    account.mark(memory, old.id, is_unhelpful=True)
+    assert "The user's rules" not in agent.start()
+
+
+def test_a_resumed_session_is_not_told_of_its_own_edit(repo, agent, clock):
+    repo.commit("Add formats", {"format.py": BEFORE})
+    agent.prompt(ASKED)
+    agent.edit("format.py", ROUND, FLOOR)
+    agent.stop(DECISION)
+    agent.event("SessionEnd")
+    clock.advance(hours=1)
+    agent.start("resume")
+    agent.prompt(REPORT)
+    assert about_to_edit(agent, FLOOR, ROUND) == ""
+
+
 def test_a_forgotten_note_leaves_the_account(memory, agent):
     note = notes.remember(memory, "Refunds are paid through the ledger queue")
     assert note.text in agent.prompt("How are refunds paid through the ledger?")

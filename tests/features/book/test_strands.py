@@ -257,6 +257,15 @@ def test_a_hand_over_reaches_past_another_sessions_chapter_for_its_beginning(one
     assert "Round the totals" in section(Agent(app, repo.root, session="next").start(), "Hand-over")
 
 
+@pytest.mark.parametrize("answer", ["I have looked, and changed nothing yet.", "Understood."])
+def test_the_stand_up_calls_no_mere_talk_done(one, memory, answer):
+    before = standup(memory, "today")["done"]
+    one.prompt("Make exclude() use the name filters helper too")
+    one.stop(answer)
+    one.event("SessionEnd", reason="other")
+    assert standup(memory, "today")["done"] == before
+
+
 def test_the_stand_up_counts_a_commit_made_before_the_chapter_ended(one, repo, memory, clock):
     one.prompt("Count the totals in cents")
     one.edit("cart.py", "1", "100")

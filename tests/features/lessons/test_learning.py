@@ -174,6 +174,23 @@ def test_a_reversal_in_a_later_session_corrects_the_note_and_its_exchange(talk, 
     assert correction_of(memory, first.id, "", first.at).text == later
 
 
+def test_a_reversal_in_two_sentences_is_borne_out_by_the_edit_that_follows(talk, repo, memory):
+    repo.commit("Add filters", {"filters.py": "def matches(name, pattern):\n    return name == pattern\n"})
+    globs, regexes = "fnmatch.fnmatch(name, pattern)", "re.fullmatch(pattern, name)"
+    choice = "Let's go with globs rather than regexes for the name filters, because they are simpler."
+    talk(choice, edit=("filters.py", "name == pattern", globs))
+    assert texts(memory) == [choice]
+    later = "The glob idea was a mistake, people need alternation. Switch the name filters over to regexes."
+    talk(later, session="two", edit=("filters.py", globs, regexes))
+    assert choice not in texts(memory)
+
+
+def test_a_rule_keeps_the_sentence_that_says_what_it_is_about(talk, memory):
+    said = "Don't put the message inside the raise. In this repo we always assign it to msg first."
+    talk(said)
+    assert said in texts(memory)
+
+
 def test_a_reverted_commit_loses_its_lesson(app, repo):
     repo.commit("Start", {"README": "x\n"})
     repo.commit("Use cents because floats drift", {"money.py": "CENTS = 100\n"})

@@ -27,7 +27,7 @@ from backstory.formats.text import count_tokens, cut_at_word, cut_end, one_line
 from backstory.formats.times import ago, day
 from backstory.model import DETACHED, RULE, Json, Note
 from backstory.rules.sessions import is_conversation, kind_of
-from backstory.store import decisions
+from backstory.store import decisions, lessons
 from backstory.store import notes as stored_notes
 
 _TOKENS_A_NOTE = 12
@@ -84,6 +84,8 @@ def brief(memory: Memory, budget: int | None = None, max_bytes: int | None = Non
         return left_out(total - len(shown), critical_left, open_tasks - len(tasks_shown))
 
     unwanted = set(memory.read(decisions.UNHELPFUL))
+    if unwanted:
+        unwanted |= {note.id for note in lessons.from_sources(store, memory.project.id, unwanted)}
     sections = [
         section._replace(entries=[entry for entry in section.entries if entry.note_id not in unwanted])
         for section in sections

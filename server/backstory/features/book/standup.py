@@ -16,6 +16,7 @@ from backstory.formats.markdown import with_code_in_spans
 from backstory.formats.text import cut_at_word, one_line
 from backstory.model import DAY, DETACHED, Chapter
 from backstory.rules.identity import context_name
+from backstory.rules.sessions import is_conversation
 from backstory.store import chapters as stored_chapters
 from backstory.store import contexts, notes
 from backstory.workspace import git, present
@@ -166,7 +167,9 @@ def _is_an_achievement(chapter: Chapter) -> bool:
     is_routine = all(line.startswith(("Ran ", "Noted: ", "Debugged ", "`")) for line in chapter.happened)
     if is_summed_up and not re.match(r"Passed on |Pushed |Rebased |Merged ", chapter.outcomes[0]):
         return True
-    return not is_routine and not any(map(wording.is_failure, chapter.continuity))
+    # A conversation that changed no file was only talk.
+    is_talk = is_conversation(chapter.session) and not chapter.files
+    return not is_talk and not is_routine and not any(map(wording.is_failure, chapter.continuity))
 
 
 def _failing(memory: Memory) -> Iterator[str]:

@@ -15,6 +15,7 @@ CLAIMS = ("decision", "pattern", "preference", "architecture", "fact")
 """A cause that was found, or an attempt that failed, stays true whatever is chosen later."""
 _MOST_OF_A_KIND = 500
 _CHOICE_REACH = 3
+_SHORT_MESSAGE = 2
 _LONGEST_RULING = 400
 _RETRACTS = (
     r"(?i)^\W*(?:(?:no|wait|actually|ok|sorry|hm+)\W+)*(?:(?:scratch|scrap|strike|forget|ignore|disregard)"
@@ -46,8 +47,10 @@ def _taken_back(exchange: Exchange, earlier: Sequence[Exchange]) -> list[str]:
 
 
 def turning_sentences(request: str) -> list[str]:
-    typed = (each for each, _ in statements.sentences_of(request))
-    return [each for each in typed if reversals.may_turn(each) and statements.is_firm(each)]
+    """A short message is also read whole, since one sentence may say what was wrong and the next what now."""
+    typed = [each for each, _ in statements.sentences_of(request)]
+    whole = [" ".join(typed)] if 1 < len(typed) <= _SHORT_MESSAGE else []
+    return [each for each in typed + whole if reversals.may_turn(each) and statements.is_firm(each)]
 
 
 def claims_against(
@@ -66,8 +69,10 @@ def claims_against(
             text, is_same_code = note.text.casefold(), not set(edited).isdisjoint(files_of(note))
             near = (each for each, own in terms if said_at(note) < at and any(term in text for term in own))
             chances = (reversals.chance_of(each, note.text, is_same_code=is_same_code) for each in near)
-            found.append((max(chances, default=0), note))
-    return [note for chance, note in sorted(found, key=lambda each: -each[0]) if chance >= least]
+            # An edit of the note's own code that follows the words bears them out.
+            if (chance := max(chances, default=0)) >= (reversals.LIKELY if is_same_code else least):
+                found.append((chance, note))
+    return [note for _, note in sorted(found, key=lambda each: -each[0])]
 
 
 def said_at(note: Note) -> float:
@@ -104,7 +109,7 @@ def refuted_by(memory: Memory, exchange: Exchange, previous: Exchange | None) ->
 
 def of_sources(exchange: Exchange, overturned: Sequence[Note], rulings: Sequence[Ruling]) -> list[Ruling]:
     """The exchange or commit that a note quotes is corrected with it, however much else it says."""
-    words = " ".join(each.text for each in rulings if not each.target)[:_LONGEST_RULING]
+    words = max((each.text for each in rulings if not each.target), key=len, default="")
     sources = {note.extra.get("from", "") for note in overturned} - {"", *(each.target for each in rulings)}
     return [Ruling(exchange.id, exchange.at, words, source) for source in sorted(sources) if words]
 

@@ -11,6 +11,7 @@ from backstory.features.memory import Memory
 from backstory.features.recall.by_words import EVERYDAY_WORDS, relevant
 from backstory.formats.text import cut_at_word
 from backstory.model import RULE, Note
+from backstory.rules.sessions import without_host
 from backstory.rules.terms import Passage, query_terms, stem
 from backstory.store import commits, exchanges, search_query
 from backstory.store.search_query import Reach
@@ -97,7 +98,7 @@ def _reason(memory: Memory, passage: Passage) -> Reason | None:
             return Reason("commit", commit.hash, commit.at, text, is_foreign=True)
         return None
     # An earlier request in the same words is no answer to this one.
-    is_answer = passage.type == "message" and passage.part and passage.session != memory.session
+    is_answer = passage.type == "message" and passage.part and passage.session != without_host(memory.session)
     is_answer = is_answer and reasoning(passage.text) >= _REASONS_IN_CHAT
     if not (is_answer and (exchange := exchanges.get(memory.store, passage.ref))):
         return None

@@ -10,6 +10,7 @@ from backstory.features.memory import Memory
 from backstory.formats.commits import prose_of
 from backstory.formats.text import cut_at_word
 from backstory.model import Note
+from backstory.rules.sessions import without_host
 from backstory.store import commit_lines, exchanges
 from backstory.store.exchanges import Exchange
 
@@ -61,7 +62,7 @@ def of_note(note: Note) -> Reason:
 def behind(memory: Memory, code: Code, before: float) -> Iterator[Reason]:
     store, scope = memory.store, memory.scope
     for exchange in exchanges.editing(store, scope.project, code.path, before, _MOST_EXCHANGES):
-        if (scope.team or not exchange.published) and exchange.session != memory.session:
+        if (scope.team or not exchange.published) and exchange.session != without_host(memory.session):
             yield from _of_exchange(memory, exchange, code)
     if scope.team:
         found = commit_lines.in_file(store, scope.checkout, code.path, before, _MOST_COMMITS)

@@ -7,6 +7,7 @@ from backstory.features.agents.delivery import reasons
 from backstory.features.agents.delivery.code import Code
 from backstory.features.agents.delivery.reasons import Reason
 from backstory.features.memory import Memory
+from backstory.rules.sessions import without_host
 from backstory.rules.terms import index_terms, terms_of
 from backstory.store import exchanges
 
@@ -26,7 +27,7 @@ def about(memory: Memory, code: Code, before: float) -> Iterator[Reason]:
     terms = [max(found, key=len) for found in map(index_terms, names) if found]
     store, scope = memory.store, memory.scope
     for exchange in exchanges.only_talk(store, scope.project, terms, before, reasons.LONGEST, _MOST_TALKS):
-        if exchange.session == memory.session or (exchange.published and not scope.team):
+        if exchange.session == without_host(memory.session) or (exchange.published and not scope.team):
             continue
         # The user's ruling on what the agent explained opens the next exchange.
         after = [each for each in exchanges.after(store, exchange) if not each.files]

@@ -3,6 +3,7 @@
 from backstory.features.agents.hook.conversation import Conversation, Reply
 from backstory.features.memory import Memory
 from backstory.model import RULE
+from backstory.rules.sessions import without_host
 from backstory.store import lessons
 
 _MOST_A_SESSION = 3
@@ -60,6 +61,8 @@ def _add_new_rules(memory: Memory, reply: Reply, known: Conversation) -> None:
 
         sources = {rule.id: exchanges.get(memory.store, rule.extra.get("from", "")) for rule in new}
         others = [
-            r for r in new if not ((source := sources[r.id]) and memory.session.endswith(source.session))
+            r
+            for r in new
+            if not ((source := sources[r.id]) and source.session == without_host(memory.session))
         ]
         reply.add_notes("The user has just given these rules in another session:", others, known.shown)
