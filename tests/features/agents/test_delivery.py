@@ -191,6 +191,8 @@ def test_what_was_given_twice_stands_once_on_the_page(committed, memory, app, re
     told(Agent(app, repo.root, session="two"))
     page = sources.delivered(memory)["html"]
     assert (page.count("<article"), "given 2 times" in page) == (1, True)
+    assert page.count(">format.py<") == 1
+    assert "of format.py" not in page
 
 
 def test_the_user_sees_why_and_keeps_it_away(committed, memory, app, repo, agent):
