@@ -12,7 +12,7 @@ from backstory.errors import BackstoryError
 from backstory.features import promotion
 from backstory.features.book.working_memory import layout
 from backstory.features.fixes import fingerprints, packages, patches
-from backstory.features.lessons import commit_messages, extraction, overturning
+from backstory.features.lessons import commit_messages, extraction, overturning, reversals
 from backstory.features.recall import periods
 from backstory.features.settings.layers import Sources
 from backstory.features.settings.validation import validate
@@ -66,7 +66,7 @@ PARSERS = {
     "lessons": lambda given: extraction.lessons_of(
         Exchange("", "", "", "", 0, given, steps=(Step("prose", 0, given),))
     ),
-    "rulings": overturning.firm_sentences,
+    "rulings": lambda given: (overturning.turning_sentences(given), reversals.chance_of(given, given)),
     "prose": lambda given: [
         prose.sentences(each) for each in prose.paragraphs(injected.without_injected(given))
     ],

@@ -68,10 +68,10 @@ def test_a_rewind_withdraws_what_was_read_live(app, repo, memory, stored, tmp_pa
 
     turn("Schedule the exports", "Which scheduler?", {"Write the export job": "pending"})
     turn(CRON, "Using cron.", {"Write the export job": "completed", "Add the crontab entry": "pending"})
-    assert sorted(texts(memory)) == sorted(["Add the crontab entry", CRON])
+    assert texts(memory) == ["Add the crontab entry", CRON]
     talk.rewind_to("Which scheduler?")
     turn(last := CRON if again else "Look at queues", "Looking.")
-    assert sorted(texts(memory)) == sorted([*([CRON] if again else []), "Write the export job"])
+    assert texts(memory) == [*([CRON] if again else []), "Write the export job"]
     kept = [event.data["text"] for event in stored("message")]
     assert kept == ["Schedule the exports", "Which scheduler?", last, "Looking."]
 

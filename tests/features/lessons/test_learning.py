@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from support.agent import Agent, payload
@@ -227,6 +228,14 @@ def test_a_persons_note_is_disputed_until_it_is_confirmed(app, repo, talk, memor
 )
 def test_shared_words_alone_overturn_nothing(later, earlier, overturns):
     assert reversals.overturns(later, earlier) == overturns
+
+
+@pytest.mark.parametrize("opening", ["", "I told you already, ", "Remember: "])
+def test_saying_a_thing_again_never_overturns_it(opening):
+    written = (Path(__file__).parents[2] / "benchmarks/lessons/unseen_reversals.tsv").read_text("utf-8")
+    said = {line.split("\t")[1] for line in written.splitlines()}
+    assert len(said) > 100
+    assert [each for each in said if reversals.chance_of(opening + each, each) >= reversals.LIKELY] == []
 
 
 def test_a_commits_lesson_reaches_an_agent_only_once_the_repository_is_trusted(app, repo):

@@ -23,6 +23,7 @@ _DENIES = frozenset("never no not dont doesnt stop avoid without over than inste
 # These often change some other thing, which only the earlier statement can show.
 _TURNS = frozenset("stop never dont instead actually anymore longer switch replace drop forget avoid".split())
 _PLACES = frozenset("for in on inside when under within at".split())
+_AGAIN = stances.terms_in("told said already remember reminder like mentioned")
 _REASONS = frozenset("because since so as otherwise".split())
 
 
@@ -34,7 +35,14 @@ def may_turn(later: str) -> bool:
 
 def chance_of(later: str, earlier: str, *, is_same_code: bool = False) -> float:
     signs = signs_of_pair(later, earlier, is_same_code=is_same_code)
-    return chance("reverses", signs) if signs else 0.0
+    return chance("reverses", signs) if signs and not _restates(later, earlier) else 0.0
+
+
+def _restates(later: str, earlier: str) -> bool:
+    """Any choice sounds like a change, so the classifier cannot be trusted with a repeat."""
+    old, new = _parts(earlier), _parts(later)
+    is_turned = stances.stance_of(later).turns and not stances.stance_of(earlier).turns
+    return not is_turned and all(old.get(term) == part for term, part in new.items() if term not in _AGAIN)
 
 
 def overturns(later: str, earlier: str, *, is_same_code: bool = False) -> bool:
