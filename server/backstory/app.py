@@ -73,6 +73,11 @@ class App:
 
         upkeep(memory, stop or threading.Event(), report)
 
+    def note_keystroke(self) -> None:
+        from backstory.store import typing_first
+
+        typing_first.note_keystroke()
+
     def revision(self) -> int:
         """It grows whenever a note or a chapter changes, in any process."""
         return state.revision(self.store)

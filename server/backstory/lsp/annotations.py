@@ -25,6 +25,7 @@ def register(window: Window) -> None:
 
     @window.server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
+        window.app.note_keystroke()
         document = window.document(params.text_document.uri)
         return await annotations.hover(document, params) if document else None
 

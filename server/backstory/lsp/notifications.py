@@ -71,6 +71,7 @@ class Listener:
             self._scheduler.soon()
 
     def _did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        self._window.app.note_keystroke()
         if document := self._window.document(params.text_document.uri):
             for change in params.content_changes:
                 document.apply(change)

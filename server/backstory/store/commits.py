@@ -12,6 +12,7 @@ from backstory.formats.text import cut_end
 from backstory.model import Scope
 from backstory.store import search_index
 from backstory.store.database import Store
+from backstory.store.typing_first import between_keystrokes
 
 IN_CHECKOUT = """EXISTS (
     SELECT 1 FROM history_commits c JOIN history_reach r ON r.commit_id = c.id
@@ -98,8 +99,11 @@ def _redacted(commit: Commit, redact: Callable[[str], str]) -> Commit:
 def add(store: Store, scope: Scope, commits: Iterable[Commit]) -> None:
     """All that takes long is done before the write lock is taken."""
     redact, checksum = cache(store.redact), cache(_checksum)
-    safe = {commit.hash: _redacted(commit, redact) for commit in commits}
-    cuts = {hash: search_index.cut(_entry(scope.project, commit)) for hash, commit in safe.items()}
+    safe = {commit.hash: _redacted(commit, redact) for commit in between_keystrokes(commits)}
+    cuts = {
+        hash: search_index.cut(_entry(scope.project, commit))
+        for hash, commit in between_keystrokes(safe.items())
+    }
     changes = {hash: _COMPACT.encode(commit.changes) for hash, commit in safe.items()}
     with store.transaction():
         # Another process may have been first.

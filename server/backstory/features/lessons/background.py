@@ -10,6 +10,7 @@ from backstory.store.state import Key
 _STARTED = Key[float]("learner_started", 0, "project")
 _RECENT_SECONDS = 10
 _WAIT_SECONDS = 0.6
+_MOST_LOOKED_AT = 5
 _DETACHED_AND_IDLE_ON_WINDOWS = 0x08000000 | 0x00000200 | 0x00004000
 
 
@@ -51,8 +52,20 @@ def start(memory: Memory, *, is_final: bool) -> None:
 
 
 def wait_a_moment(memory: Memory) -> None:
-    """A session that starts on the heels of another should have its lessons in the brief."""
-    if 0 <= memory.now() - memory.read(_STARTED) < _RECENT_SECONDS:
+    """A session that starts on the heels of another should have its rules in the brief."""
+    if 0 <= memory.now() - memory.read(_STARTED) < _RECENT_SECONDS and _has_a_rule(memory):
         until = time.monotonic() + _WAIT_SECONDS
         while is_due(memory) and time.monotonic() < until:
             time.sleep(0.03)
+
+
+def _has_a_rule(memory: Memory) -> bool:
+    """Nothing else is worth the wait, since other lessons are delivered when they bear on the work."""
+    refs = lessons.waiting_exchanges(memory.store, memory.project.id, "exchange", _MOST_LOOKED_AT)
+    if not refs:
+        return False
+    from backstory.features.lessons import said
+    from backstory.store import exchanges
+
+    waiting = (exchanges.get(memory.store, ref) for ref in refs)
+    return any(each and said.rules_in(each.request, is_backed=True) for each in waiting)
