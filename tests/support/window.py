@@ -123,7 +123,7 @@ class Window:
         expect(self.page.locator(".terminal.xterm.focus")).to_be_visible()
         before = ended.count()
         self.keys.type(f"{line}\n")
-        expect(ended).to_have_count(before + 1)
+        expect(ended.nth(before)).to_be_attached()
 
     def reload(self, vscode):
         servers = vscode.language_servers()

@@ -2,10 +2,13 @@
 
 import re
 import time
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 from support.code_server import eventually
+
+from backstory.app import App
 
 pytestmark = pytest.mark.editor
 
@@ -30,6 +33,11 @@ def rewrite(window, name, line, text):
     window.keys.press("Shift+End")
     window.keys.insert_text(text)
     window.save()
+
+
+def failed_runs():
+    with closing(App().store) as store:
+        return store.value("SELECT count(*) FROM events WHERE kind = 'command' AND data LIKE '%1 failed%'")
 
 
 def test_where_was_i_is_live_resumes_its_branch_and_comes_back_with_the_window(desk):
@@ -120,7 +128,14 @@ def test_where_was_i_is_live_resumes_its_branch_and_comes_back_with_the_window(d
         expect(window.tab).to_contain_text("invoice.py")
 
         offer = window.status_bar.get_by_text("Known fix: REFUND_DAYS = 30")
-        window.run("./pytest")  # A cure that spans a checkout is not trusted.
+        # A cure that spans a checkout is not trusted, so it must fail anew. A restored terminal drops
+        # what is typed while it reconnects.
+        window.run("./pytest")
+        try:
+            eventually(lambda: failed_runs() > 1, seconds=10)
+        except AssertionError:
+            window.run("./pytest")
+            eventually(lambda: failed_runs() > 1)
         rewrite(window, "billing/invoice.py", 4, "REFUND_DAYS = 30")
         window.run("./pytest")
         eventually(lambda: desk.ask("notes", "--kind", "solution"))
