@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from backstory.features.lessons.passages import GAP, Passage, passages_of
-from backstory.formats import markup
+from backstory.features.lessons.passages import GAP, ITEM, Passage, passages_of
 from backstory.formats.prose import sentences
 from backstory.rules import statements
 from backstory.store.exchanges import Exchange
@@ -16,7 +15,6 @@ _SHORTEST_REQUEST = 28
 _LONGEST_REQUEST = 380
 _MOST_PARTS = 3
 _MOST_STARTS = 3
-_ITEM = rf"\s*{markup.LIST_MARK}\s+"
 _LONGEST_PAIR = 800
 
 
@@ -56,7 +54,7 @@ def _cuts(passage: str) -> list[str]:
     """A passage often opens or ends with news of the moment, so it is also offered without."""
     spans, at = [], 0
     for line in passage.split("\n"):
-        mark = re.match(_ITEM, line)
+        mark = re.match(ITEM, line)
         for number, sentence in enumerate(sentences(line[mark.end() if mark else 0 :])):
             start = passage.index(sentence, at)
             at = start + len(sentence)

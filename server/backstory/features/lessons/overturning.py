@@ -86,11 +86,8 @@ def files_of(note: Note) -> tuple[str, ...]:
 
 def against(memory: Memory, exchange: Exchange, rulings: Sequence[Ruling]) -> list[Note]:
     """This only reads, so that the write lock is not held while texts are compared."""
-    found = (
-        claims_against(memory, turning_sentences(exchange.request), exchange.at, exchange.files)
-        if rulings
-        else []
-    )
+    turning = [each.text for each in rulings if not each.target]
+    found = claims_against(memory, turning, exchange.at, exchange.files)
     for ruling in (each for each in rulings if each.target):
         # To undo an edit is not to take back the rule that asked for it.
         kinds = (*CLAIMS, "task") if re.match(_RETRACTS, ruling.text) else ("decision",)

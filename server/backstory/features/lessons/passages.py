@@ -16,7 +16,7 @@ _SHORTEST = 70
 _BARE_HEADING = 20
 _LONGEST_CODE = 140
 _LONGEST_LINE = 2000
-_ITEM = rf"\s*{markup.LIST_MARK}\s+"
+ITEM = rf"\s*{markup.LIST_MARK}\s+"
 _BREAK = r"\s*(?:[|>⏺⎿❯<]|[-=_*─]{3,}\s*$|`?★|`?─)"
 _CHATTER = re.compile(
     r"""(?ix) (?:(?:now|so|first|next|but|ok(?:ay)?|actually|then|wait),?\s)*
@@ -70,12 +70,12 @@ def passages_of(text: str) -> Iterator[Passage]:
         if not (line.opens and line.text) or line.kind not in ("prose", "item"):
             continue
         taken = _run_from(lines, start)
-        said = re.sub(_LEAD_IN, "", re.sub(f"^{_ITEM}", "", "\n".join(each.text for each in taken)))
+        said = re.sub(_LEAD_IN, "", re.sub(f"^{ITEM}", "", "\n".join(each.text for each in taken)))
         is_cut_up = said.count(GAP) > 1 or (line.text.endswith(":") and GAP in said)
         if len(said) >= _SHORTEST and not is_cut_up:
             earlier = lines[start - 1] if start else _Line(0, "", "")
             said = said[0].upper() + said[1:] if re.match(r"(?:the|an?|this|that|we|it|if) ", said) else said
-            if earlier.kind == "heading" and len(title := re.sub(f"^{_ITEM}", "", heading)) > _BARE_HEADING:
+            if earlier.kind == "heading" and len(title := re.sub(f"^{ITEM}", "", heading)) > _BARE_HEADING:
                 said = f"{title}\n{said}"
             following = next((each for each in lines[start:] if each.row > taken[-1].row), earlier)
             before = f"{earlier.before} {line.before}" if not earlier.text else line.before
@@ -134,7 +134,7 @@ def _lines(text: str) -> Iterator[_Line]:
             yield _Line(row, "heading", plain.lstrip("# "))
         elif re.match(_BREAK, raw) or len(raw) > _LONGEST_LINE:
             yield _Line(row, "break", "")
-        elif re.match(_ITEM, raw):
+        elif re.match(ITEM, raw):
             yield _Line(row, "item", plain, not raw.startswith("  "))
         else:
             yield _without_chatter(row, plain, is_fresh)

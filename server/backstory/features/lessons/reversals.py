@@ -18,7 +18,7 @@ LIKELY = 0.45
 """From this chance on the running agent is asked."""
 _MAY_TURN = 0.2
 LONGEST = 600
-_WORD = r"_\(\)|\w+(?:[-./']\w+)*|[,;:?]"
+_WORD = rf"{stances.WORD}|[,;:?]"
 _DENIES = frozenset("never no not dont doesnt stop avoid without over than instead nothing nobody".split())
 # These often change some other thing, which only the earlier statement can show.
 _TURNS = frozenset("stop never dont instead actually anymore longer switch replace drop forget avoid".split())

@@ -26,8 +26,9 @@ _DIRECTS = (
 
 def rules_in(request: str, *, is_backed: bool = False) -> list[str]:
     """Less is asked of the wording where the conversation, or an "always" or "never", shows that it lasts."""
-    sure = _picked(request, "rule", _IF_BACKED if is_backed else _SURE)
-    standing = filter(statements.is_standing, _picked(request, "rule", _IF_BACKED))
+    possible = _picked(request, "rule", _IF_BACKED)
+    sure = possible if is_backed else _picked(request, "rule", _SURE)
+    standing = filter(statements.is_standing, possible)
     return [rule for rule in dict.fromkeys([*sure, *standing]) if re.search(_DIRECTS, rule)]
 
 

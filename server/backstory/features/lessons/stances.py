@@ -12,6 +12,7 @@ from backstory.rules.terms import STOP_WORDS, fold, stem
 
 Thing = frozenset[str]
 
+WORD = r"_\(\)|\w+(?:[-./']\w+)*"
 _CHOOSE = (
     r"us(?:e|es|ing)|prefer|keep|stick (?:with|to)|go(?:ing)? with|went with|cho(?:o?se|sen)|pick(?:ed)?"
     r"|(?:decided|settled|agreed) on|adopt|(?:switch|mov|migrat|chang|revert|go)\w* (?:back |over )?to"
@@ -56,7 +57,7 @@ class Stance(NamedTuple):
 
 
 def terms_in(text: str) -> Thing:
-    said = re.findall(r"_\(\)|\w+(?:[-./']\w+)*", fold(text))
+    said = re.findall(WORD, fold(text))
     return frozenset(stem(word) for word in said if word.replace("'", "") not in STOP_WORDS) - _EMPTY
 
 
