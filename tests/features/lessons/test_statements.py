@@ -101,6 +101,17 @@ def test_junk_is_not(role, text):
         ),
         ("Pin numpy since 2.0 breaks pandas", "decision", "Pin numpy since 2.0 breaks pandas"),
         (f"Add the order store\n\n{DECISION}", "decision", DECISION),
+        (
+            'Revert "Cache the rates"\n\nThis reverts commit 1a2b3c4.\n\nStale rates overcharged customers.',
+            "dead_end",
+            'Revert "Cache the rates". Stale rates overcharged customers.',
+        ),
+        (
+            "Checkout (#7)\n\n* Add the form\n\n* fix: lock the cart\n\n"
+            "Two tabs shared one cart, so the later save\nsilently overwrote the first.\n\n* Fix lint",
+            "discovery",
+            "fix: lock the cart. Two tabs shared one cart, so the later save silently overwrote the first.",
+        ),
         ("Add the order store\n\nTODO: paginate the order list", "task", "paginate the order list"),
     ],
 )
@@ -116,10 +127,19 @@ def test_a_commit_gives_its_reason(message, kind, kept):
         "Fix typo because the linter complained about it",
         "Address review feedback\n\nMoved it because you asked for that.",
         "Bump left-pad\n\nThe old one was yanked, causing installs to fail.",
+        'Revert "Use cents because floats drift"\n\nThis reverts commit 1a2b3c4.',
+        "Add the cart\n\n- Add a route so that the page loads\n- Update the tests because the name changed",
     ],
 )
 def test_a_commit_without_a_lasting_reason_teaches_nothing(message):
     assert lessons_in(message) == []
+
+
+def test_a_long_reason_is_quoted_once_and_in_whole_sentences():
+    cause = "The driver silently drops idle connections, so the first query after a pause failed."
+    [(_, text)] = lessons_in("fix: ping before each query\n\n" + f"{cause} " * 9)
+    assert text.endswith(cause)
+    assert len(text) <= 450
 
 
 @pytest.mark.parametrize(
