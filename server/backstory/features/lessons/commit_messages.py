@@ -10,7 +10,7 @@ _Found = tuple[str, str]
 """This is a kind of note, and its text."""
 
 _MOST = 5
-_BAR = 0.72
+_BAR = 0.76
 # A later passage often leans on what came before it, which its words do not show.
 _LATER_BAR = 0.83
 # That a change was taken back is half of the lesson already.
