@@ -61,9 +61,9 @@ def write_sample(folder, kept):
 
 
 def questions(teams):
-    """Gives four labelled sessions of each team, drawn by seed, in the parts that the product would send."""
+    """Gives the labelled sessions in the parts that the product would send."""
     for team in teams:
-        for name in random.Random(SEED).sample(sorted(team.evidence), 4):
+        for name in sorted(team.evidence):
             for number, part in enumerate(own_model.parts(team.sessions[name]), 1):
                 yield team, name, part, f"{team.name}.{name}.{number}.txt"
 

@@ -10,11 +10,11 @@ from backstory.errors import BackstoryError
 from backstory.features import forgetting, notes
 from backstory.features.recall import by_meaning
 from backstory.features.recall import checks as recall_checks
-from backstory.features.recall.model_files import fetch_model
 from backstory.features.recall.search import recall
 from backstory.store import search_index
 from backstory.store.database import Store
 from backstory.store.search_index import Entry
+from backstory.workspace.model_files import fetch_model
 
 PHOTOS = "Product photos are resized to 800 pixels on upload"
 

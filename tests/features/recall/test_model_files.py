@@ -11,8 +11,8 @@ from support.terminal import Terminal
 
 from backstory.config import Settings
 from backstory.errors import BackstoryError
-from backstory.features.recall import model_files
-from backstory.features.recall.model_files import PINS, Pin, fetch_model, find_model
+from backstory.workspace import model_files
+from backstory.workspace.model_files import PINS, Pin, fetch_model, find_model
 
 MODEL = Settings().recall.model
 REVISION, LATER = PINS[MODEL].revision, "b" * 40

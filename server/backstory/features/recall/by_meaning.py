@@ -58,7 +58,7 @@ class Model:
             if self._embedder is None:
                 try:
                     from backstory.features.recall.embedder import Embedder
-                    from backstory.features.recall.model_files import find_model
+                    from backstory.workspace.model_files import find_model
 
                     files = find_model(self.name)
                     self._embedder = files and Embedder(files)
@@ -223,7 +223,7 @@ def _fetched(memory: Memory, *, show_progress: bool) -> "Embedder":
     if embedder := model.load():
         return embedder
     try:
-        from backstory.features.recall.model_files import fetch_model
+        from backstory.workspace.model_files import fetch_model
 
         fetch_model(model.name, show_progress=show_progress)
     except ImportError as error:

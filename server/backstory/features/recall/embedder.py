@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backstory.errors import Refusal
-from backstory.features.recall.model_files import ModelFiles
 from backstory.formats.text import one_line
+from backstory.workspace.model_files import ModelFiles
 
 Vector = NDArray[np.float32]
 
