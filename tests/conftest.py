@@ -50,8 +50,11 @@ def pytest_runtest_call():
 
 @pytest.fixture
 def clock():
-    """It starts at the real time, which git and other processes use."""
-    return Clock(int(time.time()))
+    """It starts just before the real time, which other processes use.
+
+    Git dates in whole seconds, so a commit from the second in which a process starts counts as new work.
+    """
+    return Clock(int(time.time()) - 1)
 
 
 @pytest.fixture
