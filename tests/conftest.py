@@ -14,6 +14,15 @@ from backstory.app import App
 from backstory.workspace import log
 
 PRIVILEGE_NOT_HELD = 1314
+# No setting reaches these, so they are lifted in the tests' own process only.
+TIME_LIMITS = (
+    "features.agents.hook.review_of_diff._SECONDS",
+    "features.anchors.locate._HOOK_SECONDS",
+    "features.lessons.learning._BRIEFLY_SECONDS",
+    "features.projects._SECONDS_IN_A_HOOK",
+    "features.team.tick._SECONDS_IN_A_HOOK",
+    "workspace.removals._SECONDS",
+)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -36,6 +45,15 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
     return tmp_path / "backstory-home"
+
+
+@pytest.fixture(autouse=True)
+def patient(home, monkeypatch):
+    """A busy machine must not be what cuts work short. A test of a time limit sets its own."""
+    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "60")
+    monkeypatch.setenv("BACKSTORY_BRIEF__GIT_MILLISECONDS", "10000")
+    for limit in TIME_LIMITS:
+        monkeypatch.setattr(f"backstory.{limit}", 60)
 
 
 @pytest.hookimpl(wrapper=True)

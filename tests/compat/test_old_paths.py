@@ -67,8 +67,7 @@ def test_the_source_uses_no_old_path():
         ("Stop", {"last_assistant_message": "Done."}),
     ],
 )
-def test_a_hook_loads_none_of_it(event, fields, repo, monkeypatch):
-    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "30")
+def test_a_hook_loads_none_of_it(event, fields, repo):
     sent = json.dumps(payload(repo.root, event, **fields))
     done = subprocess.run(
         [sys.executable, "-c", HOOK], input=sent, capture_output=True, text=True, check=True

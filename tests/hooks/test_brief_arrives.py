@@ -34,7 +34,7 @@ def test_a_held_store_gives_the_last_brief_without_what_it_must_not_hold(app, me
     with closing(sqlite3.connect(memory.store.path)) as other:
         other.execute("BEGIN EXCLUSIVE")
         sent = json.dumps(payload(repo.root, "SessionStart"))
-        brief = context_in(Terminal(repo.root, BACKSTORY_HOOK_SECONDS=60)("hook", "claude", stdin=sent))
+        brief = context_in(Terminal(repo.root)("hook", "claude", stdin=sent))
     assert "the last brief written" in brief
     assert "Fridays" in brief
     assert [word for word in ("Zanzibar", "exporter", "installer") if word in brief] == []

@@ -18,8 +18,7 @@ input()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no quick way to find a hook's host")
-def test_the_work_of_a_killed_agent_passes_to_the_next_session(repo, home, tmp_path, monkeypatch):
-    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "60")
+def test_the_work_of_a_killed_agent_passes_to_the_next_session(repo, home, tmp_path):
     (script := tmp_path / "claude.py").write_text(HOST)
     edit = {"file_path": str(repo.write("cart.py", "total = 2\n")), "old_string": "1", "new_string": "2"}
     sent = [

@@ -21,9 +21,7 @@ def texts(memory):
 @pytest.mark.parametrize("host", ["claude", "codex"])
 def test_a_session_keeps_its_project(app, memory, repo, tmp_path, host):
     nested = Repository.create(repo.root / "vendor-src" / "lib").root
-    terminal = Terminal(
-        repo.root, BACKSTORY_HOOK_SECONDS=60, CLAUDE_PROJECT_DIR=repo.root if host == "claude" else ""
-    )
+    terminal = Terminal(repo.root, CLAUDE_PROJECT_DIR=repo.root if host == "claude" else "")
     if host == "codex":
         terminal("hook", host, stdin=json.dumps(payload(repo.root, "SessionStart")))
     for folder, text in (

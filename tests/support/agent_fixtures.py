@@ -19,8 +19,6 @@ def user_home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     for name in ("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "COPILOT_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
-    # A busy test machine must not be what ends a hook.
-    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "30")
     return folder
 
 

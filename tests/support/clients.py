@@ -68,7 +68,8 @@ ENVIRONMENT = {
     "COPILOT_PROVIDER_API_KEY": "dummy",
     "COPILOT_MODEL": "mock",
     "npm_config_registry": "{url}",
-    "BACKSTORY_HOOK_SECONDS": "4",
+    # The clients end a hook after 10 s.
+    "BACKSTORY_HOOK_SECONDS": "8",
 } | dict.fromkeys(
     (
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
@@ -136,7 +137,7 @@ class Machine:
             "XDG_CACHE_HOME": str(INSTALLED / "cache"),
         }
         for path, text in {
-            "backstory/config.toml": "recall.by_meaning = false",
+            "backstory/config.toml": "recall.by_meaning = false\nbrief.git_milliseconds = 4000",
             ".gemini/settings.json": json.dumps(GEMINI_SETTINGS, indent=2),
             ".codex/config.toml": CODEX_SETTINGS,
             ".config/opencode/opencode.json": json.dumps(OPENCODE_SETTINGS, indent=2),

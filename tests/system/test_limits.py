@@ -62,8 +62,7 @@ def test_a_repositorys_huge_files(repo):
     assert "CLAUDE.md" in run(repo, "promote", note["id"], "--to", "CLAUDE.md", status=1)
 
 
-def test_a_commands_output(repo, memory, monkeypatch):
-    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "60")
+def test_a_commands_output(repo, memory):
     output = "first\n" + "line of output\n" * 2_000_000 + "last"
     sent = payload(
         repo.root, "PostToolUse", tool_name="Bash", tool_input={"command": "make"}, tool_response=output

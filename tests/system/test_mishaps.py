@@ -73,8 +73,7 @@ def test_a_backup_that_fails_is_reported_and_tried_again(memory, home, clock):
     assert backup_schedule.check(memory).state == "ok"
 
 
-def test_a_read_only_store_is_read_and_never_says_saved(app, memory, repo, cli, monkeypatch):
-    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "60")
+def test_a_read_only_store_is_read_and_never_says_saved(app, memory, repo, cli):
     notes.remember(memory, KEPT)
     app.store.close()
     damage.make_read_only(app.store.path)

@@ -21,8 +21,7 @@ def processes_in(repo):
     return [process.pid for process in psutil.process_iter(["cwd"]) if process.info["cwd"] == str(repo.root)]
 
 
-def test_hooks_leave_no_process_and_lose_no_event(memory, repo, monkeypatch):
-    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "60")
+def test_hooks_leave_no_process_and_lose_no_event(memory, repo):
 
     def run(number):
         return Hook(repo.root).send("PostToolUse", tool_name="Bash", tool_input={"command": f"make {number}"})

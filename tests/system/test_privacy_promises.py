@@ -47,10 +47,7 @@ def test_a_hooks_huge_input_is_dropped_and_logged(repo, home, tmp_path):
     file = repo.write(tmp_path / "input", json.dumps(payload(repo.root, "UserPromptSubmit"))[:-1])
     os.truncate(file, 100_000_001)
     with file.open("rb") as sent:
-        environment = os.environ | {"BACKSTORY_HOOK_SECONDS": "60"}
-        done = subprocess.run(
-            [*BACKSTORY, "hook", "claude"], stdin=sent, env=environment, capture_output=True
-        )
+        done = subprocess.run([*BACKSTORY, "hook", "claude"], stdin=sent, capture_output=True)
     assert (done.returncode, done.stdout) == (0, b"")
     assert files_with(home, "larger than 100,000,000 bytes") == ["backstory.log"]
 

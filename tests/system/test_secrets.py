@@ -128,8 +128,7 @@ def test_what_an_editor_and_mcp_report(repo, home):
     assert leaks(home) == []
 
 
-def test_a_hook_that_has_to_put_its_event_aside(app, repo, memory, home, cli, monkeypatch):
-    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "60")
+def test_a_hook_that_has_to_put_its_event_aside(app, repo, memory, home, cli):
     sent = payload(repo.root, "PostToolUse", tool_name="Bash", tool_input={"command": ALL}, tool_response=ALL)
     with closing(sqlite3.connect(app.store.path)) as other:
         other.execute("BEGIN IMMEDIATE")

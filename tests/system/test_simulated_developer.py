@@ -1,15 +1,9 @@
 """The long run is benchmarks/developer.py."""
 
-import pytest
 from support.developer import Developer
 
 from backstory.rules.check_steps import Step
 from backstory.workspace import present
-
-
-@pytest.fixture(autouse=True)
-def patient(monkeypatch, home):
-    monkeypatch.setenv("BACKSTORY_BRIEF__GIT_MILLISECONDS", "10000")
 
 
 def faults(folder, seed, days, pytest_share=0.0):

@@ -176,7 +176,6 @@ def test_its_python_files_are_not_loaded_by_a_hook(repo, trap, monkeypatch, has_
         repo.write(f"{module}.py", mark)
     repo.write("its_plugin-1.dist-info/METADATA", "Name: its-plugin\nVersion: 1\n")
     repo.write("its_plugin-1.dist-info/entry_points.txt", "[backstory]\nits = its_plugin\n")
-    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "60")
     if not has_script:
         monkeypatch.setattr(config_files.shutil, "which", lambda *_, **__: None)
     sent = json.dumps(payload(repo.root, "SessionStart")).encode()

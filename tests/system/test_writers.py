@@ -24,9 +24,7 @@ def write(door_class, number, folder):
     return door, acknowledged
 
 
-def test_eight_writers_on_no_store_lose_nothing_although_one_is_killed(app, repo, home, monkeypatch):
-    # Eight processes that start at once on a small machine can take longer than an agent would wait.
-    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "60")
+def test_eight_writers_on_no_store_lose_nothing_although_one_is_killed(app, repo, home):
     classes = [Lsp, Mcp, Hook, Command] * 2
     with ThreadPoolExecutor(len(classes)) as pool:
         doors, written = zip(*pool.map(write, classes, range(8), [repo.root] * 8), strict=True)

@@ -24,8 +24,7 @@ FAILURE = (
 
 
 @pytest.fixture(autouse=True)
-def patient(monkeypatch, home, repo):
-    monkeypatch.setenv("BACKSTORY_BRIEF__GIT_MILLISECONDS", "10000")
+def cart(repo):
     repo.commit("Add the cart", {"cart.py": "total = 1\n", "tax.py": "rate = 1\n"})
 
 
