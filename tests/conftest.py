@@ -76,6 +76,17 @@ def clock():
 
 
 @pytest.fixture
+def midday():
+    """Picks a time zone in which it is noon, so that "today" does not end during the test."""
+    read_zone = getattr(time, "tzset", lambda: None)  # Windows has none.
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setenv("TZ", f"DAY{time.gmtime().tm_hour - 12:+}")
+        read_zone()
+        yield
+    read_zone()
+
+
+@pytest.fixture
 def app(home, clock):
     app = App(home, clock=clock)
     yield app

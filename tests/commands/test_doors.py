@@ -8,6 +8,7 @@ import sys
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
+import pytest
 from click.testing import CliRunner
 from support import protocol
 from support.lsp import editor_in, span
@@ -115,6 +116,7 @@ async def take_steps(run, home):
     return [re.sub(varying, "…", each) for each in results]
 
 
+@pytest.mark.usefixtures("midday")
 async def test_json_and_the_language_server_give_the_same_value(repo, home, cli, tmp_path, monkeypatch):
     shared = {command.name for command in commands_in("terminal")} & COMMANDS.keys()
     assert {name for name, _ in STEPS} == shared

@@ -257,6 +257,7 @@ def test_a_hand_over_reaches_past_another_sessions_chapter_for_its_beginning(one
 
 
 @pytest.mark.parametrize("answer", ["I have looked, and changed nothing yet.", "Understood."])
+@pytest.mark.usefixtures("midday")
 def test_the_stand_up_calls_no_mere_talk_done(one, memory, answer):
     before = standup(memory, "today")["done"]
     one.prompt("Make exclude() use the name filters helper too")
@@ -265,6 +266,7 @@ def test_the_stand_up_calls_no_mere_talk_done(one, memory, answer):
     assert standup(memory, "today")["done"] == before
 
 
+@pytest.mark.usefixtures("midday")
 def test_the_stand_up_counts_a_commit_made_before_the_chapter_ended(one, repo, memory, clock):
     one.prompt("Count the totals in cents")
     one.edit("cart.py", "1", "100")

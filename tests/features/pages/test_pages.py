@@ -106,6 +106,7 @@ def test_after_a_hot_fix_resume_leads_back_to_the_branch_that_was_left(refunds, 
     assert "first = 1" not in page.text
 
 
+@pytest.mark.usefixtures("midday")
 def test_the_standup_links_commits_and_keeps_unfinished_work_out_of_done(refunds, memory, repo):
     page = Read(pages.standup(memory, "today"))
     done, rest = page.text.split("In progress")

@@ -93,6 +93,7 @@ def test_search_covers_all_time_and_lists_come_a_page_at_a_time(show, a_year, me
     assert page.inner_text("#chapters-title") == "1 chapter matching your search"
 
 
+@pytest.mark.usefixtures("midday")
 def test_users_text_stays_text_and_stale_notes_say_so(show, memory, repo, clock):
     repo.write("tax.py", "rate = load_rate(country)\n")
     notes.remember(memory, HOSTILE, kind="task", anchor=anchors.capture(memory, "tax.py", 1, 1))

@@ -40,6 +40,7 @@ def failed_runs():
         return store.value("SELECT count(*) FROM events WHERE kind = 'command' AND data LIKE '%1 failed%'")
 
 
+@pytest.mark.usefixtures("midday")
 def test_where_was_i_is_live_resumes_its_branch_and_comes_back_with_the_window(desk):
     shop = desk.shop
     shop.write("pytest", CHECK).chmod(0o755)
