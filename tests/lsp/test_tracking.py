@@ -144,10 +144,11 @@ async def test_a_save_that_reaches_the_disk_before_its_notice_is_no_reload(repo,
     file = repo.root / "a.py"
     async with editor_in(repo.root) as editor:
         editor.open(file)
-        editor.type(file, span(0, 7, 0, 8), "2")
+        # The server may look at the disk as soon as it hears of the change.
         file.write_text("rate = 2\n")
         if not is_typed:
             os.utime(file, (0, 0))
+        editor.type(file, span(0, 7, 0, 8), "2")
         await editor.command("status")
         # Saving what was only reloaded writes the file once more.
         editor.save(file, None if is_typed else "rate = 2\n")
