@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -156,6 +157,11 @@ class Machine:
     def events(self, kind):
         memory = App(self.home / "backstory").open(self.project)
         return [(e.session, e.data) for e in events.after(memory.store, memory.checkout.id, 0, kinds=[kind])]
+
+    def stored_notes(self):
+        """It only reads, whereas a command would first do the learning that waits."""
+        with closing(App(self.home / "backstory").store) as store:
+            return store.rows("SELECT text FROM notes")
 
     def talk(self, host, prompt, *steps, options=()):
         script, requests = self.home / "steps.json", self.home / "requests.json"

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from support.clients import Machine, require_clients
+from support.code_server import eventually
 
 pytestmark = pytest.mark.agents
 
@@ -21,5 +22,6 @@ def test_a_correction_in_one_session_is_a_rule_in_the_next(repo, user_home):
 
     [corrected] = machine.talk("claude", f"no, {RULE}").turns
     assert "If this is a lasting rule" in corrected
+    eventually(machine.stored_notes)
     [next_session] = machine.talk("claude", "Add a greeting").turns
     assert f"{RULE} (pattern" in next_session.partition("The user's rules")[2].replace("\\", "")
