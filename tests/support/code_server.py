@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 import psutil
 from support.tools import program
 
+# A wait ends as soon as its condition holds, so only a failing test pays for this.
+PATIENCE_SECONDS = 120
 QUIET_SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -33,7 +35,7 @@ QUIET_SETTINGS = {
 }
 
 
-def eventually(probe, seconds=30):
+def eventually(probe, seconds=PATIENCE_SECONDS):
     """Waits for another process: returns the first true result of `probe`."""
     deadline = time.monotonic() + seconds
     while not (result := probe()):

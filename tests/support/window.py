@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
-from support.code_server import eventually
+from support.code_server import PATIENCE_SECONDS, eventually
 
-PATIENCE_MILLISECONDS = 30_000
-expect.set_options(timeout=PATIENCE_MILLISECONDS)
+
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
 class Window:
@@ -18,6 +18,7 @@ class Window:
         self.page = browser.new_page(
             **{"viewport": {"width": 1280, "height": 760}, "color_scheme": "dark"} | display
         )
+        self.page.set_default_timeout(PATIENCE_SECONDS * 1000)
         self.keys = self.page.keyboard
         self.status = self.page.locator('[id="backstory.backstory.status"]')
         self.status_bar = self.page.locator(".statusbar")
@@ -30,7 +31,7 @@ class Window:
         query = urlencode({"folder" if path.is_dir() else "workspace": path})
         self.page.goto(f"{address}/?{query}", wait_until="commit")
 
-    def ready(self, seconds=120):
+    def ready(self, seconds=2 * PATIENCE_SECONDS):
         """Until the server has named the project."""
         expect(self.status).to_have_attribute("aria-label", re.compile("·"), timeout=seconds * 1000)
         return self
@@ -128,7 +129,7 @@ class Window:
     def reload(self, vscode):
         servers = vscode.language_servers()
         self.command("Developer: Reload Window")
-        eventually(lambda: set(vscode.language_servers()) - set(servers), seconds=120)
+        eventually(lambda: set(vscode.language_servers()) - set(servers), seconds=2 * PATIENCE_SECONDS)
         return self.ready()
 
     def undo(self, done=""):

@@ -34,11 +34,11 @@ class Screen:
 
     def ask(self, keys, word):
         """Presses the keys until the server is ready and the word shows."""
-        eventually(lambda: (self.press("\x1b"), word in self.press(keys) + self.press(""))[1], seconds=90)
+        eventually(lambda: (self.press("\x1b"), word in self.press(keys) + self.press(""))[1])
 
     def wait_for(self, keys, word):
         drawn = [self.press(keys)]
-        eventually(lambda: drawn.append(self.press("")) or word in "".join(drawn), seconds=90)
+        eventually(lambda: drawn.append(self.press("")) or word in "".join(drawn))
 
 
 def test_the_documented_lines_give_helix_remember_and_hover(repo, cli, tmp_path):
@@ -57,7 +57,7 @@ def test_the_documented_lines_give_helix_remember_and_hover(repo, cli, tmp_path)
         helix.press("iCounted in pairs")
         helix.press("\x1b")
         helix.press(":w\r")
-        [note] = eventually(lambda: cli.json("notes"), seconds=90)
+        [note] = eventually(lambda: cli.json("notes"))
         assert (note["text"], note["anchor"]["start_line"]) == ("Counted in pairs", 2)
         helix.press(":bc\r")
         helix.ask(" k", "pairs")

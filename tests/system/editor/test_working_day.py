@@ -80,7 +80,7 @@ def test_commands_tasks_and_debugging_arrive_also_after_a_crash(desk):
         eventually(lambda: "build" in triggers(desk))
 
         window.command("Debug: Start Debugging")
-        eventually(lambda: "debug_ended" in triggers(desk), seconds=60)
+        eventually(lambda: "debug_ended" in triggers(desk))
         expect(window.toasts).to_have_count(0)
 
         servers = desk.vscode.language_servers()

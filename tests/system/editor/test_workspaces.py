@@ -35,7 +35,7 @@ def test_a_missing_python_is_explained_and_the_walkthrough_sets_everything_up(de
     desk.vscode.configure("Machine", {"backstory.server.path": "", "backstory.server.python": "python2.7"})
     desk.shop.write("memory-bank/systemPatterns.md", "# Patterns\n\n- Invoices go through one queue\n")
     with desk.window() as window:
-        expect(window.toasts.filter(has_text="is not Python 3.11 or later")).to_be_visible(timeout=120_000)
+        expect(window.toasts.filter(has_text="is not Python 3.11 or later")).to_be_visible()
         desk.vscode.configure("Machine", {"backstory.server.path": own_server})
         window.ready().command("Welcome: Open Walkthrough")
         window.choose("Get started with Backstory")

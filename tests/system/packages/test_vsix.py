@@ -14,6 +14,9 @@ from backstory.config import all_options
 
 pytestmark = pytest.mark.packages
 
+# pip takes a minute on an idle machine, and many times that on a busy one.
+INSTALL_SECONDS = 900
+
 
 def packaged(name):
     with zipfile.ZipFile(package("*.vsix")) as archive:
@@ -59,12 +62,12 @@ def test_the_extension_installs_its_server_and_an_upgrade_keeps_its_path(tmp_pat
     desk = Desk(tmp_path)
     server = desk.vscode.folder / "data/User/globalStorage/backstory.backstory/server"
     with desk.window() as window:
-        window.ready(seconds=240).toasts.get_by_role("button", name="Get Started").click()
+        window.ready(seconds=INSTALL_SECONDS).toasts.get_by_role("button", name="Get Started").click()
         expect(window.page.get_by_text("Bring what you have")).to_be_visible()
         window.select("billing/money.py", 6, 9)
         window.remember("Round half-even")
         window.hover("scaleb", showing="Round half-even")
-        eventually(lambda: any(server.glob("layers/search-????????")), seconds=240)
+        eventually(lambda: any(server.glob("layers/search-????????")), seconds=INSTALL_SECONDS)
         subprocess.run([server / "bin/python", "-c", "import onnxruntime, tokenizers"], check=True)
 
         # An earlier release has another digest and other code.
@@ -73,7 +76,7 @@ def test_the_extension_installs_its_server_and_an_upgrade_keeps_its_path(tmp_pat
         (earlier / "backstory/__main__.py").write_text("raise SystemExit('an earlier release')")
         switch.write_text(switch.read_text().replace(current.name, earlier.name))
         window.command("Backstory: Restart Server")
-        eventually(lambda: current.name in switch.read_text(), seconds=120)
+        eventually(lambda: current.name in switch.read_text())
         window.ready().hover("scaleb", showing="Round half-even")
     assert b"Round half-even" in subprocess.check_output(
         [server / "bin/backstory", "notes"],
