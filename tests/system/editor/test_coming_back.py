@@ -53,7 +53,8 @@ def test_where_was_i_is_live_resumes_its_branch_and_comes_back_with_the_window(d
         window.run("./pytest")
         expect(window.status).to_contain_text("1 failing")
         expect(window.status).not_to_contain_text("refunds")
-        window.command("View: Toggle Panel Visibility")
+        # A restored terminal looks ready while its shell has yet to draw the prompt again.
+        window.command("Terminal: Kill All Terminals")
 
         window.status.hover()
         tooltip = window.page.locator(".workbench-hover")
@@ -129,14 +130,9 @@ def test_where_was_i_is_live_resumes_its_branch_and_comes_back_with_the_window(d
         expect(window.tab).to_contain_text("invoice.py")
 
         offer = window.status_bar.get_by_text("Known fix: REFUND_DAYS = 30")
-        # A cure that spans a checkout is not trusted, so it must fail anew. A restored terminal drops
-        # what is typed while it reconnects.
+        # A cure that spans a checkout is not trusted, so it must fail anew.
         window.run("./pytest")
-        try:
-            eventually(lambda: failed_runs() > 1, seconds=10)
-        except AssertionError:
-            window.run("./pytest")
-            eventually(lambda: failed_runs() > 1)
+        eventually(lambda: failed_runs() == 2)
         rewrite(window, "billing/invoice.py", 4, "REFUND_DAYS = 30")
         window.run("./pytest")
         eventually(lambda: desk.ask("notes", "--kind", "solution"))
