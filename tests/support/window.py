@@ -9,7 +9,6 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 from support.code_server import PATIENCE_SECONDS, eventually
 
-
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
