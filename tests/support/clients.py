@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,7 +69,8 @@ ENVIRONMENT = {
     "COPILOT_PROVIDER_API_KEY": "dummy",
     "COPILOT_MODEL": "mock",
     "npm_config_registry": "{url}",
-    "BACKSTORY_HOOK_SECONDS": "4",
+    # The clients end a hook after 10 s.
+    "BACKSTORY_HOOK_SECONDS": "8",
 } | dict.fromkeys(
     (
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
@@ -136,7 +138,7 @@ class Machine:
             "XDG_CACHE_HOME": str(INSTALLED / "cache"),
         }
         for path, text in {
-            "backstory/config.toml": "recall.by_meaning = false",
+            "backstory/config.toml": "recall.by_meaning = false\nbrief.git_milliseconds = 4000",
             ".gemini/settings.json": json.dumps(GEMINI_SETTINGS, indent=2),
             ".codex/config.toml": CODEX_SETTINGS,
             ".config/opencode/opencode.json": json.dumps(OPENCODE_SETTINGS, indent=2),
@@ -155,6 +157,11 @@ class Machine:
     def events(self, kind):
         memory = App(self.home / "backstory").open(self.project)
         return [(e.session, e.data) for e in events.after(memory.store, memory.checkout.id, 0, kinds=[kind])]
+
+    def stored_notes(self):
+        """It only reads, whereas a command would first do the learning that waits."""
+        with closing(App(self.home / "backstory").store) as store:
+            return store.rows("SELECT text FROM notes")
 
     def talk(self, host, prompt, *steps, options=()):
         script, requests = self.home / "steps.json", self.home / "requests.json"
