@@ -160,13 +160,19 @@ def index(call: Call, *, rebuild: Annotated[bool, Arg("Index everything anew.")]
     with call.progress() as progress:
         reading.read_all(memory, progress)
         published.catch_up(memory, progress=partial(progress, "Reading sessions"))
-    learning.catch_up(memory, is_final=True)
-    preparing.catch_up(memory)
-    if not memory.settings.recall.by_meaning or by_meaning.missing_libraries():
+    has_model = memory.settings.recall.by_meaning and not by_meaning.missing_libraries()
+    try:
+        if has_model:
+            by_meaning.fetched(memory, show_progress=True)
+    finally:
+        # Both steps are better with the model, and both must be done without it.
+        with call.progress() as progress:
+            learning.finish(memory, partial(progress, "Learning"))
+        preparing.catch_up(memory)
+    if not has_model:
         return {"model": None, "embedded": 0}
     with call.progress() as progress:
         embedded = by_meaning.index(memory, partial(progress, "Indexing"))
-    preparing.catch_up(memory)  # The model may only just have been fetched.
     return {"model": memory.settings.recall.model, "embedded": embedded}
 
 

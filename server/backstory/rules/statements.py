@@ -67,7 +67,8 @@ _AGAIN = (
 _PASSING = (
     r"\b(?:for now|right now|this time|yet|today|for the moment|just this once|maybe|perhaps|not sure"
     r"|probably|likely|might|seems?|I (?:think|guess) (?:so|not)|my (?:change|fix|edit)|typo|lint(?:er)?"
-    r"|this (?:pr|task|session|branch|commit|one)|until (?:I|we)|any(?:thing| code| changes| files))\b"
+    r"|this (?:pr|task|session|branch|commit|one)|until (?:I|we)"
+    r"|any(?:thing| code| changes| files)(?= *(?:$|[,.!;-]|else|just|and|but)))\b"
 )
 # These point at something that the sentence does not hold.
 _DEPENDENT = (

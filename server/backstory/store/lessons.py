@@ -9,8 +9,8 @@ from backstory.store import exchanges, notes
 from backstory.store.database import Store
 from backstory.store.exchanges import Exchange
 
-Way = Literal["exchange", "commit", "model"]
-"""An exchange waits to be read, the event of a commit too, and an exchange for the user's own model."""
+Way = Literal["exchange", "closely", "commit", "model"]
+"""An exchange waits to be read, then to be read closely, and for the user's own model. A commit waits too."""
 
 
 class Ruling(NamedTuple):
@@ -36,11 +36,11 @@ def waiting(store: Store, project: str, way: Way, most: int = -1) -> list[str]:
     return [ref for (ref,) in store.rows(sql, [project, way, most])]
 
 
-def waiting_exchanges(store: Store, project: str, way: Way, most: int) -> list[str]:
-    """Lists the user's own before the repository's, and then the oldest first."""
+def waiting_exchanges(store: Store, project: str, way: Way, most: int, first_from: float = 0) -> list[str]:
+    """Lists the user's own before the repository's, each in order of time, beginning at `first_from`."""
     sql = """SELECT ref FROM unlearned u LEFT JOIN exchanges e ON e.id = u.ref
-             WHERE u.project = ? AND way = ? ORDER BY e.published, e.at LIMIT ?"""
-    return [ref for (ref,) in store.rows(sql, [project, way, most])]
+             WHERE u.project = ? AND way = ? ORDER BY e.published, e.at < ?, e.at LIMIT ?"""
+    return [ref for (ref,) in store.rows(sql, [project, way, first_from, most])]
 
 
 def exchange_after(store: Store, exchange: Exchange) -> Exchange | None:
@@ -49,13 +49,12 @@ def exchange_after(store: Store, exchange: Exchange) -> Exchange | None:
     return exchanges.get(store, found) if found else None
 
 
-def put_rulings(
-    store: Store, project: str, exchange: str, rulings: Iterable[tuple[Ruling, Collection[str]]]
-) -> None:
+def add_rulings(store: Store, project: str, rulings: Iterable[tuple[Ruling, Collection[str]]]) -> None:
     """Each comes with the terms by which to find it. Its words are those of a redacted exchange."""
-    store.execute("DELETE FROM rulings WHERE exchange = ?", [exchange])
-    rows = [(project, *ruling, " ".join(sorted(terms))) for ruling, terms in rulings]
-    store.execute_many("INSERT INTO rulings VALUES (?, ?, ?, ?, ?, ?)", rows)
+    sql = """INSERT INTO rulings SELECT :project, :exchange, :at, :text, :target, :terms WHERE NOT EXISTS
+             (SELECT 1 FROM rulings WHERE exchange = :exchange AND text = :text AND target = :target)"""
+    for ruling, terms in rulings:
+        store.execute(sql, ruling._asdict() | {"project": project, "terms": " ".join(sorted(terms))})
 
 
 def rulings_after(store: Store, project: str, at: float, most: int) -> list[tuple[Ruling, set[str]]]:

@@ -1,11 +1,14 @@
 """Measures which labelled lessons are kept as notes, with each team left out of its own tuning.
 
     python -m benchmarks.lessons LABELS SESSIONS REPOSITORIES
-        [--train] [--sample FOLDER] [--prompts FOLDER] [--answers FOLDER]
+        [--train] [--tune] [--additions FOLDER] [--sample FOLDER] [--prompts FOLDER] [--answers FOLDER]
 
 LABELS has one lesson a line. SESSIONS has a folder OWNER+NAME of transcripts for each team, each named by
 its session, and REPOSITORIES a clone under the same name. A team without labels only adds to the tuning.
 `training.py` tells where the labels for the classifiers are.
+
+The model's additions that ship have seen every team, so measuring needs others. `--tune --additions FOLDER`
+makes them without the labelled teams, and `--additions FOLDER` uses them. Without it, only words are used.
 """
 
 import argparse
@@ -21,7 +24,9 @@ from benchmarks.lessons import training
 from benchmarks.lessons.teams import Team, runs
 
 from backstory.errors import Refusal
-from backstory.features.lessons import classifier, own_model
+from backstory.features.lessons import classifier, models, own_model, reader
+from backstory.features.lessons.encoder import Encoder
+from backstory.workspace.model_files import fetch_model
 
 SEED = 16
 
@@ -83,11 +88,23 @@ def score_answers(folder, teams, first_way):
     report("Both", found + first_way, asked)
 
 
+def model_files():
+    return fetch_model(models.TUNED_FOR, show_progress=True)
+
+
+def tune(examples, folder, labelled):
+    from benchmarks.lessons import tuning
+
+    without = {team.name for team in labelled if folder}
+    tuning.write(folder or classifier.FOLDER, Encoder(*model_files()), examples.cases, without)
+
+
 def main():
     parser = argparse.ArgumentParser()
-    for name in ("labels", "sessions", "repositories", "--sample", "--prompts", "--answers"):
+    for name in ("labels", "sessions", "repositories", "--additions", "--sample", "--prompts", "--answers"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--train", action="store_true", help="write the weights that ship")
+    parser.add_argument("--tune", action="store_true", help="write the model's additions; needs PyTorch")
     given = parser.parse_args()
     labels = [json.loads(line) for line in given.labels.read_text().splitlines()]
     with tempfile.TemporaryDirectory() as scratch:
@@ -97,22 +114,28 @@ def main():
         examples = training.Examples(teams)
         if given.train:
             training.ship(examples)
+        if given.tune:
+            tune(examples, given.additions, labelled)
+        if given.train or given.tune:
             return
+        model = None
+        if given.additions:
+            reader.FOLDER, model = given.additions, reader.Reader(model_files())
         kept, spent = [], 0
-        for team in teams:
+        for team in labelled:
             with mock.patch.object(classifier, "weights_of", examples.weights(without=team.name).get):
                 began = time.process_time()
-                kept += team.learn()
+                kept += team.learn(with_model=bool(model))
                 spent += time.process_time() - began
         on_code, on_files = (sum(bool(getattr(each[1], on)) for each in kept) for on in ("anchor", "paths"))
-        count = sum(len(session) for team in teams for session in team.sessions.values())
+        count = sum(len(session) for team in labelled for session in team.sessions.values())
         print(f"{len(kept)} notes from {count} exchanges, in {spent:.0f} s of CPU")
         print(f"{on_code} on code, {on_files} on files")
         verdicts = Counter(training.is_worth_keeping(note.text) for _, note, _ in kept)
         print(f"Labelled for the tuning: {verdicts[True]} worth keeping, {verdicts[False]} not")
         found = [(team, exchange.session, note.text) for team, note, exchange in kept]
         report("The first way", found, {(team, name) for team in labelled for name in team.evidence})
-        training.report_unseen()
+        training.report_unseen(model)
         if given.sample:
             write_sample(given.sample, kept)
         for *_, part, file in questions(labelled) if given.prompts else ():

@@ -19,6 +19,16 @@ class Example(NamedTuple):
     weight: float = 1.0
 
 
+class Case(NamedTuple):
+    """This is an example for the model, which reads the texts themselves."""
+
+    texts: tuple[str, ...]
+    truths: tuple[float, ...]
+    """There is one for each question."""
+    source: str
+    weight: float = 1.0
+
+
 def fitted(examples, penalty, fewest=8, fewest_sources=2):
     """A word that only one source uses is that team's subject, and says nothing of another's."""
     counts, sources = Counter(), defaultdict(set)

@@ -6,6 +6,7 @@ import subprocess
 from collections import defaultdict
 
 from backstory.app import App
+from backstory.config import Settings
 from backstory.features.history.exchanges.from_transcript import exchanges_of
 from backstory.features.lessons import learning
 from backstory.store import exchanges, notes
@@ -36,14 +37,14 @@ class Team:
         own = runs(text)
         return {n for n, quote in self.evidence.get(session, ()) if len(quote & own) >= 0.6 * len(quote)}
 
-    def learn(self):
+    def learn(self, *, with_model):
         """Runs what the product runs, and gives each note with its exchange."""
         store = self.memory.store
         with store.transaction():
             for name, session in self.sessions.items():
                 for exchange in session:
                     exchanges.put(store, exchange._replace(session=name))
-        learning.catch_up(self.memory)
+        learning.finish(self.memory._replace(settings=Settings({"recall.by_meaning": with_model})))
         return [
             (self, note, exchanges.get(store, note.extra["from"]))
             for note in notes.current(store, self.memory.scope)

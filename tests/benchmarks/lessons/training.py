@@ -10,11 +10,11 @@ The two `unseen` files only measure.
 
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.lessons.fitting import Example, fitted
+from benchmarks.lessons.fitting import Case, Example, fitted
 
 from backstory.features.lessons import classifier, overturning, reversals, said, signs
 from backstory.features.lessons.candidates import candidates_of
@@ -55,6 +55,7 @@ def is_worth_keeping(text):
 class Examples:
     def __init__(self, teams):
         self.of = {question: [] for question in FITS}
+        self.cases = defaultdict(list)
         self.typed, self.notes = {}, {}
         for team in teams:
             for session in team.sessions.values():
@@ -64,13 +65,18 @@ class Examples:
         self._add_replies()
         self._add_sentences()
         self._add_reversals()
+        self._add_pairs()
 
     def _add_passages(self, team, exchange, following):
         around = signs.of_exchange(exchange, following)
         for candidate in candidates_of(exchange):
             if label := PASSAGES.get(digest(candidate.text)):
                 (scores, kind), own = label, signs.of_candidate(candidate, exchange, around)
-                self.of["worth"].append(Example(own, mean(map(WORTH.get, scores)), team, len(scores) ** 0.5))
+                truth, weight = mean(map(WORTH.get, scores)), len(scores) ** 0.5
+                self.of["worth"].append(Example(own, truth, team, weight))
+                # The model is never asked about what the words rule out.
+                if truth > 0.5 or classifier.chance("worth", own) > 0.15:
+                    self.cases["passages"].append(Case((candidate.text,), (truth,), team, weight))
                 self.of["cause"] += [Example(own, kind == "g", team)] if kind else []
                 self.notes |= {candidate.text: team} if kind in ("d", "r") and scores[-1] >= "2" else {}
 
@@ -78,6 +84,7 @@ class Examples:
         """They teach the wording of other projects. Their places in a conversation are drawn by chance."""
         draw = random.Random(16)
         for batch, label, request, reply in rows("replies.tsv"):
+            self.cases["passages"].append(Case((reply,), (WORTH[label[0]],), "written"))
             others = [Step("edit", path="a"), Step("prose", text="Let me look.")]
             before, after = (
                 draw.choices(others, k=draw.choice(sizes)) for sizes in ((0, 1, 2), (0, 0, 1, 3))
@@ -101,6 +108,8 @@ class Examples:
                 own, weight = said.signs_of(text), 1 if source.startswith("written") else 4
                 self.of["rule"].append(Example(own, label == "rule", source, weight))
                 self.of["choice"].append(Example(own, label == "decision", source, weight))
+                truths = label == "rule", label == "decision"
+                self.cases["typed"].append(Case((text,), truths, source, weight**0.5))
 
     def _add_reversals(self):
         """Nearly every sentence leaves nearly every note standing, so pairs drawn by chance count as such."""
@@ -129,6 +138,17 @@ class Examples:
             if (own := reversals.signs_of_pair(later, earlier))
         ]
 
+    def _add_pairs(self):
+        """The model is slow to train, so it gets few of the pairs drawn by chance, and only hard ones."""
+        draw, written = random.Random(16), rows("reversals.tsv")
+        olds = [row[1] for row in written]
+        for batch, earlier, *later in written:
+            self.cases["pairs"] += (Case((earlier, text), (not n,), batch) for n, text in enumerate(later))
+        firm = [(None, text) for text in self.typed if statements.is_firm(text)]
+        for own, text in [row[1:3] for row in draw.sample(written, 900)] + draw.sample(firm, 500):
+            near = [old for old in draw.sample(olds, 80) if old != own and reversals.signs_of_pair(text, old)]
+            self.cases["pairs"] += (Case((old, text), (False,), self.typed.get(text, "")) for old in near[:1])
+
     def weights(self, without=None):
         return {
             question: fitted([each for each in self.of[question] if each.source != without], *fit)
@@ -142,21 +162,24 @@ def ship(examples):
         (classifier.FOLDER / f"{question}.json").write_text(text + "\n", encoding="utf-8")
 
 
-def report_unseen():
+def report_unseen(model):
     """Measures the shipped weights on written examples that they have not seen."""
     counts = Counter()
     for label, text in rows("unseen_sentences.tsv"):
         counts[label, "of"] += 1
-        counts[label, "kept as a rule"] += bool(said.rules_in(text))
+        counts[label, "kept as a rule"] += bool(said.rules_in(text, model))
         counts[label, "agent asked"] += bool(said.likely_rules_in(text))
-        counts[label, "kept as a rule or decision"] += bool(said.rules_in(text) or said.choices_in(text))
-    for label, earlier, later in rows("unseen_reversals.tsv"):
-        best = max(
-            (reversals.chance_of(each, earlier) for each in overturning.turning_sentences(later)), default=0
+        counts[label, "kept as a rule or decision"] += bool(
+            said.rules_in(text, model) or said.choices_in(text, model)
         )
+    for label, earlier, later in rows("unseen_reversals.tsv"):
+        turning = overturning.turning_sentences(later)
         counts[label, "of"] += 1
-        counts[label, "overturned"] += best >= reversals.SURE
-        counts[label, "agent asked"] += best >= reversals.LIKELY
+        for what, asked, least in (
+            ("overturned", model, reversals.SURE),
+            ("agent asked", None, reversals.LIKELY),
+        ):
+            counts[label, what] += any(reversals.chance_of(each, earlier, asked) >= least for each in turning)
     for label in dict.fromkeys(label for label, _ in counts):
         print(
             f"Written, {label}:",

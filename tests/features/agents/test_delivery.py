@@ -214,7 +214,7 @@ def test_the_users_latest_word_comes_with_it(chat, app, memory, agent, clock):
     later = exchanges.put(memory.store, old._replace(id="later", at=clock() - 60, steps=()))
     said = {-90: "Round them up instead.", -60: "No, round to nearest after all."}
     rulings = [(lessons.Ruling(later.id, clock() + ago, text, old.id), ()) for ago, text in said.items()]
-    lessons.put_rulings(memory.store, memory.project.id, later.id, rulings)
+    lessons.add_rulings(memory.store, memory.project.id, rulings)
     correction = told(agent).partition("The user said later")[2]
     assert said[-60] in correction
     assert said[-90] not in correction

@@ -28,10 +28,9 @@ def learn_unless_in_hook(memory: Memory) -> None:
 def start(memory: Memory, *, is_final: bool) -> None:
     """It holds none of the hook's streams, so the agent does not wait for it."""
     settings = memory.settings
-    asks_model = (
-        is_final and settings.lessons.command and lessons.waiting(memory.store, memory.project.id, "model", 1)
-    )
-    if not (settings.lessons.background and settings.tracking.gather and (is_due(memory) or asks_model)):
+    slow: list[lessons.Way] = ["closely", "model"] if is_final and settings.lessons.command else ["closely"]
+    has_work = is_due(memory) or any(lessons.waiting(memory.store, memory.project.id, way, 1) for way in slow)
+    if not (settings.lessons.background and settings.tracking.gather and has_work):
         return
     import os
     import subprocess

@@ -1,6 +1,6 @@
 """Scores a text by the weights that `benchmarks.lessons --train` learned from model-labelled examples.
 
-It is a logistic regression on words. The embedding model ranked no better, and may be absent.
+It is a logistic regression on words, quick enough for a hook. A `Model` gives a second, better opinion.
 """
 
 import json
@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 Weights = Mapping[str, float]
 """Each sign has its weight, and the sign "" holds for every text."""
@@ -19,6 +19,13 @@ FOLDER = Path(__file__).with_name("weights")
 WORD = "="
 """This sets the name of a word's weight apart from that of a shape's."""
 _OPENING_WORDS = 6
+# The model is slow, so it is not asked where the words leave next to no hope.
+_WORTH_ASKING = {"rule": 0.02, "choice": 0.02, "reverses": 0.02, "worth": 0.3}
+
+
+class Model(Protocol):
+    def __call__(self, question: str, *texts: str) -> float:
+        """Gives the logarithm of the odds."""
 
 
 class Signs(NamedTuple):
@@ -37,11 +44,17 @@ def weights_of(question: str) -> Weights:
     return weights
 
 
-def chance(question: str, signs: Signs) -> float:
+def chance(question: str, signs: Signs, model: Model | None = None, *texts: str) -> float:
     weights = weights_of(question)
     total = sum(weights.get(sign, 0) for sign in ("", *signs.shape))
     total += signs.share * sum(weights.get(WORD + word, 0) for word in signs.words)
-    return 1 / (1 + math.exp(-total))
+    if model and _chance(total) >= _WORTH_ASKING[question]:
+        total = (total + model(question, *texts)) / 2
+    return _chance(total)
+
+
+def _chance(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))
 
 
 @lru_cache(maxsize=64)

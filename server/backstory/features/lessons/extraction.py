@@ -1,4 +1,4 @@
-"""Picks the lessons of one exchange by its words and its shape. It needs no model, and touches no store."""
+"""Picks the lessons of one exchange by its words and its shape. It touches no store."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from backstory.features.lessons import replies, said, signs
 from backstory.features.lessons.candidates import Candidate, candidates_of
-from backstory.features.lessons.classifier import Signs, chance
+from backstory.features.lessons.classifier import Model, Signs, chance
 from backstory.rules import likeness, statements
 from backstory.store.exchanges import Exchange
 
@@ -47,17 +47,24 @@ class Lesson(NamedTuple):
 
 
 def lessons_of(
-    exchange: Exchange, previous: Exchange | None = None, following: Exchange | None = None
+    exchange: Exchange,
+    previous: Exchange | None = None,
+    following: Exchange | None = None,
+    model: Model | None = None,
 ) -> list[Lesson]:
     chosen: list[Lesson] = []
-    found = (*_of_request(exchange, previous), *_scored(exchange, following), *_outright(exchange))
+    found = (
+        *_of_request(exchange, previous, model),
+        *_scored(exchange, following, model),
+        *_outright(exchange),
+    )
     is_unsolved = following is not None and replies.still_fails(following)
     for lesson in found:
         if is_unsolved and lesson.kind == "discovery" and lesson.step is not None:
             continue
         is_due = lesson.step is None or sum(each.step is not None for each in chosen) < _MOST
         if is_due and not any(
-            is_same_point(lesson.text, each.text)
+            each.text in lesson.text or is_same_point(lesson.text, each.text)
             for each in chosen
             if lesson.step is not None or lesson.text == each.text
         ):
@@ -76,13 +83,13 @@ def _gist(text: str) -> frozenset[str]:
     return likeness.gist(text[:2000])
 
 
-def _of_request(exchange: Exchange, previous: Exchange | None) -> Iterator[Lesson]:
+def _of_request(exchange: Exchange, previous: Exchange | None, model: Model | None) -> Iterator[Lesson]:
     if exchange.speaker != "user":
         return
     request = exchange.request
-    for rule in said.rules_in(request, is_backed=_backs_a_rule(exchange, previous)):
+    for rule in said.rules_in(request, model, is_backed=_backs_a_rule(exchange, previous)):
         yield Lesson(rule, "pattern", exchange.at)
-    for choice in said.choices_in(request):
+    for choice in said.choices_in(request, model):
         yield Lesson(choice, "decision", exchange.at)
     for kind, text in statements.statements_in("user", request):
         if kind == "discovery":
@@ -108,11 +115,11 @@ def _outright(exchange: Exchange) -> Iterator[Lesson]:
                 yield Lesson(text, kind, step.at, number)
 
 
-def _scored(exchange: Exchange, following: Exchange | None) -> Iterator[Lesson]:
+def _scored(exchange: Exchange, following: Exchange | None, model: Model | None) -> Iterator[Lesson]:
     around, found = signs.of_exchange(exchange, following), []
     for candidate in candidates_of(exchange):
         own = signs.of_candidate(candidate, exchange, around)
-        worth = chance("worth", own)
+        worth = chance("worth", own, model, candidate.text)
         if worth >= LEAST_IF_AGREED and (margin := worth - _least(candidate, own, exchange)) >= 0:
             found.append((margin - _COST_OF_A_CHARACTER * len(candidate.text), candidate, own))
     taken: set[object] = set()

@@ -1,38 +1,47 @@
-"""Works through what waits to be learned from. A server, the terminal or a short-lived process does it."""
+"""Works through what waits to be learned from. A server, the terminal or a short-lived process does it.
+
+An exchange is read quickly, by its words, so that a plain rule is there for the next session. It is read
+again closely, with the model, where nobody waits.
+"""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from threading import Event
 
 from backstory.errors import StoreError
 from backstory.features.history.exchanges import live, steps
-from backstory.features.lessons import from_commits, keeping, overturning, stances
+from backstory.features.lessons import from_commits, keeping, models, overturning, stances
+from backstory.features.lessons.classifier import Model
 from backstory.features.lessons.extraction import lessons_of
 from backstory.features.lessons.replies import agrees
 from backstory.features.memory import Memory
-from backstory.model import RULE
+from backstory.model import DAY, RULE
 from backstory.rules import statements
 from backstory.store import exchanges, lessons, turns
 from backstory.store.exchanges import Exchange
+from backstory.store.lessons import Way
 
 _SOURCE = "auto:conversation"
 _AT_ONCE = 200
 _BRIEFLY_SECONDS = 0.3
+# An import can take the model minutes, which must not hold up a server's other work.
+_CLOSELY_SECONDS = 5
 
 
 def briefly(memory: Memory) -> None:
     """Somebody waits, so a backlog is left to a server or to `index`."""
-    began = time.monotonic()
     with suppress(StoreError):
-        _learn(_as_user(memory), lambda: time.monotonic() - began > _BRIEFLY_SECONDS)
+        _learn_quickly(_as_user(memory), _timer(_BRIEFLY_SECONDS))
 
 
 def catch_up(memory: Memory, stop: Event | None = None, *, is_final: bool = False) -> None:
     memory = _as_user(memory)
     live.catch_up(memory, stop)
-    _learn(memory, lambda: bool(stop and stop.is_set()))
+    _learn_quickly(memory, _timer(float("inf"), stop))
     if memory.settings.tracking.gather:
+        _learn_closely(memory, _timer(_CLOSELY_SECONDS, stop))
         from_commits.of_history(memory)
         if memory.settings.lessons.command:
             from backstory.features.lessons import own_model
@@ -40,62 +49,93 @@ def catch_up(memory: Memory, stop: Event | None = None, *, is_final: bool = Fals
             own_model.catch_up(memory, stop, is_final=is_final)
 
 
+def finish(memory: Memory, report: Callable[[int, int], None] = lambda *_: None) -> None:
+    """Leaves nothing waiting. It reports how many exchanges the model has read, and how many are due."""
+    catch_up(memory, is_final=True)
+    due, done = len(lessons.waiting(memory.store, memory.project.id, "closely")), count(1)
+
+    def go_on() -> bool:
+        report(min(next(done), due), due)
+        return False
+
+    _learn_closely(_as_user(memory), go_on)
+
+
 def _as_user(memory: Memory) -> Memory:
     """What an agent may not see must still be known, or it would be learned twice."""
     return memory._replace(for_agent=False)
 
 
-def _learn(memory: Memory, is_time_up: Callable[[], bool]) -> None:
-    store, project = memory.store, memory.project.id
+def _timer(seconds: float, stop: Event | None = None) -> Callable[[], bool]:
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() > end or bool(stop and stop.is_set())
+
+
+def _learn_quickly(memory: Memory, is_time_up: Callable[[], bool]) -> None:
     from_commits.of_own(memory)
-    while waiting := lessons.waiting_exchanges(store, project, "exchange", _AT_ONCE):
+    if lessons.waiting(memory.store, memory.project.id, "exchange", 1):
+        _learn(memory, "exchange", models.stand_in(memory), is_time_up)
+
+
+def _learn_closely(memory: Memory, is_time_up: Callable[[], bool]) -> None:
+    if lessons.waiting(memory.store, memory.project.id, "closely", 1) and (model := models.tuned(memory)):
+        _learn(memory, "closely", model, is_time_up)
+
+
+def _learn(memory: Memory, way: Way, model: Model | None, is_time_up: Callable[[], bool]) -> None:
+    store, project = memory.store, memory.project.id
+    # The day's work goes before a backlog of the slow reading.
+    first_from = memory.now() - DAY if way == "closely" else 0
+    while waiting := lessons.waiting_exchanges(store, project, way, _AT_ONCE, first_from):
         for ref in waiting:
             exchange = exchanges.get(store, ref)
             try:
                 if exchange and memory.settings.tracking.gather:
-                    _learn_from(memory, exchange)
+                    _learn_from(memory, exchange, way, model)
                 else:
-                    lessons.drop_waiting(store, project, "exchange", ref)
+                    lessons.drop_waiting(store, project, way, ref)
             except StoreError:
                 raise
             except Exception as error:
                 # One bad exchange must not hold up all that follow it.
                 memory.log(__name__, error)
-                lessons.drop_waiting(store, project, "exchange", ref)
+                lessons.drop_waiting(store, project, way, ref)
             if is_time_up():
                 return
 
 
-def _learn_from(memory: Memory, exchange: Exchange) -> None:
+def _learn_from(memory: Memory, exchange: Exchange, way: Way, model: Model | None) -> None:
     store, project = memory.store, memory.project.id
     earlier = exchanges.before(store, exchange, steps.UNDO_REACH)
     previous = next(iter(earlier), None)
     following = lessons.exchange_after(store, exchange)
     rulings = overturning.rulings_of(exchange, earlier)
-    overturned = overturning.against(memory, exchange, rulings)
+    overturned = overturning.against(memory, exchange, rulings, model)
     rulings += overturning.of_sources(exchange, overturned, rulings)
     overturned += overturning.refuted_by(memory, exchange, previous)
     # A proposal becomes a decision only by the answer to it.
-    proposed = lessons_of(previous, None, exchange) if previous and agrees(exchange) else []
+    proposed = lessons_of(previous, None, exchange, model) if previous and agrees(exchange) else []
     adopted = [each for each in proposed if each.kind == "decision" and each.step is not None]
     drafts = (
         [(previous, each) for each in keeping.drafts(memory, previous, adopted, _SOURCE)] if previous else []
     )
-    found = lessons_of(exchange, previous, following)
+    found = lessons_of(exchange, previous, following, model)
     drafts += ((exchange, each) for each in keeping.drafts(memory, exchange, found, _SOURCE))
 
     def write(_: object) -> None:
         if exchanges.get(store, exchange.id) != exchange:
             return  # It has grown or gone meanwhile. If it is there, it still waits.
-        lessons.drop_waiting(store, project, "exchange", exchange.id)
-        lessons.put_rulings(store, project, exchange.id, [(r, stances.terms_in(r.text)) for r in rulings])
+        lessons.drop_waiting(store, project, way, exchange.id)
+        lessons.add_rulings(store, project, [(r, stances.terms_in(r.text)) for r in rulings])
         kept = [note for source, draft in drafts if (note := keeping.keep(memory, draft, source))]
         claims = [note.id for note in kept if note.kind in overturning.CLAIMS and note.created >= exchange.at]
         for note in overturned:
             overturning.overturn(memory, note.id, exchange.at, next(iter(claims), None))
         if not any(note.kind == "pattern" for note in kept):
             _count_reminder(memory, exchange, earlier)
-        if memory.settings.lessons.command and not exchange.published:
+        if way == "exchange" and models.is_wanted(memory):
+            lessons.add_waiting(store, project, "closely", exchange.id)
+        if way == "exchange" and memory.settings.lessons.command and not exchange.published:
             lessons.add_waiting(store, project, "model", exchange.id)
 
     turns.each(store, [exchange], write)

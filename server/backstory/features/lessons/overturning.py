@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from backstory.features.lessons import replies, reversals, said, stances
+from backstory.features.lessons.classifier import Model
 from backstory.features.memory import Memory
 from backstory.model import Note
 from backstory.rules import statements
@@ -60,6 +61,7 @@ def claims_against(
     edited: Collection[str] = (),
     most: int = _MOST_OF_A_KIND,
     least: float = reversals.SURE,
+    model: Model | None = None,
 ) -> list[Note]:
     """Lists the notes from before that time that one of the sentences speaks against, the likeliest first."""
     terms = [(each, stances.terms_in(each)) for each in sentences]
@@ -68,7 +70,9 @@ def claims_against(
         for note in notes.current(memory.store, memory.scope, kind=kind, limit=most):
             text, is_same_code = note.text.casefold(), not set(edited).isdisjoint(files_of(note))
             near = (each for each, own in terms if said_at(note) < at and any(term in text for term in own))
-            chances = (reversals.chance_of(each, note.text, is_same_code=is_same_code) for each in near)
+            chances = (
+                reversals.chance_of(each, note.text, model, is_same_code=is_same_code) for each in near
+            )
             # An edit of the note's own code that follows the words bears them out.
             if (chance := max(chances, default=0)) >= (reversals.LIKELY if is_same_code else least):
                 found.append((chance, note))
@@ -84,10 +88,10 @@ def files_of(note: Note) -> tuple[str, ...]:
     return (note.anchor.path, *note.paths) if note.anchor else note.paths
 
 
-def against(memory: Memory, exchange: Exchange, rulings: Sequence[Ruling]) -> list[Note]:
+def against(memory: Memory, exchange: Exchange, rulings: Sequence[Ruling], model: Model | None) -> list[Note]:
     """This only reads, so that the write lock is not held while texts are compared."""
     turning = [each.text for each in rulings if not each.target]
-    found = claims_against(memory, turning, exchange.at, exchange.files)
+    found = claims_against(memory, turning, exchange.at, exchange.files, model=model)
     for ruling in (each for each in rulings if each.target):
         # To undo an edit is not to take back the rule that asked for it.
         kinds = (*CLAIMS, "task") if re.match(_RETRACTS, ruling.text) else ("decision",)

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 from backstory.features.lessons import stances
-from backstory.features.lessons.classifier import Signs, chance, words_of
+from backstory.features.lessons.classifier import Model, Signs, chance, words_of
 from backstory.rules.likeness import contradicts
 from backstory.rules.terms import fold
 
@@ -33,9 +33,11 @@ def may_turn(later: str) -> bool:
     return not _TURNS.isdisjoint(signs.words) or chance("turns", signs) >= _MAY_TURN
 
 
-def chance_of(later: str, earlier: str, *, is_same_code: bool = False) -> float:
+def chance_of(later: str, earlier: str, model: Model | None = None, *, is_same_code: bool = False) -> float:
     signs = signs_of_pair(later, earlier, is_same_code=is_same_code)
-    return chance("reverses", signs) if signs and not _restates(later, earlier) else 0.0
+    return (
+        chance("reverses", signs, model, earlier, later) if signs and not _restates(later, earlier) else 0.0
+    )
 
 
 def _restates(later: str, earlier: str) -> bool:

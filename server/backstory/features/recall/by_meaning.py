@@ -162,7 +162,7 @@ def catch_up(memory: Memory, most: int) -> int:
 
 def index(memory: Memory, report: Callable[[int, int], None]) -> int:
     """Fetches the model if need be and makes every missing vector, reporting those made and those due."""
-    embedder = _fetched(memory, show_progress=True)
+    embedder = fetched(memory, show_progress=True)
     due, done = search_vectors.count_waiting(memory.store, embedder.fingerprint), 0
     for history in (False, True):
         for made in _make_vectors(memory, embedder, history=history):
@@ -181,7 +181,7 @@ def keep_current(memory: Memory, stop: threading.Event | None = None) -> None:
     if embedder is None and memory.now() >= model.next_fetch and not missing_libraries():
         model.next_fetch = memory.now() + _FETCH_EVERY
         with suppress(BackstoryError):
-            embedder = _fetched(memory, show_progress=False)
+            embedder = fetched(memory, show_progress=False)
     if embedder is None or not waiting(memory):
         return
     stop = stop or threading.Event()
@@ -218,7 +218,7 @@ def missing_libraries() -> str:
     return names and f"Search goes by words, because this Python lacks {names}. {reason}"
 
 
-def _fetched(memory: Memory, *, show_progress: bool) -> "Embedder":
+def fetched(memory: Memory, *, show_progress: bool) -> "Embedder":
     model = model_named(memory.settings.recall.model)
     if embedder := model.load():
         return embedder
