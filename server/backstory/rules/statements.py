@@ -74,9 +74,11 @@ _PASSING = (
 _DEPENDENT = (
     r"\b(?:option|approach|alternative) (?:\w|#?\d)\b|\bthe (?:first|second|third|last|other) (?:one|option)"
     r"|\b(?:above|below|the following)\b|^(?:it|this|that|these|those|they)\b"
-    r"|\b(?:use|with|on|do|add|put|keep|drop|chose|store|run|make|commit|push|touch|edit|skip|prefer|change)"
-    r" (?:it|this|that|these|those|them)(?:[,.!]|$| (?:again|here|there|in|to|now|because)\b)"
     r"|^(?:\S+ ){1,2}(?:it|them)\b|^[\"“]|\bI mean\b"
+    # A clause such as "when you add a key," has named the thing.
+    r"|^(?!(?:when(?:ever)?|if|after|before|every time) (?:\w+ ){1,2}(?:an?|any|new) [^,]+,).*"
+    r"\b(?:use|with|on|do|add|put|keep|drop|chose|store|run|make|commit|push|touch|edit|skip|prefer|change)"
+    r" (?:it|this|that|these|those|them)(?:[,.!]|$| (?:again|here|there|in|to|now|because)\b)"
 )
 
 

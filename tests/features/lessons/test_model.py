@@ -15,7 +15,7 @@ from backstory.workspace.model_files import fetch_model
 
 pytestmark = pytest.mark.model
 
-QUIET_RULE = "amounts are stored as integer cents in this system"
+QUIET_RULE = "table names are singular here"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -61,7 +61,7 @@ def test_any_text_gets_an_answer(model_files, text):
     "rule",
     [
         "don't amend commits, it messes up the review",
-        "table names are singular here",
+        QUIET_RULE,
         "when adding a config key, add it to .env.example too",
         "no em dashes in anything you write for me",
     ],
@@ -87,6 +87,31 @@ def test_the_talk_of_the_day_is_no_rule(say, memory, prompt):
     assert texts(memory) == []
 
 
+@pytest.mark.parametrize(
+    ("note", "later", "is_disputed"),
+    [
+        (
+            "secrets come from vault",
+            "vault's being decommissioned, read everything from AWS Secrets Manager",
+            True,
+        ),
+        (
+            "customer records are soft deleted, we never hard delete",
+            "soft deleted customers are showing up in search",
+            False,
+        ),
+    ],
+)
+def test_the_model_tells_a_reversal_from_talk_of_the_same_thing(say, memory, note, later, is_disputed):
+    notes.remember(memory, note, kind="decision")
+    say(later)
+    learning.briefly(memory)
+    learning.catch_up(memory)
+    assert [("disputed" in each.extra) for each in notes.current(memory) if each.text == note] == [
+        is_disputed
+    ]
+
+
 def test_the_quick_reading_keeps_a_plain_rule_and_leaves_the_rest_to_the_model(say, memory):
     plain = "never use f-strings here, use _()"
     say(plain)
@@ -94,7 +119,7 @@ def test_the_quick_reading_keeps_a_plain_rule_and_leaves_the_rest_to_the_model(s
     learning.briefly(memory)
     assert texts(memory) == [plain]
     learning.catch_up(memory)
-    assert sorted(texts(memory)) == [QUIET_RULE, plain]
+    assert sorted(texts(memory)) == [plain, QUIET_RULE]
     assert not any("repeated" in note.extra for note in notes.current(memory))
 
 

@@ -21,6 +21,8 @@ WORD = "="
 _OPENING_WORDS = 6
 # The model is slow, so it is not asked where the words leave next to no hope.
 _WORTH_ASKING = {"rule": 0.02, "choice": 0.02, "reverses": 0.02, "worth": 0.3}
+# It sees a passage without the conversation around it, so there its opinion counts for less.
+_MODELS_SHARE = {"rule": 0.5, "choice": 0.5, "reverses": 0.5, "worth": 0.3}
 
 
 class Model(Protocol):
@@ -49,7 +51,7 @@ def chance(question: str, signs: Signs, model: Model | None = None, *texts: str)
     total = sum(weights.get(sign, 0) for sign in ("", *signs.shape))
     total += signs.share * sum(weights.get(WORD + word, 0) for word in signs.words)
     if model and _chance(total) >= _WORTH_ASKING[question]:
-        total = (total + model(question, *texts)) / 2
+        total += _MODELS_SHARE[question] * (model(question, *texts) - total)
     return _chance(total)
 
 

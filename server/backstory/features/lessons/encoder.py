@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from backstory.features.lessons.onnx_weights import Matrix, Weights
+from backstory.formats.text import well_formed
 
 LAYERS, HEADS, WIDTH = 6, 12, 384
 MATRICES = (
@@ -43,7 +44,7 @@ class Encoder:
         ids: list[int] = []
         sides: list[int] = []
         for side, text in enumerate(texts):
-            *own, end = self._tokenizer.encode(text[:_LONGEST]).ids[side:]
+            *own, end = self._tokenizer.encode(well_formed(text[:_LONGEST])).ids[side:]
             ids += [*own[: _MOST_TOKENS // len(texts) - 1], end]
             sides += [side] * (len(ids) - len(sides))
         words, places, kinds = self._tables

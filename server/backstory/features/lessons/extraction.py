@@ -11,13 +11,8 @@ from backstory.features.lessons.classifier import Model, Signs, chance
 from backstory.rules import likeness, statements
 from backstory.store.exchanges import Exchange
 
-# The classifier overrates what only describes, so the least chance depends on what bears a passage out.
+LEAST = 0.73
 LEAST_FOR_A_MENDED_FAULT = 0.62
-LEAST_FOR_A_CORRECTION = 0.68
-LEAST_FOR_A_CAUSE = 0.74
-LEAST_OTHERWISE = 0.86
-# The words of a request add little to a cause, and often have nothing to do with it.
-_MORE_WITH_A_REQUEST = 0.1
 # What the user agreed to or had undone is worth more than its words show, and too rare to learn a weight for.
 LEAST_IF_CONFIRMED = 0.35
 LEAST_IF_AGREED = 0.15
@@ -141,15 +136,10 @@ def _least(candidate: Candidate, own: Signs, exchange: Exchange) -> float:
         return LEAST_IF_AGREED if is_agreed and not re.search(_NUMBERED, candidate.quote) else float("inf")
     if "reasons 1" in own.shape and _is_taken_back(candidate, own):
         return LEAST_IF_CONFIRMED
-    if _kind(candidate, own) != "discovery":
-        is_correction = candidate.said and own.shape & {"pushes back", "concedes"}
-        return LEAST_FOR_A_CORRECTION if is_correction else LEAST_OTHERWISE
     edits = exchange.steps if "steps left 0" in own.shape else exchange.steps[candidate.step :]
-    if own.shape & {"class diagnosis", "class root"}:
-        least = LEAST_FOR_A_MENDED_FAULT if any(step.kind == "edit" for step in edits) else LEAST_OTHERWISE
-    else:
-        least = LEAST_FOR_A_CAUSE if own.shape & {"class cause", "class remedy"} else LEAST_OTHERWISE
-    return least + _MORE_WITH_A_REQUEST * bool(candidate.said)
+    is_mended = own.shape & {"class diagnosis", "class root"} and any(step.kind == "edit" for step in edits)
+    is_cause = not candidate.said and _kind(candidate, own) == "discovery"
+    return LEAST_FOR_A_MENDED_FAULT if is_mended and is_cause else LEAST
 
 
 def _is_taken_back(candidate: Candidate, own: Signs) -> bool:

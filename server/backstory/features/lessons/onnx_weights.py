@@ -27,7 +27,8 @@ class Quantized(NamedTuple):
     zero: Matrix
 
     def rows(self, wanted: Any = slice(None)) -> Matrix:
-        return (self.steps[wanted].astype(np.float32) - self.zero) * self.scale
+        rows: Matrix = (self.steps[wanted].astype(np.float32) - self.zero) * self.scale
+        return rows
 
 
 class Weights:

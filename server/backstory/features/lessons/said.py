@@ -9,7 +9,7 @@ from functools import lru_cache
 from backstory.features.lessons.classifier import Model, Signs, chance, words_of
 from backstory.rules import statements
 
-_SURE = 0.6
+_SURE, _SURE_WITH_THE_MODEL = 0.6, 0.5
 _LIKELY = 0.45
 _IF_BACKED = 0.25
 _SURE_OF_A_CHOICE = 0.65
@@ -17,7 +17,7 @@ _SURE_OF_A_CHOICE = 0.65
 _SURE_IN_A_LIST = 0.8
 _LONGEST_REMARK = 6
 # "Times are stored in UTC" may be a rule or a remark, and a wrong rule would be in every brief.
-_SURE_OF_A_STATEMENT = 0.85
+_SURE_OF_A_STATEMENT = 0.75
 _DIRECTS = (
     r"(?i)\b(?:never|always|do ?n['’o]?t|stop|avoid|prefer\w*|rather|instead|should\w*|must|ever|every"
     r"|whenever|we(?! need)|our|from now on|going forward|convention|rule|before|only|please|pls|remember"
@@ -28,7 +28,8 @@ _DIRECTS = (
 def rules_in(request: str, model: Model | None = None, *, is_backed: bool = False) -> list[str]:
     """Less is asked of the wording where the conversation, or an "always" or "never", shows that it lasts."""
     possible = _picked(request, "rule", _IF_BACKED, model)
-    sure = possible if is_backed else _picked(request, "rule", _SURE, model)
+    least = _SURE_WITH_THE_MODEL if model else _SURE
+    sure = possible if is_backed else _picked(request, "rule", least, model)
     standing = filter(statements.is_standing, possible)
     plain = _picked(request, "rule", _SURE_OF_A_STATEMENT, model) if model else []
     directing = (rule for rule in (*sure, *standing) if re.search(_DIRECTS, rule))
