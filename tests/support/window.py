@@ -196,6 +196,20 @@ class Window:
         row.hover()
         row.get_by_role("button", name=action).click()
 
+    def from_menu(self, row, action, opens):
+        """The editor passes no row to a menu's command while the tree is being refreshed."""
+        title = self.picker.locator(".quick-input-title").filter(has_text=opens)
+
+        def opened():
+            with suppress(PlaywrightTimeout):
+                self.keys.press("Escape")
+                row.click(button="right", timeout=5000)
+                self.page.get_by_role("menuitem", name=action).click(delay=200, timeout=5000)
+                title.wait_for(timeout=5000)
+                return True
+
+        eventually(opened)
+
     def webview(self, width="wide"):
         """A tab is wide, and a view in the sidebar narrow."""
         in_sidebar = '[src*="purpose=webviewView"]'

@@ -83,8 +83,8 @@ def test_the_sidebar_finishes_promotes_and_resumes(desk):
         expect(task).to_have_count(0)
 
         window.remember("Refunds go back to the card that paid")
-        window.view("Notes").get_by_role("treeitem", name="Refunds go back").click(button="right")
-        window.page.get_by_role("menuitem", name="Promote Note").click(delay=200)
+        note = window.view("Notes").get_by_role("treeitem", name="Refunds go back")
+        window.from_menu(note, "Promote Note", opens="Promote “Refunds go back")
         window.choose("AGENTS.md")
         expect(window.status_bar).to_contain_text("Promoted")
         assert "the card that paid" in (desk.shop.root / "AGENTS.md").read_text()

@@ -99,7 +99,7 @@ def _twins(memory: Memory, note: Note) -> list[Note]:
             is_rule
             and is_claim
             and (other.kind != "decision" or is_asked_for)
-            and stances.agree(note.text, other.text)
+            and (stances.agree(note.text, other.text) or (is_asked_for and note.text.endswith(other.text)))
         ):
             found.append(other)
         elif not other.is_task and is_same_point(note.text, other.text, _ALIKE_ELSEWHERE):
