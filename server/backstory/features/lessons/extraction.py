@@ -13,6 +13,7 @@ from backstory.store.exchanges import Exchange
 
 LEAST = 0.73
 LEAST_FOR_A_MENDED_FAULT = 0.62
+_MORE_BY_WORDS_ALONE = 0.04
 # What the user agreed to or had undone is worth more than its words show, and too rare to learn a weight for.
 LEAST_IF_CONFIRMED = 0.35
 LEAST_IF_AGREED = 0.15
@@ -115,7 +116,7 @@ def _scored(exchange: Exchange, following: Exchange | None, model: Model | None)
     for candidate in candidates_of(exchange):
         own = signs.of_candidate(candidate, exchange, around)
         worth = chance("worth", own, model, candidate.text)
-        if worth >= LEAST_IF_AGREED and (margin := worth - _least(candidate, own, exchange)) >= 0:
+        if worth >= LEAST_IF_AGREED and (margin := worth - _least(candidate, own, exchange, model)) >= 0:
             found.append((margin - _COST_OF_A_CHARACTER * len(candidate.text), candidate, own))
     taken: set[object] = set()
     for _, candidate, own in sorted(found, key=lambda each: -each[0]):
@@ -130,7 +131,7 @@ def _scored(exchange: Exchange, following: Exchange | None, model: Model | None)
             )
 
 
-def _least(candidate: Candidate, own: Signs, exchange: Exchange) -> float:
+def _least(candidate: Candidate, own: Signs, exchange: Exchange, model: Model | None) -> float:
     if re.search(_PROPOSES, candidate.quote):
         is_agreed = {"go ahead", "steps left 0", "class cause"} <= own.shape and not candidate.said
         return LEAST_IF_AGREED if is_agreed and not re.search(_NUMBERED, candidate.quote) else float("inf")
@@ -139,7 +140,8 @@ def _least(candidate: Candidate, own: Signs, exchange: Exchange) -> float:
     edits = exchange.steps if "steps left 0" in own.shape else exchange.steps[candidate.step :]
     is_mended = own.shape & {"class diagnosis", "class root"} and any(step.kind == "edit" for step in edits)
     is_cause = not candidate.said and _kind(candidate, own) == "discovery"
-    return LEAST_FOR_A_MENDED_FAULT if is_mended and is_cause else LEAST
+    least = LEAST_FOR_A_MENDED_FAULT if is_mended and is_cause else LEAST
+    return least if model else least + _MORE_BY_WORDS_ALONE
 
 
 def _is_taken_back(candidate: Candidate, own: Signs) -> bool:
