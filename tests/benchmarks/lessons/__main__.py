@@ -1,14 +1,14 @@
 """Measures which labelled lessons are kept as notes, with each team left out of its own tuning.
 
     python -m benchmarks.lessons LABELS SESSIONS REPOSITORIES
-        [--train] [--tune] [--additions FOLDER] [--sample FOLDER] [--prompts FOLDER] [--answers FOLDER]
+        [--train] [--tune] [--words] [--sample FOLDER] [--prompts FOLDER] [--answers FOLDER]
 
 LABELS has one lesson a line. SESSIONS has a folder OWNER+NAME of transcripts for each team, each named by
 its session, and REPOSITORIES a clone under the same name. A team without labels only adds to the tuning.
 `training.py` tells where the labels for the classifiers are.
 
-The model's additions that ship have seen every team, so measuring needs others. `--tune --additions FOLDER`
-makes them without the labelled teams, and `--additions FOLDER` uses them. Without it, only words are used.
+The model's additions take half an hour to tune, so one set, made without the labelled teams, is both
+measured and shipped.
 """
 
 import argparse
@@ -92,19 +92,19 @@ def model_files():
     return fetch_model(models.TUNED_FOR, show_progress=True)
 
 
-def tune(examples, folder, labelled):
+def tune(examples, labelled):
     from benchmarks.lessons import tuning
 
-    without = {team.name for team in labelled if folder}
-    tuning.write(folder or classifier.FOLDER, Encoder(*model_files()), examples.cases, without)
+    tuning.write(classifier.FOLDER, Encoder(*model_files()), examples.cases, {team.name for team in labelled})
 
 
 def main():
     parser = argparse.ArgumentParser()
-    for name in ("labels", "sessions", "repositories", "--additions", "--sample", "--prompts", "--answers"):
+    for name in ("labels", "sessions", "repositories", "--sample", "--prompts", "--answers"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--train", action="store_true", help="write the weights that ship")
     parser.add_argument("--tune", action="store_true", help="write the model's additions; needs PyTorch")
+    parser.add_argument("--words", action="store_true", help="measure without the model")
     given = parser.parse_args()
     labels = [json.loads(line) for line in given.labels.read_text().splitlines()]
     with tempfile.TemporaryDirectory() as scratch:
@@ -115,12 +115,10 @@ def main():
         if given.train:
             training.ship(examples)
         if given.tune:
-            tune(examples, given.additions, labelled)
+            tune(examples, labelled)
         if given.train or given.tune:
             return
-        model = None
-        if given.additions:
-            reader.FOLDER, model = given.additions, reader.Reader(model_files())
+        model = None if given.words else reader.Reader(model_files())
         kept, spent = [], 0
         for team in labelled:
             with mock.patch.object(classifier, "weights_of", examples.weights(without=team.name).get):
