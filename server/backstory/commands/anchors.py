@@ -18,7 +18,10 @@ class Changes(TypedDict):
 @command("confirm", writes=True)
 def confirm(call: Call, id: str) -> NoteJson:
     """Say that a note still holds for its code as it is now."""
-    return note_json(anchors.confirm(call.memory, call.followed(notes.find(call.memory, id)), call.buffers))
+    note = notes.find(call.memory, id)
+    if note.is_automatic and note.status == "superseded":
+        note = notes.keep(call.memory, id)
+    return note_json(anchors.confirm(call.memory, call.followed(note), call.buffers))
 
 
 @command("attach", writes=True)

@@ -1,6 +1,6 @@
 """Writing, listing, correcting and promoting notes."""
 
-from typing import Annotated, Any, TypedDict, cast
+from typing import Annotated, Any, NotRequired, TypedDict, cast
 
 from backstory.commands.call import Call, Selection
 from backstory.commands.definition import Arg, command
@@ -30,6 +30,7 @@ class Wording(TypedDict):
 
 class NoteWithHistory(NoteJson):
     history: list[Wording]
+    withdrawn_by: NotRequired[str]
 
 
 class Promoted(TypedDict):
@@ -200,8 +201,8 @@ def edit_tool(call: Call, id: str, text: str) -> str:
 
 @command("keep", writes=True)
 def keep(call: Call, id: str) -> NoteJson:
-    """Vouch for a note that Backstory gathered, so that it ranks like your own."""
-    return edit(call, id)
+    """Vouch for a note that Backstory gathered, so that it ranks like your own. A withdrawn one returns."""
+    return _changed(call, notes.keep(call.memory, id))
 
 
 @command("discard", only="editor")
@@ -260,12 +261,15 @@ def forget(
 @command("history", only="terminal")
 def history(call: Call, id: str) -> NoteWithHistory:
     """Show a note with its earlier wordings and the notes that it replaced."""
+    from backstory.features.lessons import corrections
+
     note = notes.find(call.memory, id)
     past = notes.history(call.memory, note)
-    return {
-        **_placed(call, note),
-        "history": [{"text": each.text, "why": each.why, "at": iso(each.at)} for each in past],
-    }
+    wordings = [{"text": each.text, "why": each.why, "at": iso(each.at)} for each in past]
+    told = cast(NoteWithHistory, {**_placed(call, note), "history": wordings})
+    if words := corrections.withdrawal_of(call.memory, note):
+        told["withdrawn_by"] = words
+    return told
 
 
 @command("promote", writes=True)

@@ -225,6 +225,15 @@ def edit(
     return placed(memory, note)
 
 
+def keep(memory: Memory, note_id: str) -> Note:
+    """It also brings back a gathered note that was withdrawn or discarded."""
+    with memory.store.transaction():
+        note = find(memory, note_id)
+        if note.is_automatic and note.status == "superseded":
+            change(memory, note._replace(status="current", superseded_by=None))
+    return edit(memory, note_id)
+
+
 def task(memory: Memory, note_id: str) -> Note:
     note = find(memory, note_id)
     if not note.is_task:

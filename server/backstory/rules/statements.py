@@ -65,11 +65,15 @@ _AGAIN = (
     r"|\bhow many times\b|\bI already said\b|\bfor the (?:second|third|last) time\b"
 )
 _PASSING = (
-    r"\b(?:for now|right now|this time|yet|today|for the moment|just this once|maybe|perhaps|not sure"
-    r"|probably|likely|might|seems?|I (?:think|guess) (?:so|not)|my (?:change|fix|edit)|typo|lint(?:er)?"
+    r"\b(?:for now|right now|this time|yet|today|for the moment|this (?:once|one time)"
+    r"|as an? (?:one-off|exception)|maybe|perhaps|not sure"
+    r"|probably|likely|might|seems?|I (?:think|guess) (?:so|not)|my (?:change|fix|edit)|typo"
     r"|this (?:pr|task|session|branch|commit|one)|until (?:I|we)"
     r"|any(?:thing| code| changes| files)(?= *(?:$|[,.!;-]|else|just|and|but)))\b"
 )
+_REPORTED = r"(?<!\bI )\b(?:says?|said|saying|claims?|insists?|suggest(?:s|ed)|wrote|told me)\W* [\"“']\w"
+# What comes before these is the errand of the moment, as in "commit pls, and never sign my commits".
+_ERRAND = r"^(?:.*, btw,? |(?:\S+ ){1,3}(?:pls|please|now|too), and )"
 # These point at something that the sentence does not hold.
 _DEPENDENT = (
     r"\b(?:option|approach|alternative) (?:\w|#?\d)\b|\bthe (?:first|second|third|last|other) (?:one|option)"
@@ -114,14 +118,13 @@ def is_said_again(request: str) -> bool:
 
 
 def is_firm(sentence: str) -> bool:
-    """A question, a doubt or a wish for the moment settles nothing. A polite request is no question."""
+    """A question, a doubt, a quotation or a wish for the moment settles nothing. A polite request does."""
     asks = rf"\?|^{_FILLER}(?:why|what|how|is|are|does|did|do (?:we|you)|should|could|would|can|if)\b"
     is_polite = _has(
         rf"^{_FILLER}(?:could|can|would) you (?:please |pls )?(?:not|stop|always|never) ", sentence
     )
-    return (
-        len(sentence) <= _LONGEST and not _has(_PASSING, sentence) and (is_polite or not _has(asks, sentence))
-    )
+    is_own = not _has(_PASSING, sentence) and not _has(_REPORTED, sentence)
+    return len(sentence) <= _LONGEST and is_own and (is_polite or not _has(asks, sentence))
 
 
 def is_standing(sentence: str) -> bool:
@@ -142,6 +145,8 @@ def picked(request: str, is_wanted: Callable[[str], bool], *, is_typed: bool = T
         if not is_wanted(sentence) or not is_firm(sentence) or any(sentence in each for each in found):
             continue
         text = re.sub(rf"(?i)^{_FILLER}(?:scratch that[,:. ]*)?", "", sentence)
+        if (rest := re.sub(f"(?i){_ERRAND}", "", text)) != text and is_wanted(rest):
+            text = rest
         if (
             len(text.split()) < 3
             or text.endswith((":", ","))

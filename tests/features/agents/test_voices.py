@@ -11,7 +11,7 @@ from backstory.features.imports import run
 from backstory.features.lessons import learning
 from backstory.features.summary import summarise
 from backstory.formats.times import iso
-from backstory.store import chapters
+from backstory.store import chapters, events
 
 RULE = "Never add comments to the code."
 CRON = "We decided to use cron because it is already installed."
@@ -219,3 +219,16 @@ def test_codex_goes_back_by_beginning_a_new_file(app, repo, memory, tmp_path):
     assert ("Schedule the exports" in summary, "cron" in summary, "queues" in summary) == (True, False, True)
     run.import_path(memory, tmp_path / "2026")
     assert "cron" not in repr(chapters.newest_first(memory.store, memory.project.id))
+
+
+def test_the_same_answer_to_a_later_prompt_is_an_answer_too(app, repo, clock):
+    agent = Agent(app, repo.root)
+    for _ in range(2):
+        agent.prompt("commit the rounding fix")
+        clock.advance(minutes=1)
+        agent.stop("Committed.")
+        clock.advance(minutes=1)
+        agent.stop("Committed.")
+    memory = app.open(repo.root)
+    said = events.latest(memory.store, memory.project.id, "message", 10)
+    assert [each.data["role"] for each in said] == ["assistant", "user"] * 2

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.agent import Agent, payload
+from support.terminal import Terminal
 
 from backstory.config import Settings
 from backstory.features import anchors, forgetting, notes
@@ -97,7 +98,7 @@ def test_a_rule_is_proposed_once_it_is_given_twice_and_stays_away_once_discarded
     talk("Never use f-strings.", session="three")
     assert promote_queue.candidates(memory) == []
     forgetting.forget(memory, candidate.note.id)
-    talk("We never use f-strings", session="four")
+    assert "remember tool" not in talk("We never use f-strings", session="four")
     assert texts(memory) == []
 
 
@@ -117,6 +118,8 @@ def test_what_is_taken_back_is_withdrawn_and_its_exchange_has_the_correction(tal
         "don't use print for logging, use the logger",
         "every new endpoint needs an entry in the OpenAPI spec",
         "I prefer early returns over nested ifs",
+        "Never commit secrets.",
+        "always run the linter before committing",
         "no default exports in this codebase, use named ones",
     ],
 )
@@ -135,6 +138,7 @@ def test_a_rule_needs_no_set_phrase(talk, repo, memory, rule):
         "no, the other file",
         "never do that again",
         "should we always pin versions?",
+        'my colleague keeps saying "never use mocks, always hit a real server". what do you think?',
         "the dialog should close when I click outside",
     ],
 )
@@ -157,6 +161,63 @@ def test_having_an_edit_undone_withdraws_the_decision_that_came_with_it(talk, re
     assert len(texts(memory)) == 1
     talk("revert that", edit=("cart.py", NEW, OLD))
     assert texts(memory) == []
+
+
+def test_an_agreed_proposal_sits_on_its_edit_and_goes_when_that_is_undone(talk, repo, memory):
+    repo.commit("Add the cart", {"cart.py": f"def total(prices):\n{OLD}\n"})
+    talk("How should we store sessions?", f"{PROPOSAL} Shall I go ahead?")
+    talk("go ahead", edit=("cart.py", OLD, NEW))
+    assert [note.place for note in notes.current(memory)] == [("cart.py", 2, 2, "fresh")]
+    talk("that blew up on the small workers, go back", edit=("cart.py", NEW, OLD))
+    assert texts(memory) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "exception"),
+    [
+        ("Never push directly to master.", "go ahead and push to master this once, it's a hotfix"),
+        (
+            "don't use assert for validating user input, it gets stripped under -O",
+            "asserts are fine in tests obviously",
+        ),
+    ],
+)
+def test_an_exception_leaves_the_rule_standing(talk, memory, rule, exception):
+    talk(rule)
+    talk(exception)
+    assert rule in texts(memory)
+
+
+@pytest.mark.parametrize("command", ["keep", "confirm"])
+def test_a_withdrawn_rule_says_why_and_can_be_brought_back(repo, talk, memory, command):
+    talk("Never use f-strings.")
+    [rule] = notes.current(memory)
+    talk("From now on use f-strings.")
+    terminal = Terminal(repo.root)
+    assert "withdrawn when you said: From now on use f-strings." in terminal("history", rule.id)
+    terminal(command, rule.id)
+    assert rule.text in texts(memory)
+    assert "withdrawn" not in terminal("history", rule.id)
+
+
+def test_a_rule_is_kept_without_the_errand_before_it(talk, memory):
+    talk("commit pls, and never add a Co-Authored-By trailer")
+    assert texts(memory) == ["never add a Co-Authored-By trailer"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "count"),
+    [("The user prefers no summary after each edit.", 1), ("Tables have singular names.", 2)],
+)
+def test_a_rule_that_the_agent_stored_in_other_words_is_one_note(app, repo, memory, clock, stored, count):
+    agent = Agent(app, repo.root)
+    agent.prompt("never give me a recap after an edit")
+    clock.advance(seconds=10)
+    notes.remember(memory, stored, kind="pattern", source="agent")
+    clock.advance(seconds=10)
+    agent.stop()
+    learning.catch_up(memory)
+    assert len(texts(memory)) == count
 
 
 def test_scratch_that_reaches_past_a_remark(talk, memory):

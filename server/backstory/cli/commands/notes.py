@@ -154,6 +154,9 @@ def edit(
 def history(session: Session, note: notes.NoteWithHistory) -> None:
     now = session.memory.now()
     display.note(note, now)
+    if words := note.get("withdrawn_by"):
+        display.say(f"  withdrawn when you said: {words}")
+        display.hint(f"  To bring it back: backstory keep {note['id']}")
     for wording in reversed(note["history"]):
         display.say(f"  {wording['why']} {ago(from_iso(wording['at']), now)}: {wording['text']}")
 

@@ -19,7 +19,7 @@ def without(chapter: Chapter, old: str, new: str | None = None) -> Chapter:
 
     decisions = kept(chapter.decisions)
     if new and decisions != chapter.decisions and not any(quotes(line, new) for line in decisions):
-        decisions += (f"Since changed to: {one_line(new, 400)}",)
+        decisions += (f"A decision that stood here has since changed to: {one_line(new, 400)}",)
     plain_title = f"Work on {next(iter(chapter.contexts or chapter.files), 'the project')}"
     return chapter._replace(
         title=plain_title if is_outdated(chapter.title, old, new) else chapter.title,

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from backstory.features.memory import Memory
+from backstory.model import Note
 from backstory.store import exchanges, lessons
 
 _MOST_RULINGS = 500
@@ -34,6 +35,14 @@ def correction_of(
         ):
             return Correction(ruling.text, ruling.at, ruling.exchange)
     return None
+
+
+def withdrawal_of(memory: Memory, note: Note) -> str:
+    """Gives the user's words that withdrew a gathered note, if any did."""
+    if not (note.is_automatic and note.status == "superseded"):
+        return ""
+    later = correction_of(memory, note.extra.get("from", note.id), note.text, note.created, note.paths)
+    return later.text if later else ""
 
 
 def _touched(memory: Memory, exchange_id: str, paths: Collection[str]) -> bool:

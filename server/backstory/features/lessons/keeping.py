@@ -8,7 +8,6 @@ from backstory.features.lessons.corrections import correction_of
 from backstory.features.lessons.extraction import Lesson, is_same_point
 from backstory.features.memory import Memory
 from backstory.model import HOUR, RULE, Note
-from backstory.rules.identity import text_digest
 from backstory.store import exchanges, lessons, notes
 from backstory.store.exchanges import Exchange
 
@@ -38,19 +37,11 @@ def drafts(memory: Memory, exchange: Exchange, found: Sequence[Lesson], source: 
             lesson.kind,
             created=lesson.at,
             source="auto:published" if exchange.published else own,
-            origin=_origin(lesson.text) if own == RULE else None,
+            origin=stances.origin_of(lesson.text) if own == RULE else None,
             extra={"from": exchange.id},
         )
         made.append(placing.placed(memory, note, lesson, exchange, edited))
     return made
-
-
-def _origin(rule: str) -> str | None:
-    """It is the same for a rule in other words, so that a forgotten one does not return."""
-    stance = stances.stance_of(rule)
-    things = sorted(" ".join(sorted(thing)) for thing in stance.rejects or stance.wants)
-    claim = f"{bool(stance.rejects)} {things} {sorted(stance.place)}"
-    return f"rule:{text_digest(claim)[:16]}" if things else None
 
 
 def keep(memory: Memory, note: Note, exchange: Exchange | None = None) -> Note | None:
@@ -64,7 +55,7 @@ def keep(memory: Memory, note: Note, exchange: Exchange | None = None) -> Note |
     )
     if notes.was_forgotten(store, note.project, note):
         return None
-    twins = [each for each in _twins(memory, note) if not _gives_way(memory, each, note)]
+    twins = [each for each in _twins(memory, note, exchange) if not _gives_way(memory, each, note)]
     if standing := [each for each in twins if each.status == "current"]:
         return _said_again(memory, standing, note)
     # Only the user, by saying it anew, brings back what was replaced.
@@ -81,7 +72,7 @@ def keep(memory: Memory, note: Note, exchange: Exchange | None = None) -> Note |
     return note
 
 
-def _twins(memory: Memory, note: Note) -> list[Note]:
+def _twins(memory: Memory, note: Note, exchange: Exchange | None) -> list[Note]:
     store, scope = memory.store, memory.scope
     found = notes.with_text(store, scope, note.text)
     is_rule = note.source == RULE
@@ -94,19 +85,27 @@ def _twins(memory: Memory, note: Note) -> list[Note]:
         )
     for other in near:
         is_claim = other.kind in overturning.CLAIMS
-        is_asked_for = not other.is_automatic and -_SAME_PROMPT < other.created - note.created < HOUR
-        if (
-            is_rule
-            and is_claim
-            and (other.kind != "decision" or is_asked_for)
-            and (stances.agree(note.text, other.text) or (is_asked_for and note.text.endswith(other.text)))
-        ):
+        if is_rule and is_claim and _is_same_rule(note, other, exchange):
             found.append(other)
         elif not other.is_task and is_same_point(note.text, other.text, _ALIKE_ELSEWHERE):
             # "Use X" is much like "never use X", and "use X" like "use Y".
             is_short = is_claim and note.kind in overturning.CLAIMS
             found += [] if is_short and stances.differ(note.text, other.text) else [other]
     return list({each.id: each for each in found}.values())
+
+
+def _is_same_rule(rule: Note, other: Note, exchange: Exchange | None) -> bool:
+    is_asked_for = not other.is_automatic and -_SAME_PROMPT < other.created - rule.created < HOUR
+    if is_asked_for and rule.text.endswith(other.text):
+        return True
+    # An agent that is asked to store a rule does so in that turn, and in words of its own.
+    ended = max((step.at for step in exchange.steps), default=0) if exchange else 0
+    is_reworded = (
+        other.source == "agent" and other.kind == "pattern" and rule.created <= other.created <= ended
+    )
+    if is_reworded and not stances.terms_in(rule.text).isdisjoint(stances.terms_in(other.text)):
+        return True
+    return (other.kind != "decision" or is_asked_for) and stances.agree(rule.text, other.text)
 
 
 def _gives_way(memory: Memory, other: Note, note: Note) -> bool:

@@ -116,9 +116,11 @@ def _learn_from(memory: Memory, exchange: Exchange, way: Way, model: Model | Non
     # A proposal becomes a decision only by the answer to it.
     proposed = lessons_of(previous, None, exchange, model) if previous and agrees(exchange) else []
     adopted = [each for each in proposed if each.kind == "decision" and each.step is not None]
-    drafts = (
-        [(previous, each) for each in keeping.drafts(memory, previous, adopted, _SOURCE)] if previous else []
-    )
+    drafts = []
+    if previous:
+        # It sits on the code that the answer led to.
+        carried_out = previous._replace(steps=(*previous.steps, *exchange.steps))
+        drafts = [(previous, each) for each in keeping.drafts(memory, carried_out, adopted, _SOURCE)]
     found = lessons_of(exchange, previous, following, model)
     drafts += ((exchange, each) for each in keeping.drafts(memory, exchange, found, _SOURCE))
 

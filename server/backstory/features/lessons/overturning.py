@@ -36,7 +36,10 @@ def rulings_of(exchange: Exchange, earlier: Sequence[Exchange]) -> list[Ruling]:
     targets = _taken_back(exchange, earlier) if re.match(_RETRACTS, opening) else []
     if re.search(_UNDOES, opening):
         undone = {step.undoes for step in exchange.steps if step.undoes}
-        targets += (each.id for each in earlier if any(step.at in undone for step in each.steps))
+        for number, each in enumerate(earlier):
+            if any(step.at in undone for step in each.steps):
+                # After a bare "go ahead" the decision is in the proposal before it.
+                targets += (one.id for one in earlier[number : number + 1 + replies.agrees(each)])
     return [Ruling(exchange.id, exchange.at, opening, target) for target in dict.fromkeys(targets)] + found
 
 

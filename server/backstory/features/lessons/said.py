@@ -12,6 +12,9 @@ from backstory.rules import statements
 _SURE, _SURE_WITH_THE_MODEL = 0.6, 0.5
 _LIKELY = 0.45
 _IF_BACKED = 0.25
+# Most talk of committing or pushing is an errand, which would drown out "never commit secrets".
+_IF_OUTRIGHT = 0.08
+_OUTRIGHT = r"(?i)(?:never|always) (?!.*\b(?:that|this|those|these|the|it)\b)"
 _SURE_OF_A_CHOICE = 0.65
 # A long message is mostly a specification or a pasted review, whose every line sounds like a rule.
 _SURE_IN_A_LIST = 0.8
@@ -33,7 +36,8 @@ def rules_in(request: str, model: Model | None = None, *, is_backed: bool = Fals
     standing = filter(statements.is_standing, possible)
     plain = _picked(request, "rule", _SURE_OF_A_STATEMENT, model) if model else []
     directing = (rule for rule in (*sure, *standing) if re.search(_DIRECTS, rule))
-    return list(dict.fromkeys([*directing, *plain]))
+    outright = (rule for rule in _picked(request, "rule", _IF_OUTRIGHT) if re.match(_OUTRIGHT, rule))
+    return list(dict.fromkeys([*directing, *plain, *filter(statements.is_standing, outright)]))
 
 
 def likely_rules_in(request: str) -> list[str]:

@@ -7,6 +7,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from backstory.rules.identity import text_digest
 from backstory.rules.likeness import contradicts
 from backstory.rules.terms import STOP_WORDS, fold, stem
 
@@ -91,6 +92,14 @@ def stance_of(text: str) -> Stance:
         re.search(r"\b(?:here|there|this (?:one|file|test|function|case|script))\b", plain) is not None,
         re.search(_TURNS, plain) is not None,
     )
+
+
+def origin_of(rule: str) -> str | None:
+    """It is the same for a rule in other words, so that a forgotten one does not return."""
+    stance = stance_of(rule)
+    things = sorted(" ".join(sorted(thing)) for thing in stance.rejects or stance.wants)
+    claim = f"{bool(stance.rejects)} {things} {sorted(stance.place)}"
+    return f"rule:{text_digest(claim)[:16]}" if things else None
 
 
 def agree(first: str, second: str) -> bool:

@@ -2,9 +2,9 @@
 
 from backstory.features.agents.hook.conversation import Conversation, Reply
 from backstory.features.memory import Memory
-from backstory.model import RULE
+from backstory.model import RULE, Note
 from backstory.rules.sessions import without_host
-from backstory.store import lessons
+from backstory.store import lessons, notes
 
 _MOST_A_SESSION = 3
 _MOST_NOTES = 40
@@ -43,7 +43,8 @@ def _request(memory: Memory, prompt: str) -> str:
             f'This request may overturn note {note.shown_id} ("{one_line(note.text, 160)}"). {first}, '
             f"store what holds now with Backstory's remember tool, with supersedes={note.shown_id}."
         )
-    rules = said.likely_rules_in(prompt)
+    drafts = (Note(rule, origin=stances.origin_of(rule)) for rule in said.likely_rules_in(prompt))
+    rules = [each.text for each in drafts if not notes.was_forgotten(memory.store, memory.project.id, each)]
     stored = lessons.with_source(memory.store, memory.project.id, RULE, _MOST_NOTES) if rules else []
     if any(not any(stances.agree(rule, note.text) for note in stored) for rule in rules):
         return (

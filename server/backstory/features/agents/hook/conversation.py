@@ -20,6 +20,8 @@ class Conversation:
         """This holds the key, time, digest and configuration of the last few hooks, to spot a repeat."""
         self.messages: list[int] = []
         """This holds digests of the messages that are stored, which the transcript will repeat."""
+        self.prompt = 0
+        """This is the digest of the last prompt among them."""
         self.launched_in = ""
         """This folder names its project, wherever its shell goes afterwards."""
         self.has_tool_hooks = False

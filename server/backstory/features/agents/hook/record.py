@@ -202,7 +202,8 @@ def _mark_turn(memory: Memory, hook: Hook, known: Conversation, at: float) -> No
         known.passed = []
     elif hook.moment == "prompt" and hook.text:
         tracking.record(memory, "message", {"role": "user", "text": hook.text}, at=at)
-        known.messages.append(digest(hook.text))
+        known.prompt = digest(hook.text)
+        known.messages.append(known.prompt)
         known.tokens += count_tokens(hook.text)
         _mark_prompt(memory, hook.text, at)
 

@@ -1,5 +1,6 @@
 """Reads the transcript on from where the last hook stopped, since hooks do not report everything."""
 
+from itertools import takewhile
 from pathlib import Path
 
 from backstory.errors import BackstoryError
@@ -52,8 +53,7 @@ def follow(memory: Memory, hook: Hook, at: float) -> None:
         for turn in reading.turns:
             _record(memory, hook, known, as_said(turn))
         if hook.moment == "stop":
-            # The transcript may not hold the last message yet.
-            _record(memory, hook, known, Turn("assistant", without_injected(hook.text)))
+            _record_answer(memory, hook, known)
         gathering.keep_todos(memory, reading.turns)
         percent = _record_usage(memory, hook, known, reading)
         known.offset, known.followed = reading.offset, memory.now()
@@ -91,6 +91,15 @@ def _read(memory: Memory, hook: Hook, offset: int) -> Reading:
         except BackstoryError as problem:
             memory.log(f"hook {hook.host}", problem)
     return Reading([], offset)
+
+
+def _record_answer(memory: Memory, hook: Hook, known: Conversation) -> None:
+    """The transcript may not hold it yet. A "Done." that answered an earlier prompt is another message."""
+    answer = Turn("assistant", without_injected(hook.text))
+    own = digest(answer.text)
+    if own not in takewhile(lambda each: each != known.prompt, reversed(known.messages)):
+        known.messages = [each for each in known.messages if each != own]
+    _record(memory, hook, known, answer)
 
 
 def _record(memory: Memory, hook: Hook, known: Conversation, turn: Turn) -> None:
