@@ -37,7 +37,7 @@ SETS = ("remarks", "tickets", "unseen")
 ABSENT = {"all": slice(0), "even": slice(1, None, 2), "odd": slice(0, None, 2)}
 MOMENTS = ("prompt", "reading", "edit")
 COUNTS_FOR = {"wanted": 1, "neighbour": 2, "unrelated": 0.4}
-NEIGHBOURS_LET_THROUGH = 0.11
+NEIGHBOURS_LET_THROUGH = 0.09
 
 
 def all_tasks():
@@ -109,7 +109,7 @@ def examples(stores, tasks, by_meaning):
         for which in ("all", lacking(number)) if task["set"] != "unseen" else ():
             memory = stores[which][1]
             code = Code(task["file"], (memory.checkout.root / task["file"]).read_text("utf-8").split("\n"))
-            for each in for_file.candidates(memory, code, [], memory.now()):
+            for each in for_file.explaining(for_file.candidates(memory, code, [], memory.now())):
                 signs = partial(for_file.signs_of, each, code, view=range(len(code.lines)))
                 if holds(each.text, task):
                     yield from (("wanted", signs(asked)), ("unrelated", signs(other)))

@@ -15,6 +15,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from benchmarks.delivery import opened, real_store
 from benchmarks.planting import git
@@ -53,11 +54,14 @@ class Step(NamedTuple):
     arguments: dict | None = None
     file: str | None = None
     """This is the text of the file before the tool ran."""
+    written: int = 0
+    """The transcript had so many bytes by then."""
 
 
 def steps_of(transcript):
-    steps, calls = [], {}
-    for line in transcript.open(encoding="utf-8", errors="replace"):
+    steps, calls, written = [], {}, 0
+    for raw in transcript.open("rb"):
+        line, written = raw.decode(errors="replace"), written + len(raw)
         row = json.loads(line) if line.startswith("{") and line.rstrip().endswith("}") else {}
         is_aside = row.get("isSidechain") or row.get("isMeta") or row.get("isCompactSummary")
         if row.get("type") not in ("user", "assistant") or is_aside:
@@ -70,7 +74,8 @@ def steps_of(transcript):
                 steps.append(Step(at, "prompt", typed(block["text"])))
             elif block["type"] == "tool_use" and block["name"] in ("Read", "Edit"):
                 calls[block["id"]] = len(steps)
-                steps.append(Step(at, block["name"], block["input"].get("file_path", ""), block["input"]))
+                path = block["input"].get("file_path", "")
+                steps.append(Step(at, block["name"], path, block["input"], written=written))
             elif block.get("tool_use_id") in calls and isinstance(result := row.get("toolUseResult"), dict):
                 read, call = result.get("file", {}), calls[block["tool_use_id"]]
                 whole = read.get("content") if read.get("numLines") == read.get("totalLines") else None
@@ -96,7 +101,11 @@ def afterwards(steps, longest_edit=300):
 
 
 def replayed(app, clone, transcript, steps, most, counts):
-    agent, requests, texts = Agent(app, clone, session=f"again-{transcript.stem}"), [], {}
+    so_far, whole, requests, texts = app.home / "transcript.jsonl", transcript.read_bytes(), [], {}
+    so_far.write_bytes(b"")
+    agent = Agent(app, clone, session=f"again-{transcript.stem}", transcript_path=str(so_far))
+    app.clock.now = steps[0].at - 10
+    agent.start()
     commit = git(clone, "rev-list", "-1", "--first-parent", f"--before={steps[0].at:.0f}", "HEAD").strip()
     known = set(git(clone, "ls-tree", "-r", "--name-only", commit).split("\n")) if commit else set()
     for number, step in [each for each in enumerate(steps) if each[1].kind != "said"][:most]:
@@ -110,6 +119,8 @@ def replayed(app, clone, transcript, steps, most, counts):
             (clone / path).parent.mkdir(parents=True, exist_ok=True)
             texts[path] = step.file or texts.get(path) or git(clone, "show", f"{commit}:{path}")
             (clone / path).write_text(texts[path], "utf-8", "replace")
+            with so_far.open("ab") as file:
+                file.write(whole[file.tell() : step.written])
             arguments = step.arguments | {"file_path": str(clone / path)}
             event = "PostToolUse" if step.kind == "Read" else "PreToolUse"
             told = agent.event(event, tool_name=step.kind, tool_input=arguments, tool_use_id=str(number))
@@ -142,7 +153,8 @@ def written(number, delivery):
 
 
 def deliveries(real, clone, sessions, most, counts):
-    with tempfile.TemporaryDirectory() as scratch:
+    # The store has these sessions already, so hooks may look at the transcript but must not store it again.
+    with tempfile.TemporaryDirectory() as scratch, patch("backstory.features.agents.hook.transcript.follow"):
         shutil.copytree(real, scratch, dirs_exist_ok=True, ignore=shutil.ignore_patterns("backups"))
         app, _ = opened(Path(scratch), clone, 0)
         for steps, file in sorted(sessions, key=lambda session: session[0][0].at):

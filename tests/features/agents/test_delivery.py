@@ -133,6 +133,26 @@ def test_an_edit_in_the_same_function_brings_it_if_the_request_bears_that_out(ch
     assert DECISION in about_to_edit(agent, "def size(value):", "def size(value):\n    value += 0.05")
 
 
+@pytest.mark.parametrize(("is_this_turns", "comes"), [(True, True), (False, False)])
+def test_the_agents_last_words_say_what_the_work_is_about(chat, app, repo, tmp_path, is_this_turns, comes):
+    chat()
+    agent = Agent(app, repo.root, transcript_path=str(tmp_path / "now.jsonl"))
+    session = Claude(repo.root).user("go on")
+    session.assistant(
+        "The upload is refused since displayed sizes round to nearest and promise missing room."
+    )
+    (session if is_this_turns else session.user("go on")).write(tmp_path / "now.jsonl")
+    assert (DECISION in told(agent, "go on")) == comes
+
+
+def test_new_lines_in_a_reasons_words_bring_it(chat, agent):
+    chat()
+    agent.prompt("go on")
+    assert about_to_edit(agent, "def size(value):", "def size(value):\n    log(value)") == ""
+    added = "def size(value):\n    refuse_upload(round_nearest(displayed_size), promised_room, missing)"
+    assert DECISION in about_to_edit(agent, "def size(value):", added)
+
+
 def test_an_edit_that_cannot_be_placed_counts_as_a_reading(chat, agent):
     chat()
     agent.prompt(REPORT)
@@ -249,6 +269,23 @@ def test_a_lesson_needs_more_of_a_prompt_than_two_words(memory, agent, clock):
     notes.gather(memory, lesson)
     assert agent.prompt("Make the displayed sizes bold") == ""
     assert DECISION in agent.prompt("Should displayed sizes round to nearest?")
+
+
+def test_a_lesson_that_the_prompt_has_copied_stays_away(memory, agent, clock):
+    text = f"{ASKED}. {DECISION} The quota banner and the billing page share that formatter."
+    notes.gather(
+        memory, Note(text, "decision", created=clock() - 60, source="auto:conversation", extra={"from": "x"})
+    )
+    assert text not in agent.prompt(f"Look into this: {text}")
+    assert text in agent.prompt("Why does the quota banner round displayed sizes down, never to nearest?")
+
+
+def test_a_rule_in_the_brief_does_not_come_again_with_a_prompt(memory, app, repo, agent, clock):
+    notes.gather(memory, Note(DECISION, "pattern", created=clock(), source="auto:rule", extra={"from": "x"}))
+    clock.advance(hours=1)
+    assert DECISION in Agent(app, repo.root, session="unbriefed").prompt(REPORT)
+    assert DECISION in agent.start()
+    assert DECISION not in agent.prompt(REPORT)
 
 
 def test_an_unhelpful_note_stays_out_of_the_brief(memory, agent):

@@ -8,6 +8,7 @@ from backstory.formats.diffs import Hunk
 
 _NO_CODE = r"\W*$|\s*(?://|/?\*|#\s|import\s|from\s\S+\simport\s)"
 _CONFLICT = "<<<<<<< "
+_LONGEST = 3000
 
 
 class Edit(NamedTuple):
@@ -17,6 +18,8 @@ class Edit(NamedTuple):
     """The code of these lines, counted from 0, is rewritten or removed."""
     touched: set[int]
     """These are they, or else those after which new code goes."""
+    text: str
+    """These are the lines that go and those that come."""
 
 
 def located(lines: Sequence[str], hunks: Sequence[Hunk], *, is_made: bool) -> Edit:
@@ -25,18 +28,21 @@ def located(lines: Sequence[str], hunks: Sequence[Hunk], *, is_made: bool) -> Ed
     text = "\n".join(lines)
     for before, after in reversed(sides) if is_made else ():
         text = text.replace(after, before, 1) if after and after in text else f"{text}\n{before}"
-    edit = Edit(text.split("\n"), set(), set())
+    edit = Edit(text.split("\n"), set(), set(), "")
+    differing: list[str] = []
     for before, after in sides:
         # A file that is written whole names no lines that go.
         before = before or ("" if is_made else text)
         if not before or _CONFLICT in before or (at := text.find(before)) < 0:
             continue
         first, old, new = text.count("\n", 0, at), before.split("\n"), after.split("\n")
-        edit.changed.update(first + row for row in _not_among(old, new))
-        if (added := _not_among(new, old)) and not edit.changed:
+        removed, added = _not_among(old, new), _not_among(new, old)
+        edit.changed.update(first + row for row in removed)
+        differing += [*(old[row] for row in removed), *(new[row] for row in added)]
+        if added and not edit.changed:
             edit.touched.add(first + min(max(added[0] - 1, 0), len(old) - 1))
     edit.touched.update(edit.changed)
-    return edit
+    return edit._replace(text=" ".join(differing)[:_LONGEST])
 
 
 def _side(hunk: Hunk, without: str) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from backstory.features.agents.delivery import reasons, talks, weighing
 from backstory.features.agents.delivery.code import Code
 from backstory.features.agents.delivery.edits import Edit
+from backstory.features.agents.delivery.evidence import Work, worth
 from backstory.features.agents.delivery.reasons import Reason
 from backstory.features.agents.delivery.weighing import Request, Signs
 from backstory.features.memory import Memory
 from backstory.model import Note
 
 _FEWEST_WORDS = 12
-_MOST_WEIGHED = 15
+_MOST_WEIGHED, _MOST_COMPARED = 15, 60
 # A document gives its own reasons.
 _PROSE = (".md", ".mdx", ".rst", ".adoc")
 _AROUND = 2
@@ -23,7 +24,7 @@ _BESIDE = 6
 _SWEEPING = 25
 _ONE_POINT = 600
 _ONE_FUNCTION, _NO_RIVAL = 40, 1.0
-_SPREAD = 0.5
+_SPREAD, _WORTH = 0.5, 0.3
 # The more code is in view, the less likely a request is about any one part of it.
 _USUAL_LINES, _CROWDING = 200, 0.8
 # An edit in each place lowers the bar by so much.
@@ -34,9 +35,9 @@ def candidates(memory: Memory, code: Code, lessons: Sequence[Note], before: floa
     """A short exchange or commit says all that its lesson does. Of a long one the lesson is the best part."""
     if code.path.lower().endswith(_PROSE):
         return []
-    told = [*filter(_explains, (*reasons.behind(memory, code, before), *talks.about(memory, code, before)))]
+    told = [*filter(_is_enough, (*reasons.behind(memory, code, before), *talks.about(memory, code, before)))]
     learned = [note for note in lessons if note.created < before and not note.is_stale]
-    whole = {each.id for each in told if each.is_whole}
+    whole = {each.id for each in told if each.is_whole and _explains(each)}
     quoted = {note.extra.get("from") for note in learned}
     found = [each for each in told if each.is_whole or each.id not in quoted]
     found += [reasons.of_note(note) for note in learned if note.extra.get("from") not in whole]
@@ -44,12 +45,43 @@ def candidates(memory: Memory, code: Code, lessons: Sequence[Note], before: floa
     return [each._replace(path=code.path) for each in found]
 
 
+def _is_enough(reason: Reason) -> bool:
+    return bool(reason.text.partition("\n")[2].strip()) and len(reason.text.split()) >= _FEWEST_WORDS
+
+
 def _explains(reason: Reason) -> bool:
     """So many words on a line or two explain them. Of more lines they may only list what was done."""
     said = reason.text.partition("\n")[2]
     is_reasoned = (reason.size <= _A_LINE_OR_TWO and reason.is_whole) or weighing.reasoning(said) >= 2
-    is_enough = bool(said.strip()) and len(reason.text.split()) >= _FEWEST_WORDS
-    return is_enough and is_reasoned and weighing.argues(reason.text[: reasons.LONGEST])
+    return is_reasoned and weighing.argues(reason.text[: reasons.LONGEST])
+
+
+def explaining(found: Iterable[Reason]) -> list[Reason]:
+    """Only these may come without sharing the words of the work."""
+    return [each for each in found if each.note or _explains(each)]
+
+
+def around(edit: Edit) -> range:
+    return range(min(edit.touched) - _FEW_LINES, max(edit.touched) + _FEW_LINES)
+
+
+def in_view(request: str, found: Iterable[Reason], view: range) -> list[Reason]:
+    seen = (each for each in found if not each.rows or any(row in view for row in each.rows))
+    return [each for each in seen if not reasons.is_routine(request, each)]
+
+
+def on_same_matter(work: Work, seen: Sequence[Reason], edit: Edit) -> list[Reason]:
+    """Most of what lies behind the same lines is about something else, so it must share the work's words."""
+
+    def margin(reason: Reason) -> float:
+        changed = len(edit.changed.intersection(reason.rows)) / (len(reason.rows) or 1)
+        return work.margin(reason.text[: reasons.LONGEST], changed)
+
+    return _passing([(margin(each), each) for each in seen[:_MOST_COMPARED]])
+
+
+def _passing(scored: Iterable[tuple[float, Reason]]) -> list[Reason]:
+    return [each for margin, each in sorted(scored, key=lambda pair: -pair[0]) if margin >= 0]
 
 
 def signs_of(reason: Reason, code: Code, request: Request, view: range) -> Signs:
@@ -69,20 +101,18 @@ def bearing_on(
 ) -> list[Reason]:
     """Gives the best of those in view, if it is good enough. `doubt` raises the bar."""
     doubt += _CROWDING * math.log(max(len(view) / _USUAL_LINES, 1))
-    seen = [each for each in found if not each.rows or any(row in view for row in each.rows)]
-    seen = [each for each in seen if not reasons.is_routine(request.text, each)]
-    scored = [
-        (weighing.margin(signs, by_meaning=request.has_meaning) - _doubt_of(each, code), each)
-        for each in seen[:_MOST_WEIGHED]
+    return _passing(
+        (weighing.margin(signs, by_meaning=request.has_meaning) - _doubt_of(each, code) - doubt, each)
+        for each in explaining(in_view(request.text, found, view))[:_MOST_WEIGHED]
         for signs in [signs_of(each, code, request, view)]
-    ]
-    return [each for score, each in sorted(scored, key=lambda pair: -pair[0]) if score >= doubt]
+    )
 
 
 def _doubt_of(reason: Reason, code: Code) -> float:
     """What was said of a large change is seldom about any one line. A file's only function has no rival."""
     is_all = len(code.lines) <= _ONE_FUNCTION and len(code.definitions) == 1 and bool(reason.rows)
-    return _SPREAD * math.log(max(reason.size / _FEW_LINES, 1)) - _NO_RIVAL * is_all
+    spread = math.log(max(reason.size / _FEW_LINES, 1))
+    return _SPREAD * spread - _NO_RIVAL * is_all - _WORTH * worth(reason.text[: reasons.LONGEST])
 
 
 def at_stake(edit: Edit, found: Sequence[Reason]) -> list[Reason]:
@@ -96,7 +126,7 @@ def at_stake(edit: Edit, found: Sequence[Reason]) -> list[Reason]:
         and each.text.count("\n- ") < 2
         and len(edit.changed.intersection(each.rows)) >= least * len(each.rows) > 0
     ]
-    return _distinct(sorted(hit, key=lambda each: -each.at))
+    return _distinct(sorted(explaining(hit), key=lambda each: -each.at))
 
 
 def beside(request: Request, code: Code, found: Sequence[Reason], edit: Edit, doubt: float) -> list[Reason]:
@@ -105,7 +135,7 @@ def beside(request: Request, code: Code, found: Sequence[Reason], edit: Edit, do
         return []
     near = {each for row in edit.touched for each in code.block(row, _BESIDE)}
     lines = edit.changed or {*edit.touched, *(row + 1 for row in edit.touched)}
-    there = range(min(edit.touched) - _FEW_LINES, max(edit.touched) + _FEW_LINES)
+    there = around(edit)
     for hint, view, some in (
         (_ITS_LINES, there, [each for each in found if not lines.isdisjoint(each.rows)]),
         (_ITS_FUNCTION, there, [each for each in found if not near.isdisjoint(each.rows)]),

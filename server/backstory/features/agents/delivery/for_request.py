@@ -4,15 +4,16 @@ import math
 from collections import defaultdict
 
 from backstory.features.agents.delivery import lexicon, reasons
+from backstory.features.agents.delivery.evidence import Work
 from backstory.features.agents.delivery.lexicon import words_in
 from backstory.features.agents.delivery.reasons import Reason
-from backstory.features.agents.delivery.weighing import Request, reasoning, subject_of, topic_of
+from backstory.features.agents.delivery.weighing import Request, reasoning, subject_of
 from backstory.features.memory import Memory
 from backstory.features.recall.by_words import EVERYDAY_WORDS, relevant
 from backstory.formats.text import cut_at_word
 from backstory.model import RULE, Note
 from backstory.rules.sessions import without_host
-from backstory.rules.terms import Passage, query_terms, stem
+from backstory.rules.terms import Passage, query_terms
 from backstory.store import commits, exchanges, search_query
 from backstory.store.search_query import Reach
 
@@ -26,6 +27,8 @@ _CANDIDATES = 10
 _SHARE = 0.7
 _ODDS = 3
 _REQUEST = 250
+# A lesson that the search by words has singled out needs so much less.
+_FOUND = 0.5
 
 
 def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
@@ -36,18 +39,15 @@ def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
         if not (note.origin or "").startswith("fix:")
         and not ("from" in note.extra and note.created >= before)
     ]
-    return placed(memory, [note for note in found if _is_near_enough(memory, note, prompt)])
+    if any(map(_is_lesson, found)):
+        work = Work(lexicon.load(memory), subject_of(prompt[:2000]))
+        found = [n for n in found if not _is_lesson(n) or work.margin(n.text[: reasons.LONGEST]) >= -_FOUND]
+    return placed(memory, found)
 
 
-def _is_near_enough(memory: Memory, note: Note, prompt: str) -> bool:
+def _is_lesson(note: Note) -> bool:
     """Lessons are many and nobody chose them, so two shared words are chance. The user's rules are few."""
-    if "from" not in note.extra or note.source == RULE:
-        return True
-    asked, told = ({*map(stem, topic_of(text))} for text in (subject_of(prompt[:2000]), note.text))
-    shared = len(asked & told)
-    is_most_of_prompt = shared >= max(3, len(asked) / 2)
-    is_much = is_most_of_prompt or shared >= max(5, math.sqrt(len(asked) * len(told)) / 4)
-    return is_much and _means_the_same(memory, prompt, note.text)
+    return "from" in note.extra and note.source != RULE
 
 
 def _means_the_same(memory: Memory, prompt: str, text: str) -> bool:

@@ -74,7 +74,7 @@ def behind(memory: Memory, code: Code, before: float) -> Iterator[Reason]:
 
 def is_routine(request: str, reason: Reason) -> bool:
     """A request that was made before in the same words says nothing of what it is about this time."""
-    return request[:_SAME_OPENING] in reason.text
+    return bool(request) and request[:_SAME_OPENING] in reason.text
 
 
 def is_chore(text: str) -> bool:

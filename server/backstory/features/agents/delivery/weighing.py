@@ -1,4 +1,4 @@
-"""Weighs how far a reason bears on a request."""
+"""Weighs how near in meaning a reason is to a request that is put in other words."""
 
 import math
 import re
@@ -70,6 +70,8 @@ class Signs(NamedTuple):
     """So much of the request has a word in the reason that is the same or much like it."""
     length: float
     """A long text has a word for anything."""
+    covered_elsewhere: float
+    """So much of the request has such a word in the other code, and so is about this file at all."""
 
 
 class Request:
@@ -82,8 +84,8 @@ class Request:
 
     def signs(self, text: str, rest: str) -> Signs:
         words, others = words_in(text), words_in(rest, _MOST_OTHER_WORDS)
-        elsewhere = max(self.nearness(others), 0) if self._lexicon else self.covered(others)
-        return Signs(self.nearness(words), elsewhere, self.covered(words), math.log(max(len(words), _SHORT)))
+        elsewhere, length = max(self.nearness(others), 0), math.log(max(len(words), _SHORT))
+        return Signs(self.nearness(words), elsewhere, self.covered(words), length, self.covered(others))
 
     def nearness(self, words: Sequence[str]) -> float:
         return cosine(self._vector, self._lexicon.vector(words)) if self._lexicon else 0
@@ -105,8 +107,8 @@ class Weights(NamedTuple):
 
 
 # `benchmarks.delivery` fits both: with the file of word vectors, and by words alone.
-WEIGHTS = Weights(Signs(4.55, -3.34, 7.78, -1.7), -3.92)
-WEIGHTS_BY_WORDS = Weights(Signs(0.0, 0.45, 7.12, -1.57), -4.43)
+WEIGHTS = Weights(Signs(5.04, -4.63, 7.43, -1.83, 2.55), -4.07)
+WEIGHTS_BY_WORDS = Weights(Signs(0.0, 0.0, 7.12, -1.57, 0.45), -4.39)
 
 
 def margin(signs: Signs, *, by_meaning: bool) -> float:

@@ -12,11 +12,13 @@ from backstory.features.memory import Memory
 from backstory.formats import agent_text, markdown
 from backstory.formats.loose_json import mappings
 from backstory.formats.text import cut_middle
-from backstory.store import events
+from backstory.model import RULE
+from backstory.store import events, lessons
 from backstory.workspace.files import size_of
 
 _REQUESTS = 3
 _TASKS = 15
+_RULES = 100
 _OPENING = "This conversation was compacted. What follows is Backstory's own record of it."
 
 
@@ -25,10 +27,18 @@ def at_start(memory: Memory, reply: Reply) -> None:
     draft = Reply(reply.hook)
     draft.add(brief(memory, max_bytes=draft.room))
     reply.blocks = draft.blocks
+    _note_rules(memory, reply)
+
+
+def _note_rules(memory: Memory, reply: Reply) -> None:
+    """A rule that stands in the brief need not come again with a prompt."""
+    text, rules = "\n".join(reply.blocks), lessons.with_source(memory.store, memory.project.id, RULE, _RULES)
+    reply.note_shown(rule for rule in rules if rule.text in text)
 
 
 def after_compaction(memory: Memory, reply: Reply) -> None:
     reply.add(brief(memory, max_bytes=reply.room * 2 // 5))
+    _note_rules(memory, reply)
     rest, room = reply.blocks, reply.room
     # A long transcript can take more time than is left, so the store's shorter answer is put ready first.
     reply.blocks = [_from_store(memory, room), *rest]

@@ -115,7 +115,7 @@ class Reply:
             from backstory.formats import agent_text
 
             self.blocks.append(agent_text.clipped(text.strip(), self.room))
-            self.shown += (self._key(note) for note in notes)
+            self.note_shown(notes)
 
     def add_notes(self, heading: str, notes: Iterable[Note], shown_before: Collection[str] = ()) -> None:
         """Those left out for lack of room do not count as shown."""
@@ -133,6 +133,9 @@ class Reply:
         """A rule is told each time that it is broken, even if the agent has seen it."""
         advice = "Nothing was blocked. Put it right, or tell the user why the rule should not hold here"
         self.add_notes(f"{breaker} breaks a rule. {advice}:", rules)
+
+    def note_shown(self, notes: Iterable[Note]) -> None:
+        self.shown += (self._key(note) for note in notes)
 
     def is_new(self, note: Note, shown_before: Collection[str] = ()) -> bool:
         return self._key(note) not in (*shown_before, *self.shown)

@@ -4,19 +4,25 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from backstory.errors import StoreError
+from backstory.errors import BackstoryError, StoreError
 from backstory.features.agents.delivery import lexicon, log, reasons
 from backstory.features.agents.delivery.code import Code
 from backstory.features.agents.delivery.reasons import Reason
 from backstory.features.agents.delivery.weighing import Request, subject_of, topic_of
 from backstory.features.agents.hook.conversation import Conversation, Reply, changing, digest
+from backstory.features.agents.hook.payloads import Hook
 from backstory.features.memory import Memory
 from backstory.formats.markdown import code as code_span
 from backstory.model import Note
 from backstory.store import events
 from backstory.store.notes import get_many
 from backstory.workspace import files
+
+if TYPE_CHECKING:
+    from backstory.features.agents.delivery.edits import Edit
 
 _AT_ONCE = 2
 _IN_A_TURN = 4
@@ -25,11 +31,11 @@ _FEWEST_WORDS = 3
 _LONGEST_REQUEST = 3000
 _MOST_LINES = 20_000
 _USUAL_WORDS = 25
-# The bar rises with each file opened, since the first are those nearest to the request. It rises for a long
-# request, which is near to much, and for a later one, which leans on talk that is not weighed.
-_DOUBT = 0.5
-# The first file that a session opens is likely what its request is about. If it has few reasons, they count.
-_OPENING, _FEW_REASONS = 1.0, 3
+# The bar of a guess rises with each file opened, since the first are those nearest to the request, and for a
+# long request, which is near to much. A later request leans on the talk before it, so a guess seldom holds.
+_DOUBT, _LATER = 0.5, 1.5
+_TAIL_BYTES = 200_000
+_LAST_MESSAGES, _LONGEST_SAID = 3, 1500
 
 
 def prompts_so_far(memory: Memory) -> Iterator[str]:
@@ -84,6 +90,21 @@ def _printed(command: str) -> Sequence[int]:
     return tuple(map(int, found[0])) if len(found) == 1 else ()
 
 
+def _last_words(hook: Hook) -> str:
+    """Gives what the agent has said since the prompt, the newest first. No hook reports that in a turn."""
+    size = files.size_of(hook.transcript) if hook.has_readable_transcript and hook.moment != "prompt" else 0
+    if not size:
+        return ""
+    from backstory.workspace import transcripts
+
+    said: list[str] = []
+    with suppress(BackstoryError):
+        for turn in transcripts.read(Path(hook.transcript), max(size - _TAIL_BYTES, 0)).turns:
+            if turn.kind in ("user", "assistant"):
+                said = [turn.text, *said] if turn.kind == "assistant" else []
+    return " ".join(said[:_LAST_MESSAGES])[:_LONGEST_SAID]
+
+
 class _Turn:
     def __init__(self, memory: Memory, reply: Reply, known: Conversation, *, is_new: bool = False) -> None:
         self._memory, self._reply, self._known, self._is_new = memory, reply, known, is_new
@@ -127,28 +148,36 @@ class _Turn:
         found = for_file.candidates(owner, code, [note for note in notes if note.is_automatic], self.began)
         if hit := for_file.at_stake(edit, found):
             self.give(owner, f"Why these lines of {code_span(path)} were written:", hit, "edit")
-        elif found and not hook.subagent and (asked := self._request(prompt)):
-            request, doubt = asked
-            if edit.touched:
-                ranked = for_file.beside(request, code, found, edit, doubt)
-            else:
-                doubt += _DOUBT * math.log(len(self._earlier) + len(self._looked_at))
-                is_opening = not self._earlier and len(self._looked_at) == 1 and len(found) <= _FEW_REASONS
-                doubt -= _OPENING * (is_opening and doubt < _DOUBT)
-                view = range(span[0] - 1, min(span[1], len(lines))) if span else range(len(lines))
-                ranked = for_file.bearing_on(request, code, found, view, doubt)
+        elif found and not hook.subagent:
+            read = range(span[0] - 1, min(span[1], len(lines))) if span else range(len(lines))
+            ranked = self._bearing(code, found, edit, for_file.around(edit) if edit.touched else read, prompt)
             heading = f"From the past of {code_span(path)}, and it may bear on this request:"
             self.give(owner, heading, ranked[:1], "file")
 
-    def _request(self, prompt: str) -> tuple[Request, float] | None:
-        """Gives it with the doubt that it brings. A bare "go ahead" carries on the request before it."""
-        said = list(prompts_so_far(self._memory))[:2]
-        telling = (subject_of(text[:_LONGEST_REQUEST]) for text in ([prompt] if prompt else said))
-        text = next((text for text in telling if len(topic_of(text)) >= _FEWEST_WORDS), None)
-        if text is None:
-            return None
-        request = Request(text, lexicon.load(self._memory))
-        return request, _DOUBT * (math.log(max(len(request.words) / _USUAL_WORDS, 1)) + (len(said) > 1))
+    def _bearing(
+        self, code: Code, found: Sequence[Reason], edit: "Edit", view: range, prompt: str
+    ) -> list[Reason]:
+        from backstory.features.agents.delivery import for_file
+        from backstory.features.agents.delivery.evidence import Work
+
+        prompts = list(prompts_so_far(self._memory))[:2]
+        # A bare "go ahead" carries on the request before it.
+        telling = (subject_of(text[:_LONGEST_REQUEST]) for text in ([prompt] if prompt else prompts))
+        asked = next((text for text in telling if len(topic_of(text)) >= _FEWEST_WORDS), "")
+        if not (seen := for_file.in_view(asked, found, view)):
+            return []
+        words = lexicon.load(self._memory)
+        ranked = for_file.on_same_matter(
+            Work(words, asked, _last_words(self._reply.hook), edit.text), seen, edit
+        )
+        if ranked or not asked:
+            return ranked
+        request, opened = Request(asked, words), len(self._earlier) + len(self._looked_at)
+        doubt = _DOUBT * math.log(max(len(request.words) / _USUAL_WORDS, 1) * max(opened, 1))
+        doubt += _LATER * (len(prompts) > 1)
+        if edit.touched:
+            return for_file.beside(request, code, seen, edit, doubt)
+        return for_file.bearing_on(request, code, seen, view, doubt)
 
     def give(self, owner: Memory, heading: str, ranked: Sequence[Reason], why: log.Why) -> None:
         """What the agent has already keeps its place, so that asking again brings nothing weaker."""
