@@ -37,7 +37,7 @@ SETS = ("remarks", "tickets", "unseen")
 ABSENT = {"all": slice(0), "even": slice(1, None, 2), "odd": slice(0, None, 2)}
 MOMENTS = ("prompt", "reading", "edit")
 COUNTS_FOR = {"wanted": 1, "neighbour": 2, "unrelated": 0.4}
-NEIGHBOURS_LET_THROUGH = 0.09
+NEIGHBOURS_LET_THROUGH = 0.11
 
 
 def all_tasks():

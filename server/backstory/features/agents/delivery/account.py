@@ -13,7 +13,7 @@ from backstory.formats.times import iso
 
 _WHY: dict[log.Why, str] = {
     "request": "It shares the rarer words of the request",
-    "file": "It explains lines of {path}, and its subject is near the request's",
+    "file": "It explains lines of {path}, and its subject is near that of the work",
     "edit": "It explains lines of {path} that the agent was changing",
     "placed": "The note is on {path}, which the agent opened",
 }

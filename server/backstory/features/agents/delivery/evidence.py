@@ -42,12 +42,16 @@ class Work:
         names = (name for name in re.findall(r"\w+", text) if re.search(r"[a-z][A-Z]|\w_\w", name))
         return words | dict.fromkeys(map(str.lower, names), 1.0)
 
+    def has_copied(self, text: str) -> bool:
+        """The request holds most of this paragraph already."""
+        terms = self._terms(text)
+        return len(terms.keys() & self._parts[0].keys()) > max(_MOST_OF_IT * len(terms), _A_PARAGRAPH)
+
     def margin(self, text: str, changed: float = 0) -> float:
-        """What scores less than 0 is left unsaid, as is a paragraph that the request has copied."""
+        """What scores less than 0 is left unsaid."""
         terms = self._terms(text)
         shared = max(_overlap(terms, part) for part in self._parts)
-        is_copied = len(terms.keys() & self._parts[0].keys()) > max(_MOST_OF_IT * len(terms), _A_PARAGRAPH)
-        if shared < _LEAST_SHARED or is_copied:
+        if shared < _LEAST_SHARED or self.has_copied(text):
             return -math.inf
         signs = Evidence(shared, worth(text), changed)
         return sum(sign * weight for sign, weight in zip(signs, _WEIGHTS, strict=True)) - _BAR

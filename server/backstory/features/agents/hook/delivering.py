@@ -33,7 +33,7 @@ _MOST_LINES = 20_000
 _USUAL_WORDS = 25
 # The bar of a guess rises with each file opened, since the first are those nearest to the request, and for a
 # long request, which is near to much. A later request leans on the talk before it, so a guess seldom holds.
-_DOUBT, _LATER = 0.5, 1.5
+_MORE_FILES, _MORE_WORDS, _LATER = 1.0, 0.5, 2.5
 _TAIL_BYTES = 200_000
 _LAST_MESSAGES, _LONGEST_SAID = 3, 1500
 
@@ -167,17 +167,17 @@ class _Turn:
         if not (seen := for_file.in_view(asked, found, view)):
             return []
         words = lexicon.load(self._memory)
-        ranked = for_file.on_same_matter(
-            Work(words, asked, _last_words(self._reply.hook), edit.text), seen, edit
-        )
-        if ranked or not asked:
+        work = Work(words, asked, _last_words(self._reply.hook), edit.text)
+        if (ranked := for_file.on_same_matter(work, seen, edit)) or not asked:
             return ranked
-        request, opened = Request(asked, words), len(self._earlier) + len(self._looked_at)
-        doubt = _DOUBT * math.log(max(len(request.words) / _USUAL_WORDS, 1) * max(opened, 1))
-        doubt += _LATER * (len(prompts) > 1)
+        request, opened = Request(asked, words), max(len(self._earlier) + len(self._looked_at), 1)
+        doubt = _MORE_FILES * math.log(opened) + _LATER * (len(prompts) > 1)
+        doubt += _MORE_WORDS * math.log(max(len(request.words) / _USUAL_WORDS, 1))
         if edit.touched:
-            return for_file.beside(request, code, seen, edit, doubt)
-        return for_file.bearing_on(request, code, seen, view, doubt)
+            ranked = for_file.beside(request, code, seen, edit, doubt)
+        else:
+            ranked = for_file.bearing_on(request, code, seen, view, doubt)
+        return [each for each in ranked if not work.has_copied(each.text)]
 
     def give(self, owner: Memory, heading: str, ranked: Sequence[Reason], why: log.Why) -> None:
         """What the agent has already keeps its place, so that asking again brings nothing weaker."""
