@@ -14,6 +14,15 @@ from backstory.app import App
 from backstory.workspace import log
 
 PRIVILEGE_NOT_HELD = 1314
+# No setting reaches these, so they are lifted in the tests' own process only.
+TIME_LIMITS = (
+    "features.agents.hook.review_of_diff._SECONDS",
+    "features.anchors.locate._HOOK_SECONDS",
+    "features.lessons.learning._BRIEFLY_SECONDS",
+    "features.projects._SECONDS_IN_A_HOOK",
+    "features.team.tick._SECONDS_IN_A_HOOK",
+    "workspace.removals._SECONDS",
+)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -38,6 +47,15 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "backstory-home"
 
 
+@pytest.fixture(autouse=True)
+def patient(home, monkeypatch):
+    """A busy machine must not be what cuts work short. A test of a time limit sets its own."""
+    monkeypatch.setenv("BACKSTORY_HOOK_SECONDS", "60")
+    monkeypatch.setenv("BACKSTORY_BRIEF__GIT_MILLISECONDS", "10000")
+    for limit in TIME_LIMITS:
+        monkeypatch.setattr(f"backstory.{limit}", 60)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
     try:
@@ -50,8 +68,22 @@ def pytest_runtest_call():
 
 @pytest.fixture
 def clock():
-    """It starts at the real time, which git and other processes use."""
-    return Clock(int(time.time()))
+    """It starts just before the real time, which other processes use.
+
+    Git dates in whole seconds, so a commit from the second in which a process starts counts as new work.
+    """
+    return Clock(int(time.time()) - 1)
+
+
+@pytest.fixture
+def midday():
+    """Picks a time zone in which it is noon, so that "today" does not end during the test."""
+    read_zone = getattr(time, "tzset", lambda: None)  # Windows has none.
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setenv("TZ", f"DAY{time.gmtime().tm_hour - 12:+}")
+        read_zone()
+        yield
+    read_zone()
 
 
 @pytest.fixture
