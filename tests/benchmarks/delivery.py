@@ -29,6 +29,7 @@ from backstory.features.agents.delivery.code import Code
 from backstory.features.history import reading
 from backstory.features.imports.run import import_path
 from backstory.features.lessons import learning
+from backstory.features.recall.by_meaning import fetched
 from backstory.formats.text import one_line
 from backstory.store import decisions, events
 
@@ -66,8 +67,9 @@ def cloned(source, to):
 def learn(memory, sessions):
     import_path(memory, sessions)
     reading.read_all(memory, lambda *_: None)
+    fetched(memory, show_progress=False)
+    learning.finish(memory)
     preparing.catch_up(memory)
-    learning.catch_up(memory, is_final=True)
     memory.write(decisions.TRUSTED, True)
     memory.store.close()
 
