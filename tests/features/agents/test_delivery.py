@@ -4,7 +4,7 @@ from support.transcripts import Claude
 
 from backstory.commands import tools
 from backstory.features import anchors, forgetting, notes
-from backstory.features.agents.delivery import account, lexicon, preparing, talks
+from backstory.features.agents.delivery import account, edits, lexicon, preparing, talks
 from backstory.features.agents.delivery.code import Code
 from backstory.features.agents.hook import standby
 from backstory.features.agents.hook.payloads import Hook
@@ -12,6 +12,7 @@ from backstory.features.history import reading
 from backstory.features.imports.run import import_path
 from backstory.features.pages import sources
 from backstory.features.recall.search import hit_json, recall
+from backstory.formats import diffs
 from backstory.model import Note
 from backstory.store import decisions, exchanges, lessons
 
@@ -134,15 +135,34 @@ def test_an_edit_in_the_same_function_brings_it_if_the_request_bears_that_out(ch
 
 
 @pytest.mark.parametrize(("is_this_turns", "comes"), [(True, True), (False, False)])
-def test_the_agents_last_words_say_what_the_work_is_about(chat, app, repo, tmp_path, is_this_turns, comes):
+def test_the_agents_last_words_bring_a_lesson_but_no_plain_history(
+    chat, app, memory, repo, clock, tmp_path, is_this_turns, comes
+):
     chat()
-    agent = Agent(app, repo.root, transcript_path=str(tmp_path / "now.jsonl"))
     session = Claude(repo.root).user("go on")
     session.assistant(
         "The upload is refused since displayed sizes round to nearest and promise missing room."
     )
-    (session if is_this_turns else session.user("go on")).write(tmp_path / "now.jsonl")
+    transcript = (session if is_this_turns else session.user("go on")).write(tmp_path / "now.jsonl")
+    assert told(Agent(app, repo.root, transcript_path=str(transcript)), "go on") == ""
+    lesson = Note(DECISION, "decision", created=clock() - 60, source="auto:conversation", extra={"from": "x"})
+    notes.gather(memory, lesson._replace(anchor=anchors.capture(memory, "format.py", 2, 2)))
+    agent = Agent(app, repo.root, session="two", transcript_path=str(transcript))
     assert (DECISION in told(agent, "go on")) == comes
+
+
+@pytest.mark.parametrize(
+    ("line", "counts"),
+    [('cacheVersion = "rules-v1"', False), ("SCHEMA_VERSION = 1", False), ("go-version: 2.1", True)],
+)
+def test_raising_a_version_counter_is_no_edit(line, counts):
+    hunk = diffs.Hunk(1, [f"-{line}", f"+{line.replace('1', '2')}"])
+    assert bool(edits.located([line], [hunk], is_made=False).touched) == counts
+
+
+def test_a_call_at_the_top_of_a_file_defines_nothing():
+    lines = ["beforeAll(async () => {", 'describe("sizes", () => {', "shown_size() {"]
+    assert Code("sizes.ts", lines).definitions == {2: "shown_size"}
 
 
 def test_new_lines_in_a_reasons_words_bring_it(chat, agent):

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from backstory.features.history.exchanges import fingerprints
 
-_DEFINITION = r"""(?x) (?:^|\b(?:def|class|func|fn|fun|function|type|interface|struct|enum)\s(?:\([^)]*\)\s)?
+_DEFINITION = r"""(?x) (?:^(?!\w+\((?:async\b|[("']))
+    | \b(?:def|class|func|fn|fun|function|type|interface|struct|enum)\s(?:\([^)]*\)\s)?
     | ^(?:export\s)?(?:const|let|var)\s | ^\s+(?:(?:async|public|private|static)\s)*(?=\w+\(.*\{$)
     ) ([A-Za-z_]\w*) \s? [(=:<{]"""
 _KEYWORDS = ("if", "for", "while", "switch", "catch", "return", "else", "function")

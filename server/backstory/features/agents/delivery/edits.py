@@ -7,6 +7,7 @@ from typing import NamedTuple
 from backstory.formats.diffs import Hunk
 
 _NO_CODE = r"\W*$|\s*(?://|/?\*|#\s|import\s|from\s\S+\simport\s)"
+_COUNTER = r"""(?i).*version["']?\s*[:=]\s*["']?[\w-]*\d\W*$"""
 _CONFLICT = "<<<<<<< "
 _LONGEST = 3000
 
@@ -23,7 +24,7 @@ class Edit(NamedTuple):
 
 
 def located(lines: Sequence[str], hunks: Sequence[Hunk], *, is_made: bool) -> Edit:
-    """Comments and imports decide nothing, and whoever settles a conflict has both sides before them."""
+    """Comments, imports and version counters decide nothing, and a conflict shows both its sides already."""
     sides = [(_side(hunk, "+"), _side(hunk, "-")) for hunk in hunks]
     text = "\n".join(lines)
     for before, after in reversed(sides) if is_made else ():
@@ -51,6 +52,7 @@ def _side(hunk: Hunk, without: str) -> str:
 
 def _not_among(lines: Sequence[str], others: Sequence[str]) -> list[int]:
     kept = {line.strip() for line in others}
+    differing = ((row, line) for row, line in enumerate(lines) if line.strip() not in kept)
     return [
-        row for row, line in enumerate(lines) if line.strip() not in kept and not re.match(_NO_CODE, line)
+        row for row, line in differing if not (re.match(_NO_CODE, line) or re.match(_COUNTER, line[:200]))
     ]

@@ -7,12 +7,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from backstory.features.agents.delivery.lexicon import Lexicon
+from backstory.features.agents.delivery.reasons import LONGEST, Reason
 from backstory.features.agents.delivery.weighing import topic_of
 from backstory.rules.terms import stem
 
 # Two short texts share a word by chance, so each counts as so many words longer.
 _UNSAID = 15
-_LEAST_SHARED = 0.1
+_LEAST_SHARED, _FEWEST_SHARED = 0.1, 3
 _MOST_OF_IT, _A_PARAGRAPH = 0.5, 15
 _SURE = 0.999
 
@@ -24,7 +25,7 @@ class Evidence(NamedTuple):
     """The edit rewrites this share of the reason's lines."""
 
 
-# These come from a logistic regression on model-labelled moments of `benchmarks.delivery_replay`.
+# These were set on model-labelled deliveries of `benchmarks.delivery_replay`.
 _WEIGHTS = Evidence(14.0, 0.33, 1.2)
 _BAR = 2.7
 
@@ -34,7 +35,7 @@ class Work:
 
     def __init__(self, lexicon: Lexicon | None, request: str, said: str = "", change: str = "") -> None:
         self._lexicon = lexicon
-        self._parts = [self._terms(text) for text in (request, said, change)]
+        self._request, self._said, self._change = map(self._terms, (request, said, change))
 
     def _terms(self, text: str) -> dict[str, float]:
         """An identifier counts whole as well as by its parts."""
@@ -45,21 +46,30 @@ class Work:
     def has_copied(self, text: str) -> bool:
         """The request holds most of this paragraph already."""
         terms = self._terms(text)
-        return len(terms.keys() & self._parts[0].keys()) > max(_MOST_OF_IT * len(terms), _A_PARAGRAPH)
+        return len(terms.keys() & self._request.keys()) > max(_MOST_OF_IT * len(terms), _A_PARAGRAPH)
 
-    def margin(self, text: str, changed: float = 0) -> float:
+    def shared(self, text: str, *, with_said: bool = False) -> float:
+        """It is from 0 to 1, and 0 for a text that the request has copied."""
+        terms = self._terms(text[:LONGEST])
+        parts = (self._request, self._change, self._said if with_said else {})
+        most = max(_overlap(terms, part) for part in parts)
+        return 0 if most and self.has_copied(text[:LONGEST]) else most
+
+    def margin(self, reason: Reason, changed: float) -> float:
         """What scores less than 0 is left unsaid."""
-        terms = self._terms(text)
-        shared = max(_overlap(terms, part) for part in self._parts)
-        if shared < _LEAST_SHARED or self.has_copied(text):
+        # An agent describes the code that it opens, in words that any history of that code has too.
+        shared = self.shared(reason.text, with_said=bool(changed or reason.note))
+        if shared < _LEAST_SHARED:
             return -math.inf
-        signs = Evidence(shared, worth(text), changed)
+        signs = Evidence(shared, worth(reason.text[:LONGEST]), changed)
         return sum(sign * weight for sign, weight in zip(signs, _WEIGHTS, strict=True)) - _BAR
 
 
 def _overlap(one: Mapping[str, float], other: Mapping[str, float]) -> float:
+    if len(shared := one.keys() & other.keys()) < _FEWEST_SHARED:
+        return 0
     sizes = (sum(weight**2 for weight in terms.values()) + _UNSAID for terms in (one, other))
-    return sum(one[term] * other[term] for term in one.keys() & other.keys()) / math.sqrt(math.prod(sizes))
+    return sum(one[term] * other[term] for term in shared) / math.sqrt(math.prod(sizes))
 
 
 @lru_cache(maxsize=256)

@@ -75,7 +75,7 @@ def on_same_matter(work: Work, seen: Sequence[Reason], edit: Edit) -> list[Reaso
 
     def margin(reason: Reason) -> float:
         changed = len(edit.changed.intersection(reason.rows)) / (len(reason.rows) or 1)
-        return work.margin(reason.text[: reasons.LONGEST], changed)
+        return work.margin(reason, changed)
 
     return _passing([(margin(each), each) for each in seen[:_MOST_COMPARED]])
 

@@ -27,8 +27,7 @@ _CANDIDATES = 10
 _SHARE = 0.7
 _ODDS = 3
 _REQUEST = 250
-# A lesson that the search by words has singled out needs so much less.
-_FOUND = 0.5
+_SHARED_WITH_A_LESSON = 0.08
 
 
 def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
@@ -41,7 +40,7 @@ def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
     ]
     if any(map(_is_lesson, found)):
         work = Work(lexicon.load(memory), subject_of(prompt[:2000]))
-        found = [n for n in found if not _is_lesson(n) or work.margin(n.text[: reasons.LONGEST]) >= -_FOUND]
+        found = [n for n in found if not _is_lesson(n) or work.shared(n.text) >= _SHARED_WITH_A_LESSON]
     return placed(memory, found)
 
 

@@ -98,7 +98,7 @@ def _of_exchange(memory: Memory, exchange: Exchange, code: Code) -> Iterator[Rea
         is_foreign = any(each.published for each in (*earlier, exchange))
         text = told([*earlier, exchange], code.path)
         is_whole = sum(len(each.text) for each in (*earlier, exchange)) < LONGEST
-        if is_whole or (files <= _FEW_FILES and size <= _NARROW):
+        if is_whole or (rows and files <= _FEW_FILES and size <= _NARROW):
             yield Reason("message", exchange.id, exchange.at, text, is_foreign, rows, size, is_whole=is_whole)
 
 

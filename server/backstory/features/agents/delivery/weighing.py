@@ -23,9 +23,10 @@ _REPORT = r"""(?x) \b(?:Agent|User): | \b(?:Done|Added|Updated|Pushed|Committed)
 _MORE_THAN_A_REPORT = 10
 _ROUTINE = frozenset(
     stem(word)
-    for word in """add address ahead also bump change check comment commit conflict continue could fix get
-    good great implement issue latest let lets like look main make maybe merge need nice now okay plan pls
-    pull push rebase review see seem still sure thanks thing think try update use want yeah yep yes""".split()
+    for word in """add address ahead also attached bump change check comment commit conflict continue could
+    failing failure fix get good great implement issue latest let lets like look main make maybe merge need
+    nice now okay plan pls pull push rebase review see seem still sure thanks thing think try update use want
+    yeah yep yes""".split()
 )
 # A request of a few words is covered by chance, so so many more count as missing.
 _UNSAID = 2
