@@ -61,7 +61,7 @@ class Work:
         shared = self.shared(reason.text, with_said=bool(changed or reason.note))
         if shared < _LEAST_SHARED:
             return -math.inf
-        signs = Evidence(shared, worth(reason.text[:LONGEST]), changed)
+        signs = Evidence(shared, _worth(reason.text[:LONGEST]), changed)
         return sum(sign * weight for sign, weight in zip(signs, _WEIGHTS, strict=True)) - _BAR
 
 
@@ -73,7 +73,7 @@ def _overlap(one: Mapping[str, float], other: Mapping[str, float]) -> float:
 
 
 @lru_cache(maxsize=256)
-def worth(text: str) -> float:
+def _worth(text: str) -> float:
     """Gives the log-odds that it is a lesson. The classifier is slow to load, so few texts get this far."""
     from backstory.features.lessons import classifier, signs
     from backstory.features.lessons.candidates import Candidate

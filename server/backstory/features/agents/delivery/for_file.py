@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from backstory.features.agents.delivery import reasons, talks, weighing
 from backstory.features.agents.delivery.code import Code
 from backstory.features.agents.delivery.edits import Edit
-from backstory.features.agents.delivery.evidence import Work, worth
+from backstory.features.agents.delivery.evidence import Work
 from backstory.features.agents.delivery.reasons import Reason
 from backstory.features.agents.delivery.weighing import Request, Signs
 from backstory.features.memory import Memory
@@ -24,7 +24,7 @@ _BESIDE = 6
 _SWEEPING = 25
 _ONE_POINT = 600
 _ONE_FUNCTION, _NO_RIVAL = 40, 1.0
-_SPREAD, _WORTH = 0.5, 0.3
+_SPREAD = 0.5
 # The more code is in view, the less likely a request is about any one part of it.
 _USUAL_LINES, _CROWDING = 200, 0.8
 # An edit in each place lowers the bar by so much.
@@ -111,8 +111,7 @@ def bearing_on(
 def _doubt_of(reason: Reason, code: Code) -> float:
     """What was said of a large change is seldom about any one line. A file's only function has no rival."""
     is_all = len(code.lines) <= _ONE_FUNCTION and len(code.definitions) == 1 and bool(reason.rows)
-    spread = math.log(max(reason.size / _FEW_LINES, 1))
-    return _SPREAD * spread - _NO_RIVAL * is_all - _WORTH * worth(reason.text[: reasons.LONGEST])
+    return _SPREAD * math.log(max(reason.size / _FEW_LINES, 1)) - _NO_RIVAL * is_all
 
 
 def at_stake(edit: Edit, found: Sequence[Reason]) -> list[Reason]:

@@ -108,7 +108,7 @@ class Weights(NamedTuple):
 
 
 # `benchmarks.delivery` fits both: with the file of word vectors, and by words alone.
-WEIGHTS = Weights(Signs(5.04, -4.63, 7.43, -1.83, 2.55), -4.2)
+WEIGHTS = Weights(Signs(4.88, -4.5, 7.42, -1.81, 2.56), -4.07)
 WEIGHTS_BY_WORDS = Weights(Signs(0.0, 0.0, 7.12, -1.57, 0.45), -4.43)
 
 

@@ -34,6 +34,8 @@ _USUAL_WORDS = 25
 # The bar of a guess rises with each file opened, since the first are those nearest to the request, and for a
 # long request, which is near to much. A later request leans on the talk before it, so a guess seldom holds.
 _MORE_FILES, _MORE_WORDS, _LATER = 1.0, 0.5, 2.5
+# A reading can hardly tell two decisions in one file apart, and the edit is still to come.
+_ONLY_READ = 0.25
 _TAIL_BYTES = 200_000
 _LAST_MESSAGES, _LONGEST_SAID = 3, 1500
 
@@ -176,7 +178,7 @@ class _Turn:
         if edit.touched:
             ranked = for_file.beside(request, code, seen, edit, doubt)
         else:
-            ranked = for_file.bearing_on(request, code, seen, view, doubt)
+            ranked = for_file.bearing_on(request, code, seen, view, doubt + _ONLY_READ)
         return [each for each in ranked if not work.has_copied(each.text)]
 
     def give(self, owner: Memory, heading: str, ranked: Sequence[Reason], why: log.Why) -> None:
