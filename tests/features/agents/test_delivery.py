@@ -284,11 +284,13 @@ def test_a_lesson_and_its_exchange_count_as_one(chat, memory, app, repo, clock):
     assert told(Agent(app, repo.root, session="two")) == ""
 
 
-def test_a_lesson_needs_more_of_a_prompt_than_two_words(memory, agent, clock):
+def test_a_lesson_comes_neither_for_two_words_nor_for_a_plan(memory, agent, clock):
     lesson = Note(DECISION, "decision", created=clock() - 60, source="auto:conversation", extra={"from": "x"})
     notes.gather(memory, lesson)
     assert agent.prompt("Make the displayed sizes bold") == ""
-    assert DECISION in agent.prompt("Should displayed sizes round to nearest?")
+    question = "Should displayed sizes round to nearest?"
+    assert agent.prompt(f"Implement this plan:\n\n# Sizes\n\n{f'{question} ' * 60}") == ""
+    assert DECISION in agent.prompt(question)
 
 
 def test_a_lesson_that_the_prompt_has_copied_stays_away(memory, agent, clock):

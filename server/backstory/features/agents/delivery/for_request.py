@@ -1,6 +1,7 @@
 """Finds what clearly bears on a prompt by its words, before any file is known."""
 
 import math
+import re
 from collections import defaultdict
 
 from backstory.features.agents.delivery import lexicon, reasons
@@ -27,6 +28,7 @@ _CANDIDATES = 10
 _SHARE = 0.7
 _ODDS = 3
 _REQUEST = 250
+_LONGEST = 2000
 _SHARED_WITH_A_LESSON = 0.08
 
 
@@ -38,10 +40,17 @@ def notes_on(memory: Memory, prompt: str, before: float) -> list[Note]:
         if not (note.origin or "").startswith("fix:")
         and not ("from" in note.extra and note.created >= before)
     ]
-    if any(map(_is_lesson, found)):
-        work = Work(lexicon.load(memory), subject_of(prompt[:2000]))
+    if _is_plan(prompt):
+        found = [note for note in found if not _is_lesson(note)]
+    elif any(map(_is_lesson, found)):
+        work = Work(lexicon.load(memory), subject_of(prompt[:_LONGEST]))
         found = [n for n in found if not _is_lesson(n) or work.shared(n.text) >= _SHARED_WITH_A_LESSON]
     return placed(memory, found)
+
+
+def _is_plan(prompt: str) -> bool:
+    """A written plan is the outcome of what was found out before it, the wrong guesses included."""
+    return len(prompt) > _LONGEST and re.match(r"(?is).{0,200}\bplan\b.*\n#+ ", prompt[:_LONGEST]) is not None
 
 
 def _is_lesson(note: Note) -> bool:
@@ -50,7 +59,7 @@ def _is_lesson(note: Note) -> bool:
 
 
 def _means_the_same(memory: Memory, prompt: str, text: str) -> bool:
-    request = Request(subject_of(prompt[:2000]), lexicon.load(memory))
+    request = Request(subject_of(prompt[:_LONGEST]), lexicon.load(memory))
     is_near = not request.has_meaning or request.nearness(words_in(text)) >= _NEAR
     return len(request.words) >= _FEWEST_WORDS and is_near
 
@@ -65,7 +74,7 @@ def placed(memory: Memory, found: list[Note]) -> list[Note]:
 
 def history_on(memory: Memory, prompt: str, before: float) -> list[Reason]:
     """It must give a reason, and hold most of the prompt's rare words. A long prompt has many subjects."""
-    terms = [term for term in query_terms(subject_of(prompt[:2000])) if term not in EVERYDAY_WORDS]
+    terms = [term for term in query_terms(subject_of(prompt[:_LONGEST])) if term not in EVERYDAY_WORDS]
     reach = Reach(memory.scope, until=before, unasked=True)
     if not (_FEWEST_TERMS <= len(terms) <= _MOST_TERMS and search_query.has_history(memory.store, reach)):
         return []
