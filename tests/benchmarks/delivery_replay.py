@@ -170,7 +170,7 @@ def main():
         "--steps", type=int, help="Play only so many prompts, reads and edits of each session."
     )
     given, counts = parser.parse_args(), Counter()
-    real, clone = real_store(given.clone, given.sessions, given.folder), given.folder / "clone"
+    real, clone = real_store(given.clone, given.sessions, given.folder), given.folder.resolve() / "clone"
     sessions = [(steps, file) for file in given.sessions.glob("*.jsonl") if (steps := steps_of(file))]
     found = enumerate(deliveries(real, clone, sessions, given.steps, counts), 1)
     cases = [written(f"{given.clone.name} {number}", delivery) for number, delivery in found]
