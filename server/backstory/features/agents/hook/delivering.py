@@ -169,7 +169,9 @@ class _Turn:
         if not (seen := for_file.in_view(asked, found, view)):
             return []
         words = lexicon.load(self._memory)
-        work = Work(words, asked, _last_words(self._reply.hook), edit.text)
+        # The transcript is slow to read, and counts only for lessons and for lines that change.
+        said = _last_words(self._reply.hook) if edit.changed or any(each.note for each in seen) else ""
+        work = Work(words, asked, said, edit.text)
         if (ranked := for_file.on_same_matter(work, seen, edit)) or not asked:
             return ranked
         request, opened = Request(asked, words), max(len(self._earlier) + len(self._looked_at), 1)
