@@ -4,7 +4,7 @@ from support.transcripts import Claude
 
 from backstory.commands import tools
 from backstory.features import anchors, forgetting, notes
-from backstory.features.agents.delivery import account, lexicon, preparing, talks
+from backstory.features.agents.delivery import account, edits, lexicon, preparing, talks
 from backstory.features.agents.delivery.code import Code
 from backstory.features.agents.hook import standby
 from backstory.features.agents.hook.payloads import Hook
@@ -12,6 +12,7 @@ from backstory.features.history import reading
 from backstory.features.imports.run import import_path
 from backstory.features.pages import sources
 from backstory.features.recall.search import hit_json, recall
+from backstory.formats import diffs
 from backstory.model import Note
 from backstory.store import decisions, exchanges, lessons
 
@@ -133,6 +134,45 @@ def test_an_edit_in_the_same_function_brings_it_if_the_request_bears_that_out(ch
     assert DECISION in about_to_edit(agent, "def size(value):", "def size(value):\n    value += 0.05")
 
 
+@pytest.mark.parametrize(("is_this_turns", "comes"), [(True, True), (False, False)])
+def test_the_agents_last_words_bring_a_lesson_but_no_plain_history(
+    chat, app, memory, repo, clock, tmp_path, is_this_turns, comes
+):
+    chat()
+    session = Claude(repo.root).user("go on")
+    session.assistant(
+        "The upload is refused since displayed sizes round to nearest and promise missing room."
+    )
+    transcript = (session if is_this_turns else session.user("go on")).write(tmp_path / "now.jsonl")
+    assert told(Agent(app, repo.root, transcript_path=str(transcript)), "go on") == ""
+    lesson = Note(DECISION, "decision", created=clock() - 60, source="auto:conversation", extra={"from": "x"})
+    notes.gather(memory, lesson._replace(anchor=anchors.capture(memory, "format.py", 2, 2)))
+    agent = Agent(app, repo.root, session="two", transcript_path=str(transcript))
+    assert (DECISION in told(agent, "go on")) == comes
+
+
+@pytest.mark.parametrize(
+    ("line", "counts"),
+    [('cacheVersion = "rules-v1"', False), ("SCHEMA_VERSION = 1", False), ("go-version: 2.1", True)],
+)
+def test_raising_a_version_counter_is_no_edit(line, counts):
+    hunk = diffs.Hunk(1, [f"-{line}", f"+{line.replace('1', '2')}"])
+    assert bool(edits.located([line], [hunk], is_made=False).touched) == counts
+
+
+def test_a_call_at_the_top_of_a_file_defines_nothing():
+    lines = ["beforeAll(async () => {", 'describe("sizes", () => {', "shown_size() {"]
+    assert Code("sizes.ts", lines).definitions == {2: "shown_size"}
+
+
+def test_new_lines_in_a_reasons_words_bring_it(chat, agent):
+    chat()
+    agent.prompt("go on")
+    assert about_to_edit(agent, "def size(value):", "def size(value):\n    log(value)") == ""
+    added = "def size(value):\n    refuse_upload(round_nearest(displayed_size), promised_room, missing)"
+    assert DECISION in about_to_edit(agent, "def size(value):", added)
+
+
 def test_an_edit_that_cannot_be_placed_counts_as_a_reading(chat, agent):
     chat()
     agent.prompt(REPORT)
@@ -244,11 +284,30 @@ def test_a_lesson_and_its_exchange_count_as_one(chat, memory, app, repo, clock):
     assert told(Agent(app, repo.root, session="two")) == ""
 
 
-def test_a_lesson_needs_more_of_a_prompt_than_two_words(memory, agent, clock):
+def test_a_lesson_comes_neither_for_two_words_nor_for_a_plan(memory, agent, clock):
     lesson = Note(DECISION, "decision", created=clock() - 60, source="auto:conversation", extra={"from": "x"})
     notes.gather(memory, lesson)
     assert agent.prompt("Make the displayed sizes bold") == ""
-    assert DECISION in agent.prompt("Should displayed sizes round to nearest?")
+    question = "Should displayed sizes round to nearest?"
+    assert agent.prompt(f"Implement this plan:\n\n# Sizes\n\n{f'{question} ' * 60}") == ""
+    assert DECISION in agent.prompt(question)
+
+
+def test_a_lesson_that_the_prompt_has_copied_stays_away(memory, agent, clock):
+    text = f"{ASKED}. {DECISION} The quota banner and the billing page share that formatter."
+    notes.gather(
+        memory, Note(text, "decision", created=clock() - 60, source="auto:conversation", extra={"from": "x"})
+    )
+    assert text not in agent.prompt(f"Look into this: {text}")
+    assert text in agent.prompt("Why does the quota banner round displayed sizes down, never to nearest?")
+
+
+def test_a_rule_in_the_brief_does_not_come_again_with_a_prompt(memory, app, repo, agent, clock):
+    notes.gather(memory, Note(DECISION, "pattern", created=clock(), source="auto:rule", extra={"from": "x"}))
+    clock.advance(hours=1)
+    assert DECISION in Agent(app, repo.root, session="unbriefed").prompt(REPORT)
+    assert DECISION in agent.start()
+    assert DECISION not in agent.prompt(REPORT)
 
 
 def test_an_unhelpful_note_stays_out_of_the_brief(memory, agent):

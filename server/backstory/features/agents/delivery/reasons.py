@@ -74,7 +74,7 @@ def behind(memory: Memory, code: Code, before: float) -> Iterator[Reason]:
 
 def is_routine(request: str, reason: Reason) -> bool:
     """A request that was made before in the same words says nothing of what it is about this time."""
-    return request[:_SAME_OPENING] in reason.text
+    return bool(request) and request[:_SAME_OPENING] in reason.text
 
 
 def is_chore(text: str) -> bool:
@@ -98,7 +98,7 @@ def _of_exchange(memory: Memory, exchange: Exchange, code: Code) -> Iterator[Rea
         is_foreign = any(each.published for each in (*earlier, exchange))
         text = told([*earlier, exchange], code.path)
         is_whole = sum(len(each.text) for each in (*earlier, exchange)) < LONGEST
-        if is_whole or (files <= _FEW_FILES and size <= _NARROW):
+        if is_whole or (rows and files <= _FEW_FILES and size <= _NARROW):
             yield Reason("message", exchange.id, exchange.at, text, is_foreign, rows, size, is_whole=is_whole)
 
 

@@ -1,4 +1,4 @@
-"""Weighs how far a reason bears on a request."""
+"""Weighs how near in meaning a reason is to a request that is put in other words."""
 
 import math
 import re
@@ -23,9 +23,10 @@ _REPORT = r"""(?x) \b(?:Agent|User): | \b(?:Done|Added|Updated|Pushed|Committed)
 _MORE_THAN_A_REPORT = 10
 _ROUTINE = frozenset(
     stem(word)
-    for word in """add address ahead also bump change check comment commit conflict continue could fix get
-    good great implement issue latest let lets like look main make maybe merge need nice now okay plan pls
-    pull push rebase review see seem still sure thanks thing think try update use want yeah yep yes""".split()
+    for word in """add address ahead also attached bump change check comment commit conflict continue could
+    failing failure fix get good great implement issue latest let lets like look main make maybe merge need
+    nice now okay plan pls pull push rebase review see seem still sure thanks thing think try update use want
+    yeah yep yes""".split()
 )
 # A request of a few words is covered by chance, so so many more count as missing.
 _UNSAID = 2
@@ -70,6 +71,8 @@ class Signs(NamedTuple):
     """So much of the request has a word in the reason that is the same or much like it."""
     length: float
     """A long text has a word for anything."""
+    covered_elsewhere: float
+    """So much of the request has such a word in the other code, and so is about this file at all."""
 
 
 class Request:
@@ -82,8 +85,8 @@ class Request:
 
     def signs(self, text: str, rest: str) -> Signs:
         words, others = words_in(text), words_in(rest, _MOST_OTHER_WORDS)
-        elsewhere = max(self.nearness(others), 0) if self._lexicon else self.covered(others)
-        return Signs(self.nearness(words), elsewhere, self.covered(words), math.log(max(len(words), _SHORT)))
+        elsewhere, length = max(self.nearness(others), 0), math.log(max(len(words), _SHORT))
+        return Signs(self.nearness(words), elsewhere, self.covered(words), length, self.covered(others))
 
     def nearness(self, words: Sequence[str]) -> float:
         return cosine(self._vector, self._lexicon.vector(words)) if self._lexicon else 0
@@ -105,8 +108,8 @@ class Weights(NamedTuple):
 
 
 # `benchmarks.delivery` fits both: with the file of word vectors, and by words alone.
-WEIGHTS = Weights(Signs(4.55, -3.34, 7.78, -1.7), -3.92)
-WEIGHTS_BY_WORDS = Weights(Signs(0.0, 0.45, 7.12, -1.57), -4.43)
+WEIGHTS = Weights(Signs(4.88, -4.5, 7.42, -1.81, 2.56), -4.07)
+WEIGHTS_BY_WORDS = Weights(Signs(0.0, 0.0, 7.12, -1.57, 0.45), -4.43)
 
 
 def margin(signs: Signs, *, by_meaning: bool) -> float:
