@@ -133,6 +133,31 @@ def test_what_was_said_before_the_model_came_is_read_once_it_is_there(say, memor
     assert texts(memory) == [QUIET_RULE]
 
 
+def test_a_large_store_costs_the_model_no_more_than_a_small_one(say, memory, monkeypatch):
+    for number in range(60):
+        notes.remember(memory, f"Use Redis for the cache of service{number}", kind="decision")
+    asked = []
+    monkeypatch.setattr(models, "tuned", lambda _: lambda question, *_texts: asked.append(question) or -9)
+    say("stop using Redis for the cache")
+    learning.catch_up(memory)
+    assert 0 < asked.count("reverses") < 20
+
+
+def test_one_learner_at_a_time_asks_the_model(say, memory, monkeypatch):
+    tuned, started = models.tuned, []
+
+    def with_a_second_learner(memory):
+        started.append(True)
+        learning.catch_up(memory)
+        return tuned(memory)
+
+    monkeypatch.setattr(models, "tuned", with_a_second_learner)
+    for count, prompt in enumerate((QUIET_RULE, "run the tests"), 1):
+        say(prompt)
+        learning.catch_up(memory)
+        assert (len(started), texts(memory)) == (count, [QUIET_RULE])
+
+
 def test_a_backlog_waits_for_the_days_work_and_index_ends_it(repo, memory, clock, monkeypatch):
     for number in range(3):
         old = exchanges.Exchange(f"old{number}", memory.project.id, "s", "", clock() - 10**6, "Run the tests")

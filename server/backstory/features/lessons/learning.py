@@ -17,12 +17,14 @@ from backstory.features.lessons.classifier import Model
 from backstory.features.lessons.extraction import lessons_of
 from backstory.features.lessons.replies import agrees
 from backstory.features.memory import Memory
-from backstory.model import DAY, RULE
+from backstory.model import DAY, MINUTE, RULE
 from backstory.rules import statements
 from backstory.store import exchanges, lessons, turns
 from backstory.store.exchanges import Exchange
 from backstory.store.lessons import Way
+from backstory.store.state import Key
 
+_READING_SINCE = Key[float]("close_reading_since", 0, "project")
 _SOURCE = "auto:conversation"
 _AT_ONCE = 200
 _BRIEFLY_SECONDS = 0.3
@@ -41,7 +43,7 @@ def catch_up(memory: Memory, stop: Event | None = None, *, is_final: bool = Fals
     live.catch_up(memory, stop)
     _learn_quickly(memory, _timer(float("inf"), stop))
     if memory.settings.tracking.gather:
-        _learn_closely(memory, _timer(_CLOSELY_SECONDS, stop))
+        _learn_closely_alone(memory, stop)
         from_commits.of_history(memory)
         if memory.settings.lessons.command:
             from backstory.features.lessons import own_model
@@ -75,6 +77,20 @@ def _learn_quickly(memory: Memory, is_time_up: Callable[[], bool]) -> None:
     from_commits.of_own(memory)
     if lessons.waiting(memory.store, memory.project.id, "exchange", 1):
         _learn(memory, "exchange", models.stand_in(memory), is_time_up)
+
+
+def _learn_closely_alone(memory: Memory, stop: Event | None) -> None:
+    """Each turn of each agent starts a learner, and they would all read the same exchange."""
+    if not lessons.waiting(memory.store, memory.project.id, "closely", 1) or not models.is_there(memory):
+        return
+    with memory.store.transaction():
+        if 0 <= memory.now() - memory.read(_READING_SINCE) < MINUTE:
+            return
+        memory.write(_READING_SINCE, memory.now())
+    try:
+        _learn_closely(memory, _timer(_CLOSELY_SECONDS, stop))
+    finally:
+        memory.write(_READING_SINCE, 0)
 
 
 def _learn_closely(memory: Memory, is_time_up: Callable[[], bool]) -> None:

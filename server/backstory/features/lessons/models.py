@@ -15,6 +15,10 @@ def is_wanted(memory: Memory) -> bool:
     return memory.settings.recall.by_meaning and memory.settings.recall.model == TUNED_FOR
 
 
+def is_there(memory: Memory) -> bool:
+    return _files(memory) is not None
+
+
 def tuned(memory: Memory) -> Model | None:
     if not (files := _files(memory)):
         return None
@@ -25,7 +29,7 @@ def tuned(memory: Memory) -> Model | None:
 
 def stand_in(memory: Memory) -> Model | None:
     """Where the model will read a text later, this doubts everything, so that only the plainest is kept."""
-    return (lambda _question, *_texts: _DOUBT) if _files(memory) else None
+    return (lambda _question, *_texts: _DOUBT) if is_there(memory) else None
 
 
 def _files(memory: Memory) -> ModelFiles | None:

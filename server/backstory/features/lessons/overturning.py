@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection, Sequence
+from heapq import nlargest
+from operator import itemgetter
 
 from backstory.features.lessons import replies, reversals, said, stances
 from backstory.features.lessons.classifier import Model
@@ -15,6 +17,8 @@ from backstory.store.lessons import Ruling
 CLAIMS = ("decision", "pattern", "preference", "architecture", "fact")
 """A cause that was found, or an attempt that failed, stays true whatever is chosen later."""
 _MOST_OF_A_KIND = 500
+# The model is slow, and in a large store a sentence shares a word with hundreds of notes.
+_MOST_FOR_THE_MODEL = 12
 _CHOICE_REACH = 3
 _SHORT_MESSAGE = 2
 _LONGEST_RULING = 400
@@ -68,18 +72,27 @@ def claims_against(
 ) -> list[Note]:
     """Lists the notes from before that time that one of the sentences speaks against, the likeliest first."""
     terms = [(each, stances.terms_in(each)) for each in sentences]
-    found: list[tuple[float, Note]] = []
+    pairs: list[tuple[float, str, Note, bool]] = []
     for kind in CLAIMS if sentences else ():
         for note in notes.current(memory.store, memory.scope, kind=kind, limit=most):
             text, is_same_code = note.text.casefold(), not set(edited).isdisjoint(files_of(note))
-            near = (each for each, own in terms if said_at(note) < at and any(term in text for term in own))
-            chances = (
-                reversals.chance_of(each, note.text, model, is_same_code=is_same_code) for each in near
+            pairs += (
+                (reversals.chance_of(each, note.text, is_same_code=is_same_code), each, note, is_same_code)
+                for each, own in terms
+                if said_at(note) < at and any(term in text for term in own)
             )
-            # An edit of the note's own code that follows the words bears them out.
-            if (chance := max(chances, default=0)) >= (reversals.LIKELY if is_same_code else least):
-                found.append((chance, note))
-    return [note for _, note in sorted(found, key=lambda each: -each[0])]
+    if model:
+        pairs = [
+            (reversals.chance_of(each, note.text, model, is_same_code=is_same_code), each, note, is_same_code)
+            for _, each, note, is_same_code in nlargest(_MOST_FOR_THE_MODEL, pairs, key=itemgetter(0))
+        ]
+    # An edit of the note's own code that follows the words bears them out.
+    found = {
+        note.id: note
+        for chance, _, note, is_same_code in sorted(pairs, key=itemgetter(0), reverse=True)
+        if chance >= (reversals.LIKELY if is_same_code else least)
+    }
+    return list(found.values())
 
 
 def said_at(note: Note) -> float:
