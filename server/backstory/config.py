@@ -114,7 +114,7 @@ class Summary(Section):
 class Lessons(Section):
     name = "lessons"
     ask_agent = Option(True, "Ask the running agent to store a lasting correction, or to supersede a note.")
-    background = Option(True, "Let a hook start a short-lived process that learns from the finished turn.")
+    background = Option(True, "Let a hook or a server start a short-lived process that learns.")
     command = Option("", "A program that reads a prompt and prints the lessons of a conversation.")
     timeout_seconds = Option(120, "Seconds that program may take.", least=1)
 

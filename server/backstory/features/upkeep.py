@@ -18,7 +18,7 @@ STEPS: list[Callable[[Memory, Event], None]] = [
     lambda memory, _stop: backup_schedule.if_due(memory),
     published.keep_current,
     preparing.keep_current,
-    learning.catch_up,
+    learning.keep_current,
     by_meaning.keep_current,
 ]
 

@@ -1,5 +1,7 @@
 """The close reading, by the real model with its tuned additions."""
 
+from threading import Event
+
 import numpy as np
 import pytest
 from support.agent import Agent
@@ -156,6 +158,14 @@ def test_one_learner_at_a_time_asks_the_model(say, memory, monkeypatch):
         say(prompt)
         learning.catch_up(memory)
         assert (len(started), texts(memory)) == (count, [QUIET_RULE])
+
+
+def test_a_server_leaves_the_model_to_a_process_of_its_own(say, memory, monkeypatch):
+    say(QUIET_RULE)
+    monkeypatch.setenv("BACKSTORY_RECALL__BY_MEANING", "true")
+    monkeypatch.setattr(models, "tuned", lambda _: pytest.fail("The server loaded the model"))
+    learning.keep_current(memory, Event())
+    assert texts(memory) == [QUIET_RULE]
 
 
 def test_a_backlog_waits_for_the_days_work_and_index_ends_it(repo, memory, clock, monkeypatch):

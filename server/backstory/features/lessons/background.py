@@ -1,6 +1,5 @@
 """Has the learning done when only hooks ever run: a hook starts a process that learns and then ends."""
 
-import sys
 import time
 
 from backstory.features.memory import Memory
@@ -11,7 +10,6 @@ _STARTED = Key[float]("learner_started", 0, "project")
 _RECENT_SECONDS = 10
 _WAIT_SECONDS = 0.6
 _MOST_LOOKED_AT = 5
-_DETACHED_AND_IDLE_ON_WINDOWS = 0x08000000 | 0x00000200 | 0x00004000
 
 
 def is_due(memory: Memory) -> bool:
@@ -26,28 +24,16 @@ def learn_unless_in_hook(memory: Memory) -> None:
 
 
 def start(memory: Memory, *, is_final: bool) -> None:
-    """It holds none of the hook's streams, so the agent does not wait for it."""
+    """The agent does not wait for it."""
     settings = memory.settings
     slow: list[lessons.Way] = ["closely", "model"] if is_final and settings.lessons.command else ["closely"]
     has_work = is_due(memory) or any(lessons.waiting(memory.store, memory.project.id, way, 1) for way in slow)
     if not (settings.lessons.background and settings.tracking.gather and has_work):
         return
-    import os
-    import subprocess
+    from backstory.features.lessons import learner_process
 
     memory.write(_STARTED, memory.now())
-    # With -P and another working folder, no file of the repository can pass for a module.
-    command = [sys.executable, "-P", "-m", "backstory.hooks.learner", str(memory.checkout.root)]
-    subprocess.Popen(
-        [*command, *["--final"] * is_final],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd=memory.home,
-        env={**os.environ, "BACKSTORY_HOME": str(memory.home)},
-        start_new_session=True,
-        creationflags=_DETACHED_AND_IDLE_ON_WINDOWS if sys.platform == "win32" else 0,
-    )
+    learner_process.launch(memory, is_final=is_final)
 
 
 def wait_a_moment(memory: Memory) -> None:

@@ -12,7 +12,7 @@ from threading import Event
 
 from backstory.errors import StoreError
 from backstory.features.history.exchanges import live, steps
-from backstory.features.lessons import from_commits, keeping, models, overturning, stances
+from backstory.features.lessons import from_commits, keeping, learner_process, models, overturning, stances
 from backstory.features.lessons.classifier import Model
 from backstory.features.lessons.extraction import lessons_of
 from backstory.features.lessons.replies import agrees
@@ -30,6 +30,7 @@ _AT_ONCE = 200
 _BRIEFLY_SECONDS = 0.3
 # An import can take the model minutes, which must not hold up a server's other work.
 _CLOSELY_SECONDS = 5
+_POLL_SECONDS = 0.1
 
 
 def briefly(memory: Memory) -> None:
@@ -38,12 +39,25 @@ def briefly(memory: Memory) -> None:
         _learn_quickly(_as_user(memory), _timer(_BRIEFLY_SECONDS))
 
 
-def catch_up(memory: Memory, stop: Event | None = None, *, is_final: bool = False) -> None:
+def keep_current(memory: Memory, stop: Event) -> None:
+    """A server would keep the model's memory and share its time with typing, so another process asks it."""
+    is_apart = memory.settings.lessons.background
+    catch_up(memory, stop, with_model=not is_apart)
+    if is_apart and memory.settings.tracking.gather and _is_the_models_turn(memory):
+        learner = learner_process.launch(memory)
+        while learner.poll() is None and not stop.wait(_POLL_SECONDS):
+            pass
+
+
+def catch_up(
+    memory: Memory, stop: Event | None = None, *, is_final: bool = False, with_model: bool = True
+) -> None:
     memory = _as_user(memory)
     live.catch_up(memory, stop)
     _learn_quickly(memory, _timer(float("inf"), stop))
     if memory.settings.tracking.gather:
-        _learn_closely_alone(memory, stop)
+        if with_model and _is_the_models_turn(memory):
+            _learn_closely_alone(memory, stop)
         from_commits.of_history(memory)
         if memory.settings.lessons.command:
             from backstory.features.lessons import own_model
@@ -79,12 +93,18 @@ def _learn_quickly(memory: Memory, is_time_up: Callable[[], bool]) -> None:
         _learn(memory, "exchange", models.stand_in(memory), is_time_up)
 
 
-def _learn_closely_alone(memory: Memory, stop: Event | None) -> None:
+def _is_the_models_turn(memory: Memory) -> bool:
     """Each turn of each agent starts a learner, and they would all read the same exchange."""
-    if not lessons.waiting(memory.store, memory.project.id, "closely", 1) or not models.is_there(memory):
-        return
+    return (
+        bool(lessons.waiting(memory.store, memory.project.id, "closely", 1))
+        and not 0 <= memory.now() - memory.read(_READING_SINCE) < MINUTE
+        and models.is_there(memory)
+    )
+
+
+def _learn_closely_alone(memory: Memory, stop: Event | None) -> None:
     with memory.store.transaction():
-        if 0 <= memory.now() - memory.read(_READING_SINCE) < MINUTE:
+        if not _is_the_models_turn(memory):
             return
         memory.write(_READING_SINCE, memory.now())
     try:
