@@ -83,13 +83,14 @@ def _embed_words(memory: Memory) -> Iterator[None]:
         return
     import numpy as np
 
-    tokens, batches = list(words.values()), []
+    # The rows take 25 MB, and a server would keep the memory of each copy, so they are changed in place.
+    tokens, rows = list(words.values()), np.empty((len(words), embedder.dimensions), np.float32)
     for start in range(0, len(tokens), _WORDS_AT_ONCE):
-        batches.append(embedder.embed_tokens(tokens[start : start + _WORDS_AT_ONCE]))
+        rows[start : start + _WORDS_AT_ONCE] = embedder.embed_tokens(tokens[start : start + _WORDS_AT_ONCE])
         yield
-    rows = np.concatenate(batches)
     rows -= rows.mean(axis=0)
-    rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-9)
+    for row in rows:
+        row /= np.linalg.norm(row) or 1
     rows *= (np.log(1.5 + np.arange(len(rows)) / 1200) ** 0.6)[:, None]
     _write_words(memory, list(words), rows)
 
@@ -102,10 +103,13 @@ def _write_words(memory: Memory, words: Sequence[str], rows: "Vector") -> None:
     sample = search_vectors.texts(memory.store, list(range(last, 0, -(last // _SAMPLE + 1))))
     holders = Counter(word for _, text in sample for word in lexicon.words_in(text))
     counts = np.array([holders[word] for word in words], np.float32)
-    rows = rows * np.log((len(sample) + 4) / (counts + 3))[:, None]
+    rows *= np.log((len(sample) + 4) / (counts + 3))[:, None]
     usual = np.einsum("i,ij->j", counts, rows)
     usual /= np.linalg.norm(usual) or 1
-    rows -= np.outer(np.einsum("ij,j->i", rows, usual), usual)
-    packed = (np.round(rows * 127 / np.abs(rows).max()) + lexicon.ZERO).astype(np.uint8)
+    for row in rows:
+        row -= (row @ usual) * usual
+    rows *= 127 / max(rows.max(), -rows.min())
+    rows += lexicon.ZERO
+    packed = np.rint(rows, out=rows).astype(np.uint8)
     head = f"{memory.settings.recall.model}\t{last}\n{' '.join(words)}\n"
     files.write_atomically(lexicon.path_of(memory), head.encode() + packed.tobytes())
