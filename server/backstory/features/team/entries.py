@@ -18,6 +18,7 @@ CHAPTER_TAG = "session"
 _TAG = re.compile(r"\*\*\[([^\]\n]*)\]\*\*:?")
 _TIME = re.compile(r"\s[_*]([^_*\n]{6,40})[_*]\Z")
 _FIELDS = re.compile(r"<!--((?: +(?:id|kind|at|code):[^\s<>]+)+) +--> *$", re.MULTILINE)
+_TYPED_AFTER = re.compile(r"(\s_[^_\n]{6,40}_ <!-- id:[^<>\n]+ -->)((?:(?!<!--).)+)\Z")
 _DETAILS = re.compile(r"\s*<!--\s+((?:for|paths|never):.*?)\s*-->\s*")
 _DETAIL = re.compile(r'(for|kind|paths|never):\s*("(?:[^"\\]|\\.)*"|[^\s"]+)')
 _PLACE = re.compile(f"(.+){markup.LINE_RANGE}")
@@ -104,6 +105,7 @@ def render(entry: TeamEntry) -> str:
 
 def parse(item: str) -> TeamEntry:
     """`item` is without its bullet and indentation."""
+    item = _with_closing_last(item)
     fields = dict(field.split(":", 1) for found in _FIELDS.findall(item) for field in found.split())
     tag, text, created = split_item(_FIELDS.sub("", item).strip())
     tag = context_name(tag)
@@ -118,6 +120,14 @@ def parse(item: str) -> TeamEntry:
         created,
         _anchor(fields),
     )
+
+
+def _with_closing_last(item: str) -> str:
+    """A person who adds words presses End, which is past the time and the hidden fields."""
+    found = _TYPED_AFTER.search(item)
+    if found is None or any(found.start(2) - 1 in span for span in markup.code_spans(item)):
+        return item
+    return f"{item[: found.start()]} {found[2].strip()}{found[1]}"
 
 
 def split_item(text: str) -> tuple[str, str, float]:
