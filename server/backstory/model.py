@@ -257,6 +257,11 @@ class Note(NamedTuple):
         return self.source.startswith("auto")
 
     @property
+    def is_withdrawn(self) -> bool:
+        """It was gathered, and then overturned or discarded."""
+        return self.is_automatic and self.status == "superseded"
+
+    @property
     def mark(self) -> str:
         """Its text opens with this wherever people see it."""
         return f"{CRITICAL_MARK} " if self.critical else ""

@@ -19,7 +19,7 @@ class Changes(TypedDict):
 def confirm(call: Call, id: str) -> NoteJson:
     """Say that a note still holds for its code as it is now."""
     note = notes.find(call.memory, id)
-    if note.is_automatic and note.status == "superseded":
+    if note.is_withdrawn:
         note = notes.keep(call.memory, id)
     return note_json(anchors.confirm(call.memory, call.followed(note), call.buffers))
 

@@ -229,7 +229,7 @@ def keep(memory: Memory, note_id: str) -> Note:
     """It also brings back a gathered note that was withdrawn or discarded."""
     with memory.store.transaction():
         note = find(memory, note_id)
-        if note.is_automatic and note.status == "superseded":
+        if note.is_withdrawn:
             change(memory, note._replace(status="current", superseded_by=None))
     return edit(memory, note_id)
 
@@ -259,7 +259,7 @@ def discard(memory: Memory, note_id: str) -> Note:
 def restore(memory: Memory, note_id: str) -> Note:
     with memory.store.transaction():
         note = find(memory, note_id)
-        if not note.is_automatic or note.status != "superseded" or note.superseded_by:
+        if not note.is_withdrawn or note.superseded_by:
             raise Refusal("That note was not discarded")
         return change(memory, note._replace(status="current"))
 

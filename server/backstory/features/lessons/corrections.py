@@ -39,7 +39,7 @@ def correction_of(
 
 def withdrawal_of(memory: Memory, note: Note) -> str:
     """Gives the user's words that withdrew a gathered note, if any did."""
-    if not (note.is_automatic and note.status == "superseded"):
+    if not note.is_withdrawn:
         return ""
     later = correction_of(memory, note.extra.get("from", note.id), note.text, note.created, note.paths)
     return later.text if later else ""

@@ -139,8 +139,8 @@ def _least(candidate: Candidate, own: Signs, exchange: Exchange, model: Model | 
         return LEAST_IF_CONFIRMED
     edits = exchange.steps if "steps left 0" in own.shape else exchange.steps[candidate.step :]
     is_mended = own.shape & {"class diagnosis", "class root"} and any(step.kind == "edit" for step in edits)
-    is_cause = not candidate.said and _kind(candidate, own) == "discovery"
-    least = LEAST_FOR_A_MENDED_FAULT if is_mended and is_cause else LEAST
+    is_its_cause = is_mended and not candidate.said and _kind(candidate, own) == "discovery"
+    least = LEAST_FOR_A_MENDED_FAULT if is_its_cause else LEAST
     return least if model else least + _MORE_BY_WORDS_ALONE
 
 

@@ -45,7 +45,9 @@ class Work:
 
     def has_copied(self, text: str) -> bool:
         """The request holds most of this paragraph already."""
-        terms = self._terms(text)
+        return self._holds_most_of(self._terms(text))
+
+    def _holds_most_of(self, terms: Mapping[str, float]) -> bool:
         return len(terms.keys() & self._request.keys()) > max(_MOST_OF_IT * len(terms), _A_PARAGRAPH)
 
     def shared(self, text: str, *, with_said: bool = False) -> float:
@@ -53,7 +55,7 @@ class Work:
         terms = self._terms(text[:LONGEST])
         parts = (self._request, self._change, self._said if with_said else {})
         most = max(_overlap(terms, part) for part in parts)
-        return 0 if most and self.has_copied(text[:LONGEST]) else most
+        return 0 if most and self._holds_most_of(terms) else most
 
     def margin(self, reason: Reason, changed: float) -> float:
         """What scores less than 0 is left unsaid."""
